@@ -1,0 +1,75 @@
+#!/bin/sh
+# Installs what a job needs and this machine lacks. It is a shell script because it runs before
+# the Node that can execute our TypeScript has been installed.
+#
+# usage: setup.sh build|app|test|check
+set -eu
+cd "$(dirname "$0")/.."
+job=$1
+
+install_npm_packages() {
+  stamp=node_modules/.unspool-lock
+  cmp -s package-lock.json "$stamp" && return
+  npm ci --include=dev
+  cp package-lock.json "$stamp"
+}
+
+# Electron downloads its binary separately. Without it the launcher serves a browser instead.
+install_electron() {
+  [ -n "${DISPLAY:-}${WAYLAND_DISPLAY:-}" ] || return 0
+  [ -f node_modules/electron/path.txt ] && return
+  echo "Downloading Electron..." >&2
+  timeout 600 node node_modules/electron/install.js 2>/dev/null ||
+    echo "The download failed. To see why, run: npx install-electron" >&2
+}
+
+missing=
+# usage: need PACKAGE COMMAND_OR_PATH...
+need() {
+  package=$1
+  shift
+  for wanted; do
+    if command -v "$wanted" >/dev/null 2>&1 || [ -e "$wanted" ]; then return; fi
+  done
+  missing="$missing $package"
+}
+
+install_system_packages() {
+  [ -n "$missing" ] || return 0
+  if [ "$(id -u)" = 0 ]; then
+    as_root=env
+  elif sudo -n true 2>/dev/null; then
+    as_root="sudo -n env"
+  else
+    as_root=
+  fi
+  if [ -n "$as_root" ] && command -v apt-get >/dev/null 2>&1; then
+    echo "Installing:$missing" >&2
+    # shellcheck disable=SC2086
+    $as_root apt-get update -qq &&
+      $as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        $missing >/dev/null && return
+  fi
+  echo "Some system packages are missing, and what needs them will be skipped. To add them:" >&2
+  echo "  sudo apt-get install$missing" >&2
+  # In CI a skipped test must not pass for a green one.
+  [ -z "${CI:-}" ]
+}
+
+install_npm_packages
+case $job in
+app) install_electron ;;
+test | check)
+  need chromium chromium chromium-browser google-chrome
+  need fonts-dejavu-core /usr/share/fonts/truetype/dejavu /usr/share/fonts/dejavu-sans-fonts
+  need binutils readelf
+  need clang clang
+  need lld ld.lld
+  need llvm llvm-objcopy
+  need gdb gdb
+  need xz-utils xz
+  need util-linux unshare
+  [ "$job" = test ] || need clang-format clang-format
+  install_system_packages
+  ;;
+esac

@@ -1,0 +1,32 @@
+import { checkMachine, type Check } from '../../engine/diagnose/doctor.ts';
+import { ExitStatus, type JsonFlag } from '../arguments.ts';
+import { findWindow } from '../electron-window.ts';
+import { withOutput } from '../output.ts';
+
+function checkWindow(): Check {
+  const window = findWindow();
+  return 'executable' in window
+    ? { name: 'window', status: 'ok', detail: 'Electron and a display are there.', fix: null }
+    : {
+        name: 'window',
+        status: 'limited',
+        detail: `${window.obstacle} The workbench is served to a browser instead.`,
+        fix: window.fix,
+      };
+}
+
+export async function run(flags: JsonFlag): Promise<void> {
+  const checks = [...checkMachine(), checkWindow()];
+  const ok = checks.every((check) => check.status !== 'failed');
+  await withOutput(undefined, (output) => {
+    if (flags.json) return output.json({ ok, checks });
+    output.table(
+      'lll',
+      checks.flatMap(({ status, name, detail, fix }) => [
+        [status, name, detail],
+        ...(fix === null ? [] : [['', '', `Fix: ${fix}`]]),
+      ]),
+    );
+  });
+  if (!ok) process.exitCode = ExitStatus.failed;
+}

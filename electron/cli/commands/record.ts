@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import { lostSamplesWarning } from '../../engine/capture/capture.ts';
+import { record } from '../../engine/capture/record/recorder.ts';
+import { counted, grouped } from '../../engine/support/text.ts';
+import { tell, warn } from '../output.ts';
+import { StatusLine } from '../status-line.ts';
+
+interface Flags {
+  pid?: number;
+  output: string;
+  frequency: number;
+  duration?: number;
+  stackSize: number;
+  kernel: boolean;
+  terminate?: boolean;
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function run(command: string[], flags: Flags, self: Command): Promise<void> {
+  const { pid, output, terminate = false } = flags;
+  if ((pid === undefined) === (command.length === 0)) {
+    self.error('error: name either a process, with --pid PID, or a command, after --');
+  }
+  if (pid !== undefined && terminate) self.error('error: --terminate is for a launched command');
+
+  const stop = new AbortController();
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => stop.abort(`Interrupted by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`));
+  }
+  const status = new StatusLine();
+  const summary = await record(
+    {
+      target: pid === undefined ? { command, stdio: 'inherit', terminate } : { pid },
+      output,
+      frequency: flags.frequency,
+      stackBytes: flags.stackSize,
+      kernel: flags.kernel,
+      seconds: flags.duration,
+    },
+    {
+      stop: stop.signal,
+      onStart: (id) => tell(`Sampling process ${id} at ${flags.frequency} Hz. Ctrl-C stops.`),
+      onNote: (note) => warn([note]),
+      onProgress(samples, lost) {
+        // A launched command shares the terminal, and its output must not be overwritten.
+        if (pid !== undefined) status.show(`${counted(samples, 'sample')}, ${grouped(lost)} lost`);
+      },
+    },
+  ).finally(() => status.clear());
+
+  const { reason, samples, lost, seconds, bytes } = summary;
+  tell(
+    `${reason} Wrote ${counted(samples, 'sample')} (${grouped(lost)} lost, ${seconds.toFixed(1)} s, ${counted(bytes, 'byte')}) to ${output}.`,
+  );
+  if (lost > 0) warn([lostSamplesWarning(lost)]);
+  if (samples === 0) warn(['There are no samples: a process is sampled only while it is on a CPU.']);
+  if (summary.leftRunning) {
+    tell(`The command is still running, as process ${summary.pid}. --terminate would have ended it.`);
+  }
+}

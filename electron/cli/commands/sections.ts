@@ -1,0 +1,43 @@
+import { describeBinary, type BinaryOverview } from '../../engine/binary/overview.ts';
+import { counted } from '../../engine/support/text.ts';
+import type { JsonFlag, LookupFlags } from '../arguments.ts';
+import { openBinary } from '../inputs.ts';
+import { warn, withOutput, type Output } from '../output.ts';
+
+function present(kinds: Record<string, boolean>): string {
+  return Object.keys(kinds).filter((kind) => kinds[kind]).join(', ') || 'none';
+}
+
+function print(output: Output, overview: BinaryOverview): void {
+  const { file, arch, type, size, goBuildId, interpreter } = overview;
+  output.table('ll', [
+    ['File', `${file}: ${arch}, ${type}, ${counted(size, 'byte')}`],
+    ['Entry', overview.entry],
+    ['Build id', overview.buildId ?? 'none'],
+    ...(goBuildId === null ? [] : [['Go build id', goBuildId]]),
+    ...(interpreter === null ? [] : [['Interpreter', interpreter]]),
+    ['Unwind data', present(overview.unwind)],
+    ['Debug data', present(overview.debug)],
+  ]);
+  output.line();
+  if (overview.sections.length === 0) output.line('There are no section headers.');
+  else {
+    output.table('rlllrrr', [
+      ['#', 'section', 'type', 'flags', 'address', 'offset', 'size'],
+      ...overview.sections.map((s) => [s.index, s.name, s.type, s.flags, s.address, s.offset, s.size].map(String)),
+    ]);
+  }
+  output.line();
+  output.table('llrrrrr', [
+    ['segment', 'flags', 'address', 'offset', 'in file', 'in memory', 'alignment'],
+    ...overview.segments.map((s) =>
+      [s.type, s.flags, s.address, s.offset, s.fileSize, s.memorySize, s.alignment].map(String),
+    ),
+  ]);
+}
+
+export async function run(path: string, flags: LookupFlags & JsonFlag): Promise<void> {
+  const overview = describeBinary(openBinary(path, flags));
+  await withOutput(undefined, (output) => (flags.json ? output.json(overview) : print(output, overview)));
+  warn(overview.warnings);
+}

@@ -1,0 +1,31 @@
+import { Workbench } from '../../api/workbench.ts';
+import { startServer } from '../../server/server.ts';
+import type { LookupFlags } from '../arguments.ts';
+import { fileSearch } from '../inputs.ts';
+import { tell, withOutput } from '../output.ts';
+
+export interface WorkbenchFlags extends LookupFlags {
+  pid?: number;
+}
+
+function nextStopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => resolve());
+  });
+}
+
+export async function run(files: string[], flags: WorkbenchFlags & { port: number }): Promise<void> {
+  const workbench = new Workbench(fileSearch(flags));
+  const stopped = nextStopSignal();
+  const server = await startServer(workbench, flags.port);
+  try {
+    await workbench.openAtStart(files, flags.pid);
+    await withOutput(undefined, (output) => output.line(server.url));
+    tell('Open that address in a browser. Ctrl-C stops the workbench.');
+    await stopped;
+  } finally {
+    await server.close();
+    const kept = await workbench.close();
+    if (kept !== undefined) tell(`The recording is kept in ${kept}.`);
+  }
+}

@@ -1,0 +1,91 @@
+import { writeSync } from 'node:fs';
+import { errorCode, errorText, UserError } from '../engine/support/errors.ts';
+import { OutputFile } from '../engine/support/output-file.ts';
+import { printable } from '../engine/support/text.ts';
+
+const FLUSH_AT = 64 << 10;
+
+/** The reader of our output has gone, as `head` does. That is no failure. */
+export class ClosedPipe extends Error {}
+
+function writeToStandardOutput(bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += writeSync(1, bytes, done);
+    } catch (error) {
+      const code = errorCode(error);
+      if (code === 'EPIPE' || code === 'ECONNRESET') throw new ClosedPipe();
+      if (code !== 'EAGAIN') {
+        throw new UserError(`Cannot write the output: ${errorText(error)}.`, 'Send it elsewhere.');
+      }
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+/** A command's results. Writes block, so memory stays flat however slow the reader is. */
+export class Output {
+  private readonly write: (bytes: Uint8Array) => void;
+  private pending = '';
+
+  constructor(write: Output['write']) {
+    this.write = write;
+  }
+
+  line(text = ''): void {
+    this.pending += `${text}\n`;
+    if (this.pending.length >= FLUSH_AT) this.flush();
+  }
+
+  /** One value on one line. JSON leaves some control characters alone; a terminal would not. */
+  json(value: unknown): void {
+    const escape = (character: string): string =>
+      `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    this.line(JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape));
+  }
+
+  /** `alignment` has an `l` or an `r` for each column. Cells are made printable. */
+  table(alignment: string, rows: string[][], indent = ''): void {
+    const cells = rows.map((row) => row.map(printable));
+    const widths = [...alignment].map((_, column) =>
+      cells.reduce((widest, row) => Math.max(widest, row[column].length), 0),
+    );
+    for (const row of cells) {
+      const padded = row.map((cell, column) => {
+        if (alignment[column] === 'r') return cell.padStart(widths[column]);
+        return column === row.length - 1 ? cell : cell.padEnd(widths[column]);
+      });
+      this.line((indent + padded.join('  ')).trimEnd());
+    }
+  }
+
+  flush(): void {
+    const bytes = Buffer.from(this.pending);
+    this.pending = '';
+    this.write(bytes);
+  }
+}
+
+/** Runs `produce` against standard output, or against a file that appears only once it is whole. */
+export async function withOutput(
+  path: string | undefined,
+  produce: (output: Output) => void | Promise<void>,
+): Promise<void> {
+  const file = path === undefined || path === '-' ? undefined : new OutputFile(path);
+  try {
+    const output = new Output(file ? (bytes) => file.write(bytes) : writeToStandardOutput);
+    await produce(output);
+    output.flush();
+    file?.publish();
+  } finally {
+    file?.close();
+  }
+}
+
+export function tell(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+export function warn(messages: Iterable<string>): void {
+  for (const message of messages) tell(`warning: ${message}`);
+}

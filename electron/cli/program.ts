@@ -1,0 +1,96 @@
+/** The command line's grammar. Each command's code is loaded only when it runs. */
+import { Command, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import {
+  DEFAULT_FREQUENCY,
+  DEFAULT_STACK_BYTES,
+  HIGHEST_FREQUENCY,
+} from '../engine/capture/record/settings.ts';
+import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import {
+  address,
+  processId,
+  seconds,
+  unwinderOption,
+  wholeNumber,
+  withLookupOptions,
+} from './arguments.ts';
+
+type Action = Parameters<Command['action']>[0];
+
+function loading(load: () => Promise<{ run: Action }>): Action {
+  return async function (...args) {
+    await (await load()).run.apply(this, args);
+  };
+}
+
+export function createProgram(): Command {
+  const program = new Command('unspool')
+    .description('Shows why each stack trace is what it is. With no command, opens the workbench.')
+    .version(manifest.version)
+    .exitOverride()
+    .helpCommand(true)
+    .showHelpAfterError('(--help lists what is allowed)')
+    .enablePositionalOptions();
+  const inspecting = (name: string, description: string): Command =>
+    withLookupOptions(program.command(name).description(description)).option('--json', 'print JSON');
+  const opening = (command: Command): Command =>
+    withLookupOptions(command)
+      .argument('[files...]', 'a capture and binaries to open')
+      .option('--pid <pid>', 'attach to this process at once', processId);
+
+  opening(program).action(loading(() => import('./commands/launch.ts')));
+
+  opening(program.command('serve').description('serve the workbench to a browser on 127.0.0.1'))
+    .option('--port <number>', 'the port; 0 picks a free one', wholeNumber(0, 65535), 0)
+    .action(loading(() => import('./commands/serve.ts')));
+
+  program
+    .command('record')
+    .description('sample a process, or a command, with all its threads and children')
+    .usage('(--pid PID | -- COMMAND...) -o FILE [options]')
+    .argument('[command...]', 'a command to launch')
+    .passThroughOptions()
+    .option('--pid <pid>', 'a running process', processId)
+    .requiredOption('-o, --output <file>', 'the capture to write')
+    .option('-F, --frequency <hz>', 'samples a second', wholeNumber(1, HIGHEST_FREQUENCY), DEFAULT_FREQUENCY)
+    .option('-d, --duration <seconds>', 'stop after this long', seconds)
+    .addOption(new Option('--backend <name>', 'the sampler').choices(['perf']).default('perf'))
+    .option('--stack-size <bytes>', 'stack to copy with each sample', wholeNumber(8, LARGEST_STACK_COPY), DEFAULT_STACK_BYTES)
+    .option('--no-kernel', 'sample only while user code runs')
+    .option('--terminate', 'send SIGTERM to a launched command that outlives the recording')
+    .action(loading(() => import('./commands/record.ts')));
+
+  inspecting('report', 'unwind a capture and print its profile')
+    .argument('<input>', 'a capture')
+    .addOption(new Option('--format <name>', 'the form').choices(['top', 'folded']).default('top'))
+    .option('-o, --output <file>', 'write here, and not to standard output')
+    .addOption(unwinderOption())
+    .option('--no-inline', 'show only frames that are on the stack')
+    .action(loading(() => import('./commands/report.ts')));
+
+  inspecting('explain', "print every frame's decision for one sample, and why the walk stopped")
+    .argument('<input>', 'a capture')
+    .requiredOption('--sample <number>', 'counted from 0', wholeNumber(0, Number.MAX_SAFE_INTEGER))
+    .addOption(unwinderOption())
+    .action(loading(() => import('./commands/explain.ts')));
+
+  inspecting('sections', "list a binary's sections, segments, and unwind and debug data")
+    .argument('<binary>', 'an ELF file')
+    .action(loading(() => import('./commands/sections.ts')));
+
+  inspecting('deltas', "list a binary's stack deltas")
+    .argument('<binary>', 'an ELF file')
+    .option('--raw', 'rows as the source has them, with equal neighbours not joined')
+    .addOption(new Option('--at <address>', 'the row at this ELF address').argParser(address))
+    .addOption(new Option('--function <substring>', 'the rows of these functions').conflicts('at'))
+    .action(loading(() => import('./commands/deltas.ts')));
+
+  program
+    .command('doctor')
+    .description('check what this machine allows, and name the fix for what it does not')
+    .option('--json', 'print JSON')
+    .action(loading(() => import('./commands/doctor.ts')));
+
+  return program;
+}

@@ -1,0 +1,57 @@
+import type { FrameRule } from '../tables/frame-rule.ts';
+import { arm64 } from './arm64/index.ts';
+import { x86_64 } from './x86-64/index.ts';
+
+export type ArchitectureName = 'x86-64' | 'arm64';
+
+/** Up to `length` bytes of a module's code, by module offset. */
+export type CodeReader = (address: number, length: number) => Uint8Array;
+
+/** One stub of a procedure linkage table. */
+export interface PltStub {
+  start: number;
+  end: number;
+  /** What holds from each address on. */
+  rules: { start: number; rule: FrameRule }[];
+  /** The slot that it jumps through, or else the number of its relocation. */
+  gotSlot?: number;
+  relocationIndex?: number;
+}
+
+/** All that differs between processors. Registers go by their DWARF numbers. */
+export interface Architecture {
+  readonly name: ArchitectureName;
+  /** How many registers a sample holds. */
+  readonly registerCount: number;
+  readonly sp: number;
+  readonly fp: number;
+  readonly pc: number;
+  /** Where a call leaves the return address, if not on the stack. */
+  readonly linkRegister: number | null;
+  /** A bit for each register that a function must hand back unchanged. */
+  readonly preserved: number;
+  /** Applied to the high half of a code address, it removes any signature. */
+  readonly addressMask: number;
+  /** The bits of `sample_regs_user` in rising order, each with its register. */
+  readonly perfRegisters: readonly (readonly [bit: number, register: number])[];
+  /** The rule at a function's first instruction. */
+  readonly entryRule: FrameRule;
+  /** The rule of a function that has set up its frame pointer. */
+  readonly framePointerRule: FrameRule;
+  /** The rule of the trampoline that a signal handler returns to. */
+  readonly signalRule: FrameRule;
+  readonly relativeRelocation: number;
+  registerName(register: number): string;
+  /** The signal trampoline's bounds, if `address` is one of its instructions. */
+  signalTrampoline(code: CodeReader, address: number): [start: number, end: number] | undefined;
+  pltStub(code: CodeReader, address: number): PltStub | undefined;
+  isReturn(code: CodeReader, address: number): boolean;
+  followsCall(code: CodeReader, address: number): boolean;
+  /** Where the frame pointer becomes valid, if the function starts by setting it up. */
+  framePrologueEnd(code: CodeReader, functionStart: number): number | undefined;
+}
+
+/** Chosen by the binary or the capture, never by the host. */
+export function architectureOf(name: ArchitectureName): Architecture {
+  return name === 'arm64' ? arm64 : x86_64;
+}

@@ -1,0 +1,56 @@
+import type { Architecture, CodeReader } from '../architecture.ts';
+import { pltStub } from './plt.ts';
+import {
+  entryRule,
+  instructionOf,
+  PC,
+  registerName,
+  REGISTERS,
+  signalRule,
+  SP,
+  X29,
+  X30,
+} from './registers.ts';
+
+const MOV_X8_SIGRETURN = 0xd2801168;
+const SVC_0 = 0xd4000001;
+const RET = 0xd65f03c0;
+
+const at = (code: CodeReader, address: number): number => instructionOf(code(address, 4));
+
+export const arm64: Architecture = {
+  name: 'arm64',
+  registerCount: REGISTERS.length,
+  sp: SP,
+  fp: X29,
+  pc: PC,
+  linkRegister: X30,
+  // x19 to x29
+  preserved: 0x3ff80000,
+  // User addresses have 48 bits, unless a program asks the kernel for more.
+  addressMask: 0xffff,
+  perfRegisters: REGISTERS.map((register) => [register, register]),
+  entryRule,
+  framePointerRule: entryRule
+    .withCfa(X29, 16)
+    .withRegister(X29, 'offset', -16)
+    .withRegister(X30, 'offset', -8),
+  signalRule,
+  relativeRelocation: 1027,
+  registerName,
+  pltStub,
+  signalTrampoline(code, address) {
+    const start = [address, address - 4].find(
+      (first) => at(code, first) === MOV_X8_SIGRETURN && at(code, first + 4) === SVC_0,
+    );
+    return start === undefined ? undefined : [start, start + 8];
+  },
+  isReturn: (code, address) => at(code, address) === RET,
+  followsCall(code, address) {
+    const word = at(code, address - 4);
+    // bl, or blr with or without authentication
+    return word >>> 26 === 0x25 || (word & 0xfefff000) >>> 0 === 0xd63f0000;
+  },
+  // A frame record may lie anywhere in its frame, so x29 does not give the caller's sp.
+  framePrologueEnd: () => undefined,
+};

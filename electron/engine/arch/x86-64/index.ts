@@ -1,0 +1,73 @@
+import { startsWith } from '../../binary/cursor.ts';
+import type { Architecture, CodeReader } from '../architecture.ts';
+import { pltStub } from './plt.ts';
+import { NAMES, numbersOf, RBP, RIP, RSP, ruleAtDepth, signalRule } from './registers.ts';
+
+const ENDBR64 = [0xf3, 0x0f, 0x1e, 0xfa];
+const FRAME_PROLOGUES = [
+  [0x55, 0x48, 0x89, 0xe5],
+  [0x55, 0x48, 0x8b, 0xec],
+];
+/** Loading 15, rt_sigreturn, into rax or eax, and `syscall`. */
+const SIGRETURNS = [
+  [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05],
+  [0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05],
+];
+
+function signalTrampoline(code: CodeReader, address: number): [number, number] | undefined {
+  for (const bytes of SIGRETURNS) {
+    for (const start of [address, address - (bytes.length - 2)]) {
+      if (startsWith(code(start, bytes.length), bytes)) return [start, start + bytes.length];
+    }
+  }
+  return undefined;
+}
+
+/** The length of `call *operand`, from its ModRM byte and the byte after that. */
+function indirectCallLength(modrm: number, sib: number): number {
+  const [mode, base] = [modrm >> 6, modrm & 7];
+  if (mode === 3) return 2;
+  const longForm = mode === 0 && (base === 5 || (base === 4 && (sib & 7) === 5));
+  return 2 + (base === 4 ? 1 : 0) + (mode === 1 ? 1 : mode === 2 || longForm ? 4 : 0);
+}
+
+function followsCall(code: CodeReader, address: number): boolean {
+  if (code(address - 5, 1)[0] === 0xe8) return true;
+  return [2, 3, 4, 6, 7].some((length) => {
+    const [opcode, modrm, sib] = code(address - length, 3);
+    return opcode === 0xff && ((modrm >> 3) & 7) === 2 && indirectCallLength(modrm, sib) === length;
+  });
+}
+
+const PERF_LOW = numbersOf('rax rbx rcx rdx rsi rdi rbp rsp rip');
+const PERF_HIGH = numbersOf('r8 r9 r10 r11 r12 r13 r14 r15');
+
+export const x86_64: Architecture = {
+  name: 'x86-64',
+  registerCount: NAMES.length,
+  sp: RSP,
+  fp: RBP,
+  pc: RIP,
+  linkRegister: null,
+  preserved: numbersOf('rbx rbp r12 r13 r14 r15').reduce((bits, n) => bits | (1 << n), 0),
+  addressMask: 0xffffffff,
+  perfRegisters: [
+    ...PERF_LOW.map((register, bit) => [bit, register] as const),
+    ...PERF_HIGH.map((register, index) => [16 + index, register] as const),
+  ],
+  entryRule: ruleAtDepth(0),
+  framePointerRule: ruleAtDepth(0).withCfa(RBP, 16).withRegister(RBP, 'offset', -16),
+  signalRule,
+  relativeRelocation: 8,
+  registerName: (register) =>
+    NAMES.at(register) ?? (register <= 32 ? `xmm${register - 17}` : `r${register}`),
+  signalTrampoline,
+  pltStub,
+  followsCall,
+  isReturn: (code, address) => [[0xc3], [0xf3, 0xc3]].some((r) => startsWith(code(address, 2), r)),
+  framePrologueEnd(code, functionStart) {
+    const start = functionStart + (startsWith(code(functionStart, 4), ENDBR64) ? 4 : 0);
+    const found = FRAME_PROLOGUES.some((prologue) => startsWith(code(start, 4), prologue));
+    return found ? start + 4 : undefined;
+  },
+};

@@ -1,0 +1,151 @@
+import { FormatError } from '../support/errors.ts';
+import { joinWords, WORD_RANGE } from './addresses.ts';
+import type { ByteSource } from './byte-source.ts';
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
+const LONGEST_STRING = 1 << 20;
+
+/** Reads little-endian values in order. Running past the end is a FormatError. */
+export class Cursor {
+  readonly bytes: Uint8Array;
+  /** Where `bytes` starts in its region, for error messages and relative pointers. */
+  readonly origin: number;
+  position = 0;
+  private readonly region: string;
+
+  constructor(bytes: Uint8Array, region: string, origin = 0) {
+    this.bytes = bytes;
+    this.region = region;
+    this.origin = origin;
+  }
+
+  static at(source: ByteSource, offset: number, length: number): Cursor {
+    return new Cursor(source.read(offset, length), source.name, offset);
+  }
+
+  /** For records whose length is not known beforehand. */
+  static upTo(source: ByteSource, offset: number, length: number): Cursor {
+    return Cursor.at(source, offset, Math.max(0, Math.min(length, source.size - offset)));
+  }
+
+  get offset(): number {
+    return this.origin + this.position;
+  }
+
+  get remaining(): number {
+    return this.bytes.length - this.position;
+  }
+
+  fail(problem: string): never {
+    throw new FormatError(this.region, this.offset, problem);
+  }
+
+  skip(count: number): this {
+    this.advance(count);
+    return this;
+  }
+
+  private advance(count: number): number {
+    const start = this.position;
+    if (count < 0 || start + count > this.bytes.length) this.fail('a record ends too early');
+    this.position = start + count;
+    return start;
+  }
+
+  take(count: number): Uint8Array {
+    const start = this.advance(count);
+    return this.bytes.subarray(start, start + count);
+  }
+
+  u8(): number {
+    return this.bytes[this.advance(1)];
+  }
+
+  i8(): number {
+    return (this.u8() << 24) >> 24;
+  }
+
+  u16(): number {
+    const at = this.advance(2);
+    return this.bytes[at] | (this.bytes[at + 1] << 8);
+  }
+
+  i16(): number {
+    return (this.u16() << 16) >> 16;
+  }
+
+  i32(): number {
+    const at = this.advance(4);
+    const bytes = this.bytes;
+    return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
+  }
+
+  u32(): number {
+    return this.i32() >>> 0;
+  }
+
+  u64(): bigint {
+    return joinWords(this.u32(), this.u32());
+  }
+
+  /** A size, count or offset. Beyond 2^53 it is rounded, and fails any range check all the same. */
+  size64(): number {
+    return this.u32() + this.u32() * WORD_RANGE;
+  }
+
+  /** A signed distance, exact within 2^53. */
+  distance64(): number {
+    return this.u32() + this.i32() * WORD_RANGE;
+  }
+
+  uleb(): number {
+    const first = this.u8();
+    if (first < 0x80) return first;
+    let value = first & 0x7f;
+    for (let scale = 0x80; scale < 2 ** 70; scale *= 0x80) {
+      const byte = this.u8();
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+    return this.fail('a variable-length number is longer than 64 bits');
+  }
+
+  sleb(): number {
+    const first = this.u8();
+    if (first < 0x80) return (first << 25) >> 25;
+    this.position--;
+    return Number(this.leb64(true));
+  }
+
+  leb64(isSigned: boolean): bigint {
+    let value = 0n;
+    for (let bits = 0; bits < 70; bits += 7) {
+      const byte = this.u8();
+      value |= BigInt(byte & 0x7f) << BigInt(bits);
+      if (byte < 0x80) return isSigned ? BigInt.asIntN(bits + 7, value) : value;
+    }
+    return this.fail('a variable-length number is longer than 64 bits');
+  }
+
+  /** Text up to a zero byte, which is consumed. */
+  string(): string {
+    const end = this.bytes.indexOf(0, this.position);
+    if (end < 0) this.fail('a string has no end');
+    return utf8.decode(this.take(end + 1 - this.position).subarray(0, -1));
+  }
+}
+
+export function readString(source: ByteSource, offset: number): string {
+  for (let length = 128; ; length *= 8) {
+    const cursor = Cursor.upTo(source, offset, length);
+    const last = cursor.remaining < length || length >= LONGEST_STRING;
+    if (last || cursor.bytes.includes(0)) return cursor.string();
+  }
+}
+
+export function startsWith(bytes: Uint8Array, prefix: ArrayLike<number>, at = 0): boolean {
+  for (let index = 0; index < prefix.length; index++) {
+    if (bytes[at + index] !== prefix[index]) return false;
+  }
+  return true;
+}

@@ -1,0 +1,50 @@
+import type { Architecture, CodeReader, PltStub } from '../arch/architecture.ts';
+import { dataRelocations, pltRelocations, relocations, type Relocation } from './dynamic.ts';
+import type { ElfFile } from './elf-file.ts';
+import { PT } from './elf-headers.ts';
+
+const PLT_SECTIONS = ['.plt', '.plt.sec', '.plt.got', '.plt.bnd', '.iplt'];
+
+/** A module's procedure linkage table: its stubs, and what each one calls. */
+export class Plt {
+  private readonly elf: ElfFile;
+  private readonly arch: Architecture;
+  private readonly code: CodeReader;
+  private readonly ranges: { start: number; end: number }[];
+  private jumpSlots: Relocation[] | undefined;
+  private bySlot: Map<number, Relocation> | undefined;
+
+  constructor(elf: ElfFile, arch: Architecture) {
+    this.elf = elf;
+    this.arch = arch;
+    this.code = (address, length) => elf.bytesAt(address, length);
+    this.ranges = elf.sections
+      .filter((section) => PLT_SECTIONS.includes(section.name))
+      .map(({ address, size }) => ({
+        start: elf.relative(address),
+        end: elf.relative(address) + size,
+      }));
+  }
+
+  stubAt(address: number): PltStub | undefined {
+    if (this.elf.sections.length > 0) {
+      const inside = this.ranges.some(({ start, end }) => start <= address && address < end);
+      return inside ? this.arch.pltStub(this.code, address) : undefined;
+    }
+    // With no section to vouch for it, a stub must prove itself by its relocation.
+    const stub = this.elf.segment(PT.DYNAMIC) && this.arch.pltStub(this.code, address);
+    return stub?.gotSlot !== undefined && this.relocationOf(stub) ? stub : undefined;
+  }
+
+  relocationOf({ gotSlot, relocationIndex }: PltStub): Relocation | undefined {
+    this.jumpSlots ??= [...relocations(this.elf, pltRelocations(this.elf))];
+    if (gotSlot === undefined) return this.jumpSlots[relocationIndex ?? -1];
+    if (this.bySlot === undefined) {
+      this.bySlot = new Map(this.jumpSlots.map((relocation) => [relocation.target, relocation]));
+      for (const relocation of relocations(this.elf, dataRelocations(this.elf))) {
+        if (relocation.symbol !== 0) this.bySlot.set(relocation.target, relocation);
+      }
+    }
+    return this.bySlot.get(gotSlot);
+  }
+}

@@ -1,0 +1,72 @@
+/** Everything in a capture but the samples. docs/capture-format.md describes each event. */
+import * as z from 'zod/mini';
+import type { Hex } from '../../binary/addresses.ts';
+import { LARGEST_STACK_COPY } from '../sample.ts';
+
+const address = z.custom<Hex>((text) => typeof text === 'string' && /^0x[0-9a-f]{1,16}$/.test(text));
+const whole = z.number().check(z.nonnegative());
+const text = z.string();
+const thread = { time: whole, pid: whole, tid: whole };
+
+const schemas = {
+  start: z.object({
+    arch: z.enum(['x86-64', 'arm64']),
+    backend: text,
+    startedAt: text,
+    kernelRelease: text,
+    pid: whole,
+    command: z.array(text),
+    frequency: whole,
+    stackBytes: z.int().check(z.minimum(0), z.maximum(LARGEST_STACK_COPY)),
+    kernel: z.boolean(),
+    chainLimit: whole,
+  }),
+  fork: z.object({ ...thread, parentPid: whole, parentTid: whole }),
+  name: z.object({ ...thread, name: text, exec: z.boolean() }),
+  mapping: z.object({
+    time: whole,
+    pid: whole,
+    start: address,
+    end: address,
+    offset: address,
+    path: text,
+    image: z.optional(whole),
+    segment: z.optional(z.object({ offset: address, address })),
+    problem: z.optional(text),
+  }),
+  image: z.object({
+    id: whole,
+    path: text,
+    buildId: z.nullable(text),
+    elfType: text,
+    base: address,
+    size: whole,
+    stamp: z.nullable(text),
+    readFrom: text,
+  }),
+  digest: z.object({ image: whole, sha256: text }),
+  embedding: z.object({ image: whole, size: whole }),
+  'kernel-symbol': z.object({ start: address, end: address, name: text }),
+  lost: z.object({ time: whole, count: whole }),
+  note: z.object({ text }),
+  end: z.object({ time: whole, reason: text }),
+};
+
+type Schemas = typeof schemas;
+export type EventOf<Type extends keyof Schemas> = { type: Type } & z.infer<Schemas[Type]>;
+export type CaptureEvent = { [Type in keyof Schemas]: EventOf<Type> }[keyof Schemas];
+
+const envelopes = z.array(z.looseObject({ type: text }));
+
+/** Undefined if they are malformed. Events of a type that a later release added are passed over. */
+export function parseEvents(json: string): CaptureEvent[] | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+  const known = envelopes.safeParse(parsed).data?.filter(({ type }) => Object.hasOwn(schemas, type));
+  const valid = known?.every((event) => schemas[event.type as keyof Schemas].safeParse(event).success);
+  return valid ? (known as CaptureEvent[]) : undefined;
+}

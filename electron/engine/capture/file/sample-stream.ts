@@ -1,0 +1,51 @@
+import type { Architecture } from '../../arch/architecture.ts';
+import { Cursor } from '../../binary/cursor.ts';
+import { lastAtOrBefore } from '../../support/columns.ts';
+import type { Sample } from '../sample.ts';
+import { dictionaryFrom } from './chunks.ts';
+import type { CaptureReader } from './reader.ts';
+import { SampleDecoder } from './sample-decoder.ts';
+
+/** Reads samples by number: quickly in rising order, and otherwise from the last key chunk. */
+export class SampleStream {
+  private readonly reader: CaptureReader;
+  private readonly decoder: SampleDecoder;
+  private cursor = new Cursor(new Uint8Array(0), '');
+  private chunkIndex = -1;
+  private chunkEnd = 0;
+  private next = 0;
+
+  constructor(reader: CaptureReader, arch: Architecture, stackBytes: number) {
+    this.reader = reader;
+    this.decoder = new SampleDecoder(arch, stackBytes);
+  }
+
+  /** The sample is valid until the next call. */
+  at(index: number): Sample {
+    if (index !== this.next && index !== this.next - 1) this.seek(index);
+    for (; this.next <= index; this.next++) {
+      while (this.next === this.chunkEnd) this.enterChunk(this.chunkIndex + 1);
+      this.decoder.read(this.cursor);
+    }
+    this.decoder.sample.index = index;
+    return this.decoder.sample;
+  }
+
+  private seek(index: number): void {
+    const chunks = this.reader.sampleChunks;
+    let key = lastAtOrBefore(chunks.length, (position) => chunks[position].firstSample, index);
+    while (!chunks[key].isKey) key--;
+    if (index < this.next || key > this.chunkIndex) this.enterChunk(key);
+  }
+
+  private enterChunk(chunkIndex: number): void {
+    const chunk = this.reader.sampleChunks[chunkIndex];
+    if (chunk.isKey) this.decoder.reset();
+    const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.cursor.bytes);
+    const region = `The chunk at byte ${chunk.offset} of ${this.reader.path}`;
+    this.cursor = new Cursor(this.reader.content(chunk, dictionary), region);
+    this.chunkIndex = chunkIndex;
+    this.next = chunk.firstSample;
+    this.chunkEnd = chunk.firstSample + chunk.subject;
+  }
+}

@@ -1,0 +1,76 @@
+import { architectureOf } from '../../arch/architecture.ts';
+import type { OutputFile } from '../../support/output-file.ts';
+import type { Sample } from '../sample.ts';
+import { ChunkKind, dictionaryFrom, encodeChunk, fileHeader } from './chunks.ts';
+import type { CaptureEvent, EventOf } from './events.ts';
+import { SampleEncoder } from './sample-encoder.ts';
+
+/** Stacks hold secrets. */
+export const CAPTURE_MODE = 0o600;
+
+/** Reading one sample replays those since the last key chunk; these limits keep that quick. */
+const SAMPLES_PER_KEY = 4096;
+const BYTES_PER_KEY = 16 << 20;
+const SAMPLE_BYTES_PER_CHUNK = 1 << 20;
+const EVENTS_PER_CHUNK = 512;
+
+/** Appends to a capture. Nothing that it has written is ever written again. */
+export class CaptureWriter {
+  sampleCount = 0;
+  private readonly file: OutputFile;
+  private readonly encoder: SampleEncoder;
+  private events: CaptureEvent[];
+  private dictionary: Uint8Array | undefined;
+  private sinceKey = { samples: 0, bytes: 0 };
+
+  constructor(file: OutputFile, start: EventOf<'start'>) {
+    this.file = file;
+    const arch = architectureOf(start.arch);
+    this.encoder = new SampleEncoder(arch, start.stackBytes, SAMPLE_BYTES_PER_CHUNK);
+    this.events = [start];
+    file.write(fileHeader());
+    this.flush();
+  }
+
+  addEvent(event: CaptureEvent): void {
+    if (this.events.push(event) >= EVENTS_PER_CHUNK) this.flushEvents();
+  }
+
+  addSample(sample: Sample): void {
+    this.encoder.add(sample);
+    this.sampleCount++;
+    const isKeyDue = ++this.sinceKey.samples >= SAMPLES_PER_KEY;
+    if (isKeyDue || this.encoder.length >= SAMPLE_BYTES_PER_CHUNK) this.flush();
+  }
+
+  addImageBlock(image: number, block: number, bytes: Uint8Array): void {
+    this.flushEvents();
+    const label = { kind: ChunkKind.image, isKey: false, subject: image, block };
+    this.file.write(encodeChunk(label, bytes));
+  }
+
+  /** Events go first, so that any prefix of the file explains all the samples in it. */
+  flush(): void {
+    this.flushEvents();
+    if (this.encoder.count === 0) return;
+    const isKey = this.dictionary === undefined;
+    const label = { kind: ChunkKind.samples, isKey, subject: this.encoder.count, block: 0 };
+    const raw = this.encoder.take();
+    this.file.write(encodeChunk(label, raw, this.dictionary));
+    this.dictionary = dictionaryFrom(raw);
+    this.sinceKey.bytes += raw.length;
+    if (this.sinceKey.samples >= SAMPLES_PER_KEY || this.sinceKey.bytes >= BYTES_PER_KEY) {
+      this.encoder.reset();
+      this.dictionary = undefined;
+      this.sinceKey = { samples: 0, bytes: 0 };
+    }
+  }
+
+  private flushEvents(): void {
+    if (this.events.length === 0) return;
+    const label = { kind: ChunkKind.events, isKey: false, subject: 0, block: 0 };
+    const raw = Buffer.from(JSON.stringify(this.events));
+    this.events = [];
+    this.file.write(encodeChunk(label, raw));
+  }
+}

@@ -1,0 +1,122 @@
+import { basename } from 'node:path';
+import { elfAddress, elfAddressPrinter, type ElfAddress, type Hex } from '../binary/addresses.ts';
+import { Binary } from '../binary/binary.ts';
+import { lastAtOrBefore } from '../support/columns.ts';
+import type { FunctionSymbol } from '../symbols/module-symbols.ts';
+import type { Located, RecordedImage, Unavailable } from './locate-image.ts';
+
+/** Kernel addresses count from here, which keeps their module offsets exact. */
+export const UPPER_HALF_BASE = elfAddress(0xffff000000000000n);
+export const UPPER_HALF_HIGH_WORD = 0xffff0000;
+
+export type ModuleKind = 'file' | 'anonymous' | 'kernel' | 'unmapped';
+
+/** Somewhere that code runs from: one binary in any number of processes, or a stand-in. */
+export class Module {
+  readonly id: number;
+  readonly kind: ModuleKind;
+  readonly path: string;
+  readonly name: string;
+  readonly base: ElfAddress;
+  readonly hex: (moduleOffset: number) => Hex;
+
+  constructor(id: number, kind: ModuleKind, path: string, base = elfAddress(0)) {
+    this.id = id;
+    this.kind = kind;
+    this.path = path;
+    this.name = basename(path);
+    this.base = base;
+    this.hex = elfAddressPrinter(base);
+  }
+
+  get binary(): Binary | null {
+    return null;
+  }
+
+  /** Why a file's binary cannot be used. */
+  get unavailable(): Unavailable | null {
+    return null;
+  }
+
+  /** What went wrong among the things tried so far. */
+  get warnings(): string[] {
+    return [];
+  }
+
+  symbolAt(moduleOffset: number): FunctionSymbol | undefined {
+    return this.binary?.symbols.find(moduleOffset);
+  }
+
+  close(): void {}
+}
+
+export class FileModule extends Module {
+  /** Null if the recorder could not read the file; its addresses are then file offsets. */
+  readonly image: RecordedImage | null;
+  private readonly locate: () => Located;
+  private located: Located | undefined;
+  private opened: Binary | null = null;
+
+  constructor(id: number, path: string, image: RecordedImage | null, locate: () => Located) {
+    super(id, 'file', path, elfAddress(image?.base ?? 0));
+    this.image = image;
+    this.locate = locate;
+  }
+
+  private find(): Located {
+    if (this.located === undefined) {
+      this.located = this.locate();
+      this.opened = this.located.elf && new Binary(this.located.elf);
+    }
+    return this.located;
+  }
+
+  override get binary(): Binary | null {
+    this.find();
+    return this.opened;
+  }
+
+  override get unavailable(): Unavailable | null {
+    const located = this.find();
+    return located.elf ? null : located.unavailable;
+  }
+
+  /** It was looked for, and not found. */
+  get hasFailed(): boolean {
+    return this.located?.elf === null;
+  }
+
+  override get warnings(): string[] {
+    const { located } = this;
+    if (located === undefined) return [];
+    if (located.elf) return [...(located.caveat ? [located.caveat] : []), ...(this.opened?.warnings ?? [])];
+    const remedy = this.image ? ' Put the original in a folder and pass --debug-dir or --sysroot.' : '';
+    return [located.unavailable.text + remedy];
+  }
+
+  override close(): void {
+    this.opened?.close();
+  }
+}
+
+/** The kernel, known by the symbols that the recorder saved. */
+export class KernelModule extends Module {
+  private readonly symbols: FunctionSymbol[] = [];
+
+  constructor(id: number) {
+    super(id, 'kernel', '[kernel]', UPPER_HALF_BASE);
+  }
+
+  private lastFrom(moduleOffset: number): number {
+    return lastAtOrBefore(this.symbols.length, (at) => this.symbols[at].start, moduleOffset);
+  }
+
+  addSymbol(name: string, start: number, end: number): void {
+    this.symbols.splice(this.lastFrom(start) + 1, 0, { name, start, end, source: 'kallsyms' });
+  }
+
+  override symbolAt(moduleOffset: number): FunctionSymbol | undefined {
+    const index = this.lastFrom(moduleOffset);
+    return index >= 0 && moduleOffset < this.symbols[index].end ? this.symbols[index] : undefined;
+  }
+}

@@ -1,0 +1,188 @@
+import { release } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../support/errors.ts';
+import { OutputFile } from '../../support/output-file.ts';
+import { CAPTURE_MODE, CaptureWriter } from '../file/writer.ts';
+import { eventOptions, hostArchitecture, KERNEL_FRAMES_FIX, probe } from '../perf/access.ts';
+import { PerfSampler } from '../perf/perf-sampler.ts';
+import { ImageKeeper } from './image-keeper.ts';
+import { KERNEL_NAMES_FIX, KernelSymbols } from './kernel-symbols.ts';
+import { kernelSetting } from './proc.ts';
+import type { RecordSettings } from './settings.ts';
+import { findProcess, holdCommand, type HeldCommand, type Target } from './target.ts';
+import { Transcriber } from './transcriber.ts';
+
+/** With the time for chores, well within the quarter second that a killed recorder may lose. */
+const FLUSH_INTERVAL_MS = 50;
+const CHORES_MS = 25;
+const FLUSHES_PER_PATH_CHECK = 10;
+
+export interface RecordHooks {
+  /** Abort it with a sentence that says why. */
+  stop: AbortSignal;
+  /** Sampling has begun, and the capture is at its path. */
+  onStart?(pid: number): void;
+  onNote?(text: string): void;
+  onProgress?(samples: number, lost: number): void;
+}
+
+export interface RecordSummary {
+  pid: number;
+  samples: number;
+  lost: number;
+  bytes: number;
+  seconds: number;
+  /** Why it ended, as a sentence. */
+  reason: string;
+  /** A command that we launched outlived the recording, and was left alone. */
+  leftRunning: boolean;
+}
+
+/** Records until the time is up, the target exits or `hooks.stop` fires. */
+export async function record(settings: RecordSettings, hooks: RecordHooks): Promise<RecordSummary> {
+  const cleanups: (() => void)[] = [];
+  const closing = <T extends { close(): void }>(resource: T): T => {
+    cleanups.unshift(() => resource.close());
+    return resource;
+  };
+  try {
+    const wanted = settings.target;
+    const held = 'command' in wanted ? await holdCommand(wanted.command, wanted.stdio) : undefined;
+    if (held) cleanups.push(() => held.abandon());
+    const target = held ?? findProcess('pid' in wanted ? wanted.pid : 0);
+    const recorder = new Recorder(settings, hooks, target, closing);
+    await recorder.start(held);
+    const summary = await recorder.run();
+    const outlives = held !== undefined && held.ending() === undefined;
+    const terminate = 'terminate' in wanted && wanted.terminate;
+    if (outlives && terminate) held.terminate();
+    return { ...summary, leftRunning: outlives && !terminate };
+  } finally {
+    for (const cleanup of cleanups) cleanup();
+  }
+}
+
+class Recorder {
+  private readonly settings: RecordSettings;
+  private readonly hooks: RecordHooks;
+  private readonly target: Target;
+  private readonly file: OutputFile;
+  private readonly writer: CaptureWriter;
+  private readonly images: ImageKeeper;
+  private readonly transcriber: Transcriber;
+  private readonly sampler: PerfSampler;
+  private readonly notes: string[] = [];
+
+  constructor(
+    settings: RecordSettings,
+    hooks: RecordHooks,
+    target: Target,
+    closing: <T extends { close(): void }>(resource: T) => T,
+  ) {
+    this.settings = settings;
+    this.hooks = hooks;
+    this.target = target;
+    const { frequency } = settings;
+    const arch = hostArchitecture();
+    const stackBytes = settings.stackBytes - (settings.stackBytes % 8);
+    const kernel = settings.kernel && probe(process.pid, true) === undefined;
+    const kernelSymbols = kernel ? new KernelSymbols() : null;
+    if (settings.kernel && !kernel) {
+      this.notes.push(`Time in the kernel is not sampled. To allow it: ${KERNEL_FRAMES_FIX}`);
+    } else if (kernelSymbols?.areVisible === false) {
+      this.notes.push(`Kernel frames have no names. To allow them: ${KERNEL_NAMES_FIX}`);
+    }
+
+    this.file = closing(new OutputFile(settings.output, CAPTURE_MODE));
+    this.writer = new CaptureWriter(this.file, {
+      type: 'start',
+      arch: arch.name,
+      backend: 'perf',
+      startedAt: new Date().toISOString(),
+      kernelRelease: release(),
+      pid: target.pid,
+      command: target.command,
+      frequency,
+      stackBytes,
+      kernel,
+      chainLimit: kernelSetting('perf_event_max_stack') ?? 127,
+    });
+    this.images = closing(new ImageKeeper(this.writer));
+    this.transcriber = new Transcriber(arch, this.writer, this.images, kernelSymbols);
+    this.sampler = closing(new PerfSampler(eventOptions(frequency, stackBytes, kernel)));
+  }
+
+  async start(held: HeldCommand | undefined): Promise<void> {
+    if (held) {
+      this.sampler.attachAtExec(held.pid);
+      await held.release();
+    } else {
+      const pids = this.sampler.attachTree(this.target.pid, (note) => this.notes.push(note));
+      for (const pid of pids) this.transcriber.addSnapshot(pid, 0);
+    }
+    // Only now, with nothing left to refuse us, is an older file at the path given up.
+    this.file.publish();
+    for (const text of this.notes) this.note(text);
+    this.hooks.onStart?.(this.target.pid);
+  }
+
+  private note(text: string): void {
+    this.writer.addEvent({ type: 'note', text });
+    this.hooks.onNote?.(text);
+  }
+
+  async run(): Promise<Omit<RecordSummary, 'leftRunning'>> {
+    try {
+      return this.finish(await this.sampleUntilEnd());
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      throw new UserError(error.message, `What was sampled until then is in ${this.file.path}.`);
+    }
+  }
+
+  private async sampleUntilEnd(): Promise<string> {
+    const { stop } = this.hooks;
+    const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
+    for (let flushes = 1; ; flushes++) {
+      this.drain(false);
+      if (flushes % FLUSHES_PER_PATH_CHECK === 0) this.images.checkPaths();
+      this.images.doChores(CHORES_MS);
+      this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
+      const left = (deadline - this.sampler.now()) / 1e6;
+      await sleep(Math.max(0, Math.min(FLUSH_INTERVAL_MS, left)));
+      if (stop.aborted) return String(stop.reason);
+      const ending = this.target.ending();
+      if (ending !== undefined) return ending;
+      if (left <= FLUSH_INTERVAL_MS) return 'The time is up.';
+    }
+  }
+
+  private drain(isLast: boolean): void {
+    for (const record of this.sampler.take(isLast)) this.transcriber.add(record);
+    this.writer.flush();
+  }
+
+  private finish(reason: string): Omit<RecordSummary, 'leftRunning'> {
+    const { transcriber } = this;
+    const lostInAll = this.sampler.disable();
+    const time = this.sampler.now();
+    this.drain(true);
+    // The kernel announces a loss with the next record, and there may have been none.
+    transcriber.addLoss(time, lostInAll - transcriber.lost);
+    if (transcriber.wasThrottled) {
+      this.note('The kernel throttled sampling, so some time is under-counted. Lower -F.');
+    }
+    this.images.checkPaths();
+    this.images.doChores(Infinity);
+    this.writer.addEvent({ type: 'end', time, reason });
+    this.writer.flush();
+    return {
+      pid: this.target.pid,
+      samples: this.writer.sampleCount,
+      lost: transcriber.lost,
+      bytes: this.file.bytesWritten,
+      seconds: time / 1e9,
+      reason,
+    };
+  }
+}

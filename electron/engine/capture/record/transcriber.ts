@@ -1,0 +1,118 @@
+import type { Architecture } from '../../arch/architecture.ts';
+import { hex } from '../../binary/addresses.ts';
+import type { CaptureWriter } from '../file/writer.ts';
+import {
+  readLostCount,
+  readMapping,
+  readName,
+  readSample,
+  readTask,
+  RecordType,
+  type PerfRecord,
+  type ReportedMapping,
+} from '../perf/records.ts';
+import { Sample } from '../sample.ts';
+import type { ImageKeeper } from './image-keeper.ts';
+import type { KernelSymbols } from './kernel-symbols.ts';
+import { withoutDeletedMark } from './open-mapped.ts';
+import { readMappings, threadName, threadsOf } from './proc.ts';
+
+const RESYNC_INTERVAL_NS = 1e9;
+
+/** Turns the kernel's records, and what /proc adds to them, into a capture's contents. */
+export class Transcriber {
+  lost = 0;
+  wasThrottled = false;
+  private readonly arch: Architecture;
+  private readonly writer: CaptureWriter;
+  private readonly images: ImageKeeper;
+  private readonly kernelSymbols: KernelSymbols | null;
+  private readonly sample = new Sample();
+  /** Processes whose mappings we know, and since when. */
+  private readonly known = new Map<number, number>();
+  private lastLoss = -1;
+
+  constructor(
+    arch: Architecture,
+    writer: CaptureWriter,
+    images: ImageKeeper,
+    kernelSymbols: KernelSymbols | null,
+  ) {
+    this.arch = arch;
+    this.writer = writer;
+    this.images = images;
+    this.kernelSymbols = kernelSymbols;
+  }
+
+  /** Records a process as it is now: the kernel reports only changes. */
+  addSnapshot(pid: number, time: number): void {
+    this.known.set(pid, time);
+    for (const tid of threadsOf(pid)) {
+      this.writer.addEvent({ type: 'name', time, pid, tid, name: threadName(tid), exec: false });
+    }
+    const mappings = readMappings(pid);
+    for (const mapping of mappings) {
+      if (mapping.isExecutable) this.addMapping(mapping, time, mappings);
+    }
+  }
+
+  addLoss(time: number, count: number): void {
+    if (count <= 0) return;
+    this.lost += count;
+    this.lastLoss = time;
+    this.writer.addEvent({ type: 'lost', time, count });
+  }
+
+  add(record: PerfRecord): void {
+    const { time } = record;
+    switch (record.type) {
+      case RecordType.sample:
+        return this.addSample(record);
+      case RecordType.mmap2:
+        return this.addMapping(readMapping(record), time);
+      case RecordType.comm: {
+        const name = readName(record);
+        if (name.exec) this.known.set(name.pid, time);
+        return this.writer.addEvent({ type: 'name', time, ...name });
+      }
+      case RecordType.fork: {
+        const task = readTask(record);
+        this.known.set(task.pid, this.known.get(task.parentPid) ?? -Infinity);
+        return this.writer.addEvent({ type: 'fork', time, ...task });
+      }
+      case RecordType.lost:
+        return this.addLoss(time, readLostCount(record));
+      case RecordType.throttle:
+        this.wasThrottled = true;
+    }
+  }
+
+  private addMapping(mapping: ReportedMapping, time: number, siblings?: ReportedMapping[]): void {
+    this.writer.addEvent({
+      type: 'mapping',
+      time,
+      pid: mapping.pid,
+      start: hex(mapping.start),
+      end: hex(mapping.end),
+      offset: hex(mapping.path === '[vdso]' ? 0 : mapping.offset),
+      path: withoutDeletedMark(mapping.path),
+      ...this.images.identify(mapping, siblings),
+    });
+  }
+
+  private addSample(record: PerfRecord): void {
+    // What was lost may have been a fork or a mapping, and not only samples.
+    const since = this.known.get(record.pid) ?? -Infinity;
+    const isStale = since < this.lastLoss && record.time - since > RESYNC_INTERVAL_NS;
+    if (isStale) this.addSnapshot(record.pid, record.time);
+
+    const { sample } = this;
+    readSample(record, this.arch, sample);
+    for (let depth = 0; depth < sample.kernelDepth; depth++) {
+      const low = sample.chain[2 * depth] - (depth > 0 ? 1 : 0);
+      const symbol = this.kernelSymbols?.takeNew(low, sample.chain[2 * depth + 1]);
+      if (symbol) this.writer.addEvent(symbol);
+    }
+    this.writer.addSample(sample);
+  }
+}

@@ -1,0 +1,32 @@
+/** Enough for arm64, which has the most. */
+export const MOST_REGISTERS = 33;
+/** A perf record cannot exceed 64 KiB. */
+export const LARGEST_STACK_COPY = 65528;
+export const LONGEST_CHAIN = 8192;
+
+export const RegisterAbi = { none: 0, bits32: 1, bits64: 2 } as const;
+
+/**
+ * The evidence of one sample. A reader refills one object, so keep nothing from it.
+ * 64-bit values are stored as a low and a high word.
+ */
+export class Sample {
+  index = 0;
+  /** Nanoseconds since the recording began. */
+  time = 0;
+  pid = 0;
+  tid = 0;
+  cpu = 0;
+  inKernel = false;
+  abi: number = RegisterAbi.none;
+  /** The user-space registers, by DWARF number. */
+  registers: Uint32Array = new Uint32Array(2 * MOST_REGISTERS);
+  /** Holds the copy of the stack, from the stack pointer up, at `stackOffset`. */
+  stack: DataView = new DataView(new ArrayBuffer(0));
+  stackOffset = 0;
+  stackLength = 0;
+  /** The kernel's frames and then the kernel's own walk of the user stack, each leaf first. */
+  readonly chain = new Uint32Array(2 * LONGEST_CHAIN);
+  kernelDepth = 0;
+  userDepth = 0;
+}

@@ -1,0 +1,58 @@
+import type { Explanation, FrameExplanation } from '../unwind/explain.ts';
+
+/** One line of two stacks side by side: a frame's index in each, or null where it lacks one. */
+export interface AlignedRow {
+  pointers: number | null;
+  tables: number | null;
+}
+
+export interface Alignment {
+  /** `undecided`: they agree as far as the tables get, which is not to a root. */
+  verdict: 'agree' | 'diverge' | 'undecided';
+  /** The first row that is not the same frame in both. */
+  divergence: number | null;
+  rows: AlignedRow[];
+}
+
+function returnSlot(callee: FrameExplanation | undefined): string | undefined {
+  return callee?.steps.find((step) => step.target === 'ra')?.reads.at(-1)?.address;
+}
+
+/** Lines up a frame-pointer walk with a table walk of the same sample. */
+export function alignStacks(pointers: Explanation, tables: Explanation): Alignment {
+  // In a recursion the addresses repeat, and only the slot that each was read from tells them apart.
+  const isSame = (left: number, right: number): boolean => {
+    if (pointers.frames[left].address !== tables.frames[right].address) return false;
+    const slots = [returnSlot(pointers.frames[left - 1]), returnSlot(tables.frames[right - 1])];
+    return slots.includes(undefined) || slots[0] === slots[1];
+  };
+
+  const rows: AlignedRow[] = [];
+  let unplaced: number[] = [];
+  let next = 0;
+  const placeUpTo = (end: number): void => {
+    for (let index = 0; index < unplaced.length || next < end; index++) {
+      rows.push({ pointers: unplaced.at(index) ?? null, tables: next < end ? next++ : null });
+    }
+    unplaced = [];
+  };
+  const shared = new Set<AlignedRow>();
+  for (let left = 0; left < pointers.frames.length; left++) {
+    let right = next;
+    while (right < tables.frames.length && !isSame(left, right)) right++;
+    if (right === tables.frames.length) {
+      unplaced.push(left);
+      continue;
+    }
+    placeUpTo(right);
+    shared.add(rows[rows.push({ pointers: left, tables: next++ }) - 1]);
+  }
+  placeUpTo(tables.frames.length);
+
+  const first = rows.findIndex((row) => !shared.has(row));
+  const tablesGaveOut = !tables.stop.complete && (first < 0 || first >= tables.frames.length);
+  if (tablesGaveOut) return { verdict: 'undecided', divergence: null, rows };
+  return first < 0
+    ? { verdict: 'agree', divergence: null, rows }
+    : { verdict: 'diverge', divergence: first, rows };
+}

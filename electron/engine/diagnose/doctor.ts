@@ -1,0 +1,93 @@
+/** What this machine allows, tried for real, and the fix for what it does not. */
+import { release } from 'node:os';
+import {
+  eventOptions,
+  explainSamplerError,
+  hostArchitecture,
+  KERNEL_FRAMES_FIX,
+  probe,
+} from '../capture/perf/access.ts';
+import { PerfSampler } from '../capture/perf/perf-sampler.ts';
+import { KERNEL_NAMES_FIX, KernelSymbols } from '../capture/record/kernel-symbols.ts';
+import { kernelSetting, readStatus } from '../capture/record/proc.ts';
+import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../capture/record/settings.ts';
+import { describeFailure } from '../support/errors.ts';
+import { addon } from '../support/native.ts';
+import { cacheFolder } from '../support/paths.ts';
+
+export interface Check {
+  name: string;
+  /** `limited`: recording works, without something. `failed`: it does not work. */
+  status: 'ok' | 'limited' | 'failed';
+  detail: string;
+  fix: string | null;
+}
+
+type Finding = Omit<Check, 'name'>;
+
+const CAP_SYS_PTRACE = 19n;
+const CAP_PERFMON = 38n;
+const COMFORTABLE_RING_BYTES = 1 << 20;
+
+const ok = (detail: string): Finding => ({ status: 'ok', detail, fix: null });
+const limited = (detail: string, fix: string): Finding => ({ status: 'limited', detail, fix });
+
+function hasCapability(bit: bigint): boolean {
+  return ((BigInt(`0x${readStatus(process.pid, 'CapEff') ?? 0}`) >> bit) & 1n) === 1n;
+}
+
+const PROBES: Record<string, () => Finding> = {
+  machine: () => ok(`${hostArchitecture().name}, Linux ${release()}, Node ${process.versions.node}`),
+  addon() {
+    addon();
+    return ok('The native addon loads.');
+  },
+  sampling() {
+    const refusal = probe(process.pid, false);
+    if (refusal !== undefined) throw explainSamplerError(refusal, process.pid);
+    const level = kernelSetting('perf_event_paranoid');
+    return ok(`You can sample your own processes (kernel.perf_event_paranoid is ${level}).`);
+  },
+  'other users': () =>
+    hasCapability(CAP_SYS_PTRACE) && (hasCapability(CAP_PERFMON) || process.getuid?.() === 0)
+      ? ok("You can sample other users' processes.")
+      : limited("You cannot sample other users' processes.", 'sudo unspool record --pid PID -o FILE'),
+  'kernel frames': () =>
+    probe(process.pid, true) === undefined
+      ? ok('Time in the kernel is sampled.')
+      : limited('Time in the kernel is not sampled.', KERNEL_FRAMES_FIX),
+  'kernel names': () =>
+    new KernelSymbols().areVisible
+      ? ok('/proc/kallsyms shows addresses.')
+      : limited('/proc/kallsyms hides its addresses.', KERNEL_NAMES_FIX),
+  buffers() {
+    if (probe(process.pid, false) !== undefined) {
+      return limited('Not tried, as sampling is refused.', 'See "sampling".');
+    }
+    const sampler = new PerfSampler(eventOptions(DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES, false));
+    const { ringBytes } = sampler;
+    sampler.close();
+    const detail = `Each CPU gets a ring of ${ringBytes >> 10} KiB.`;
+    return ringBytes >= COMFORTABLE_RING_BYTES
+      ? ok(detail)
+      : limited(`${detail} Samples may be lost under load.`, 'sudo sysctl kernel.perf_event_mlock_kb=8196');
+  },
+  'process memory': () =>
+    (kernelSetting('yama/ptrace_scope') ?? 0) === 0 || hasCapability(CAP_SYS_PTRACE)
+      ? ok("Deleted libraries can be read from a process's memory.")
+      : limited(
+          'Deleted libraries cannot be read from a process that you attach to.',
+          'sudo sysctl kernel.yama.ptrace_scope=0',
+        ),
+  cache: () => ok(`The workbench keeps its recordings in ${cacheFolder('recordings')}.`),
+};
+
+export function checkMachine(): Check[] {
+  return Object.entries(PROBES).map(([name, check]) => {
+    try {
+      return { name, ...check() };
+    } catch (error) {
+      return { name, status: 'failed', detail: describeFailure(error), fix: null };
+    }
+  });
+}

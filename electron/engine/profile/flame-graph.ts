@@ -1,0 +1,78 @@
+import type { CallTree } from './call-tree.ts';
+import type { ProfileFunction } from './functions.ts';
+import { NO_PARENT } from './profile.ts';
+
+export interface FlameBox extends ProfileFunction {
+  node: number;
+  parent: number;
+  depth: number;
+  /** In samples from the left edge of what is shown. */
+  start: number;
+  total: number;
+  self: number;
+  matches: boolean;
+}
+
+export interface FlameGraph {
+  samples: number;
+  /** The samples that the full width stands for. */
+  width: number;
+  /** The samples with a function that matches the search. */
+  matched: number;
+  /** Parents come before children, and siblings from left to right. */
+  boxes: FlameBox[];
+}
+
+export interface FlameView {
+  /** The node that fills the width. */
+  zoom: number | null;
+  pixels: number;
+  search: string;
+}
+
+const MOST_BOXES = 20_000;
+
+/** Only the boxes that would be a pixel wide. Siblings are in alphabetical order, which is stable. */
+export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
+  const { self, total } = tree.weights();
+  const { nodes } = tree;
+  const samples = tree.profile.sampleCount;
+  const search = view.search.toLowerCase();
+  const matching = tree.functions.all.map(
+    ({ name }) => search !== '' && name.toLowerCase().includes(search),
+  );
+  const matches = (node: number): boolean => matching[nodes.labels.values[node]];
+  const box = (node: number, depth: number, start: number): FlameBox => ({
+    ...tree.functionAt(node),
+    node,
+    parent: nodes.parents.values[node],
+    depth,
+    start,
+    total: total[node],
+    self: self[node],
+    matches: matches(node),
+  });
+
+  const zoom = view.zoom !== null && view.zoom < nodes.size ? view.zoom : NO_PARENT;
+  const boxes = nodes.pathTo(zoom).map((node, depth) => box(node, depth, 0));
+  const width = zoom === NO_PARENT ? samples : total[zoom];
+  const { first, next } = tree.children();
+  const parents = [boxes.at(-1) ?? { node: nodes.size, depth: -1, start: 0 }];
+  for (const parent of parents) {
+    const children: number[] = [];
+    for (let child = first[parent.node]; child >= 0; child = next[child]) children.push(child);
+    children.sort((a, b) => (tree.functionAt(a).name < tree.functionAt(b).name ? -1 : 1));
+    let start = parent.start;
+    for (const child of children) {
+      if (total[child] * view.pixels >= width && boxes.length < MOST_BOXES) {
+        const shown = box(child, parent.depth + 1, start);
+        boxes.push(shown);
+        parents.push(shown);
+      }
+      start += total[child];
+    }
+  }
+  const below = search === '' ? new Uint8Array(0) : tree.markBelow(matches);
+  const matched = below.reduce((sum, isMarked, node) => sum + isMarked * self[node], 0);
+  return { samples, width, matched, boxes };
+}

@@ -1,0 +1,38 @@
+import { createRequire } from 'node:module';
+import { errorText, UserError } from './errors.ts';
+import { nativeFile } from './paths.ts';
+
+export interface EventOptions {
+  periodNs: number;
+  registerMask: number;
+  stackBytes: number;
+  kernel: boolean;
+}
+
+/** See native/sampler.h. */
+export interface NativeSampler {
+  attach(tid: number, enableOnExec: boolean): void;
+  take(): ArrayBuffer;
+  disable(): number;
+  ringBytes(): number;
+  close(): void;
+}
+
+interface Addon {
+  Sampler: new (options: EventOptions, cpus: number[]) => NativeSampler;
+  probeEvent(options: EventOptions, tid: number): void;
+  demangle(name: string): string | null;
+}
+
+let loaded: Addon | undefined;
+
+export function addon(): Addon {
+  try {
+    return (loaded ??= createRequire(import.meta.url)(nativeFile('unspool.node')) as Addon);
+  } catch (error) {
+    throw new UserError(
+      `The native addon does not load: ${errorText(error).split('\n')[0]}.`,
+      'Run `npm run build`; it needs g++ and make.',
+    );
+  }
+}

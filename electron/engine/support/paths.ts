@@ -1,0 +1,40 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { errorText, UserError } from './errors.ts';
+
+function findPackageRoot(): string {
+  let folder = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(folder, 'package.json')) && folder !== dirname(folder)) {
+    folder = dirname(folder);
+  }
+  return folder;
+}
+
+export const packageRoot = findPackageRoot();
+
+export function builtFile(...parts: string[]): string {
+  return join(packageRoot, 'dist', ...parts);
+}
+
+/** The kernel cannot load or run a file inside Electron's archive, so these lie beside it. */
+export function nativeFile(name: string): string {
+  return builtFile('native', name).replace('/app.asar/', '/app.asar.unpacked/');
+}
+
+/** A folder under `$XDG_CACHE_HOME/unspool`, created private because stacks hold secrets. */
+export function cacheFolder(name: string): string {
+  const configured = process.env.XDG_CACHE_HOME ?? '';
+  const root = isAbsolute(configured) ? configured : join(homedir(), '.cache');
+  const folder = join(root, 'unspool', name);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(
+      `Cannot create ${folder}: ${errorText(error)}.`,
+      'Set XDG_CACHE_HOME to a folder that you can write to.',
+    );
+  }
+  return folder;
+}

@@ -1,0 +1,34 @@
+// Control characters, line separators, and the marks that reorder text around them.
+// eslint-disable-next-line no-control-regex
+const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+
+/** Makes a name from a binary or a process safe to print: it cannot move the cursor or end a line. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`;
+  });
+}
+
+export function grouped(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** Never rounds a part up to 100% or down to 0%, which would hide the exceptions. */
+export function percent(part: number, whole: number): string {
+  const share = whole === 0 ? 0 : (100 * part) / whole;
+  const shown = part > 0 && part < whole ? Math.min(99.99, Math.max(0.01, share)) : share;
+  return `${shown.toFixed(2)}%`;
+}
+
+export function signed(value: number | bigint): string {
+  return value < 0 ? String(value) : `+${value}`;
+}
+
+export function hexBytes(bytes: Uint8Array, separator = ' '): string {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join(separator);
+}

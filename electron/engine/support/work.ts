@@ -1,0 +1,38 @@
+import { setImmediate } from 'node:timers/promises';
+import { UserError } from './errors.ts';
+
+/** Long work, written as a generator that yields its progress (0 to 1) between small steps. */
+export type Work<T> = Generator<number, T, void>;
+
+export interface WorkOptions {
+  signal?: AbortSignal;
+  onProgress?: (fraction: number) => void;
+}
+
+const SLICE_MS = 20;
+
+export class Cancelled extends UserError {
+  constructor() {
+    super('Cancelled.');
+  }
+}
+
+export function finish<T>(work: Work<T>): T {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Runs work in slices, so that requests and signals are served in between. */
+export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
+  for (let deadline = performance.now() + SLICE_MS; ; ) {
+    const step = work.next();
+    if (step.done) return step.value;
+    if (performance.now() < deadline) continue;
+    options.onProgress?.(step.value);
+    await setImmediate();
+    if (options.signal?.aborted) throw new Cancelled();
+    deadline = performance.now() + SLICE_MS;
+  }
+}

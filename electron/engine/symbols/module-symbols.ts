@@ -1,0 +1,96 @@
+import { dynamicSymbols, sectionSymbols, type SymbolSource } from '../binary/dynamic.ts';
+import type { ElfFile } from '../binary/elf-file.ts';
+import { SHT } from '../binary/elf-headers.ts';
+import { attempt, UserError } from '../support/errors.ts';
+import type { Work } from '../support/work.ts';
+import type { ModuleTables } from '../tables/module-tables.ts';
+import { demangle } from './demangle.ts';
+import { symbolName, SymbolTable } from './symbol-table.ts';
+
+export type NameSource = 'symtab' | 'dynsym' | 'plt' | 'kallsyms';
+
+export interface FunctionSymbol {
+  /** Demangled. */
+  name: string;
+  start: number;
+  end: number;
+  source: NameSource;
+  /** It has no size, so it may be a mere label within a function. */
+  sizeless?: boolean;
+}
+
+const NAMES_PER_STEP = 512;
+
+/** Names for the code of one binary. */
+export class ModuleSymbols {
+  /** Symbol tables that exist but cannot be read. */
+  readonly problems: string[] = [];
+  private readonly tables: ModuleTables;
+  private readonly dynamic: SymbolSource | undefined;
+  private readonly symbolTables: [NameSource, SymbolTable][] = [];
+
+  constructor(elf: ElfFile, tables: ModuleTables) {
+    this.tables = tables;
+    this.dynamic = attempt(() => dynamicSymbols(elf));
+    this.add('symtab', elf, sectionSymbols(elf, SHT.SYMTAB));
+    this.add('dynsym', elf, this.dynamic);
+  }
+
+  private add(kind: NameSource, elf: ElfFile, source: SymbolSource | undefined): void {
+    try {
+      if (source) this.symbolTables.push([kind, new SymbolTable(elf, source, kind === 'symtab')]);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.problems.push(error.message);
+    }
+  }
+
+  find(address: number): FunctionSymbol | undefined {
+    return attempt(() => this.pltName(address) ?? this.tableName(address));
+  }
+
+  private tableName(address: number): FunctionSymbol | undefined {
+    for (const [source, table] of this.symbolTables) {
+      const symbol = table.find(address);
+      if (symbol === undefined) continue;
+      // An unwind entry that starts after a sizeless symbol is another, unnamed, function.
+      const entry = symbol.sizeless ? this.tables.entryAt(address) : undefined;
+      if (entry && entry.start > symbol.start) continue;
+      const end = Math.min(symbol.end, entry?.end ?? Infinity);
+      return { ...symbol, name: demangle(symbol.name), end, source };
+    }
+    return undefined;
+  }
+
+  private pltName(address: number): FunctionSymbol | undefined {
+    const stub = this.tables.plt.stubAt(address);
+    const relocation = stub && this.tables.plt.relocationOf(stub);
+    if (stub === undefined || relocation === undefined) return undefined;
+    // An ifunc's relocation names no symbol, but points at its resolver, which bears the name.
+    const callee =
+      relocation.symbol === 0
+        ? this.tableName(relocation.addend)?.name
+        : this.dynamic && demangle(symbolName(this.dynamic, relocation.symbol));
+    if (callee === undefined) return undefined;
+    return { name: `${callee}@plt`, start: stub.start, end: stub.end, source: 'plt' };
+  }
+
+  /** Functions with `text` in their mangled or demangled name, in address order. */
+  *search(text: string): Work<FunctionSymbol[]> {
+    const found = new Map<number, FunctionSymbol>();
+    let seen = 0;
+    for (const [, table] of this.symbolTables) {
+      for (const { name, start } of table.names()) {
+        if (++seen % NAMES_PER_STEP === 0) yield 0;
+        const readable = demangle(name);
+        if (!name.includes(text) && !readable.includes(text)) continue;
+        const symbol = this.find(start);
+        // The alias that was asked for is the better name here.
+        if (symbol && (!found.has(symbol.start) || readable === text)) {
+          found.set(symbol.start, symbol.start === start ? { ...symbol, name: readable } : symbol);
+        }
+      }
+    }
+    return [...found.values()].sort((a, b) => a.start - b.start);
+  }
+}

@@ -1,0 +1,96 @@
+import { architectureOf, type Architecture } from '../../arch/architecture.ts';
+import type { FileOffset } from '../../binary/addresses.ts';
+import { sliceSource } from '../../binary/byte-source.ts';
+import type { ElfFile } from '../../binary/elf-file.ts';
+import { attempt } from '../../support/errors.ts';
+import { finish, type Work } from '../../support/work.ts';
+import {
+  findEntry,
+  type EntryIndex,
+  type RecordListing,
+  type RowVisitor,
+  type TableEntry,
+  type UnwindTable,
+} from '../unwind-table.ts';
+import { Interpreter } from './interpreter.ts';
+import { listFde } from './listing.ts';
+import { CfiRecords, type CfiDialect } from './records.ts';
+import { scanEntries } from './scan.ts';
+import { SearchHeader } from './search-header.ts';
+
+/** `.eh_frame` or `.debug_frame`. */
+export class CfiTable implements UnwindTable {
+  readonly source: CfiDialect;
+  readonly file: string;
+  readonly fileOffset: FileOffset | null;
+  readonly size: number;
+  private readonly arch: Architecture;
+  private readonly records: CfiRecords;
+  private readonly header: SearchHeader | undefined;
+  private readonly interpreter: Interpreter;
+  private entries: EntryIndex | undefined;
+
+  constructor(elf: ElfFile, records: CfiRecords, at: FileOffset | null, header?: SearchHeader) {
+    this.source = records.dialect;
+    this.file = elf.name;
+    this.fileOffset = at;
+    this.size = records.bytes.size;
+    this.arch = architectureOf(elf.header.machine);
+    this.records = records;
+    this.header = header;
+    this.interpreter = new Interpreter(records);
+  }
+
+  find(address: number): TableEntry | undefined {
+    // The header saves scanning the section, but only the section is believed.
+    const offset = attempt(() => this.header?.candidate(address));
+    const fde = offset === undefined ? undefined : attempt(() => this.records.fde(offset));
+    if (fde && fde.start <= address && address < fde.end) {
+      return { start: fde.start, end: fde.end, offset: fde.offset };
+    }
+    return findEntry(finish(this.index()), address);
+  }
+
+  *index(): Work<EntryIndex> {
+    return (this.entries ??= yield* scanEntries(this.records));
+  }
+
+  rows(entry: TableEntry, visit: RowVisitor): void {
+    this.interpreter.rows(this.records.fde(entry.offset), visit);
+  }
+
+  describe(entry: TableEntry): RecordListing[] {
+    return listFde(this.records, this.records.fde(entry.offset), this.arch);
+  }
+}
+
+export function openEhFrame(elf: ElfFile): CfiTable | undefined {
+  const header = attempt(() => SearchHeader.read(elf));
+  const section = elf.section('.eh_frame');
+  if (section) {
+    const start = elf.relative(section.address);
+    const records = new CfiRecords('eh_frame', elf.sectionSource(section), elf.base, start);
+    return new CfiTable(elf, records, section.offset, header);
+  }
+  const rest = header && elf.loadedSource('.eh_frame', header.framesStart);
+  if (header === undefined || rest === undefined) return undefined;
+  const size = measure(new CfiRecords('eh_frame', rest, elf.base, header.framesStart), header);
+  const bytes = sliceSource(rest.name, rest, 0, size);
+  const records = new CfiRecords('eh_frame', bytes, elf.base, header.framesStart);
+  return new CfiTable(elf, records, elf.fileOffsetOf(header.framesStart) ?? null, header);
+}
+
+/** Without section headers, nothing states the table's size: it ends with its last record. */
+function measure(records: CfiRecords, header: SearchHeader): number {
+  let offset = 0;
+  for (let index = 0; index < header.count; index++) {
+    const listed = header.fdeOffset(index);
+    if (listed < records.bytes.size) offset = Math.max(offset, listed);
+  }
+  for (;;) {
+    const record = attempt(() => records.header(offset));
+    if (!record || (record.cieOffset !== null && !attempt(() => records.fde(offset)))) break;
+    offset = record.nextOffset;
+  }
+  return offset;
+}

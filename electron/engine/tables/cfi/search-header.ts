@@ -1,0 +1,74 @@
+import { Cursor } from '../../binary/cursor.ts';
+import type { ByteSource } from '../../binary/byte-source.ts';
+import type { ElfFile } from '../../binary/elf-file.ts';
+import { PT } from '../../binary/elf-headers.ts';
+import { lastAtOrBefore } from '../../support/columns.ts';
+import {
+  encodedSize,
+  ENCODING_OMITTED,
+  readEncoded,
+  readPointer,
+  type PointerContext,
+} from './pointers.ts';
+
+/** `.eh_frame_hdr`: where `.eh_frame` is, and usually a sorted table of its FDEs. */
+export class SearchHeader {
+  /** The module offset of `.eh_frame`. */
+  readonly framesStart: number;
+  /** 0 where the linker wrote no table, or one that cannot be bisected. */
+  readonly count: number = 0;
+  private readonly bytes: ByteSource;
+  private readonly context: PointerContext;
+  private readonly encoding: number;
+  private readonly tableOffset: number = 0;
+
+  private constructor(bytes: ByteSource, context: PointerContext) {
+    this.bytes = bytes;
+    this.context = context;
+    const cursor = Cursor.upTo(bytes, 0, 24);
+    if (cursor.u8() !== 1) cursor.fail('the version is not 1');
+    const [pointerEncoding, countEncoding] = [cursor.u8(), cursor.u8()];
+    this.encoding = cursor.u8();
+    this.framesStart = readPointer(cursor, pointerEncoding, context);
+    if (countEncoding === ENCODING_OMITTED || encodedSize(this.encoding) === 0) return;
+    this.count = readEncoded(cursor, countEncoding);
+    this.tableOffset = cursor.offset;
+    if (this.count < 0 || this.offsetOf(this.count) > bytes.size) {
+      cursor.fail(`it has no room for the ${this.count} entries that it counts`);
+    }
+  }
+
+  static read(elf: ElfFile): SearchHeader | undefined {
+    const segment = elf.segment(PT.GNU_EH_FRAME);
+    // objcopy can remove the section and leave the segment.
+    if (!segment || (elf.sections.length > 0 && !elf.section('.eh_frame_hdr'))) return undefined;
+    const sectionStart = elf.relative(segment.address);
+    const bytes = elf.loadedSource('.eh_frame_hdr', sectionStart, segment.fileSize);
+    return bytes && new SearchHeader(bytes, { base: elf.base, sectionStart, dataRelative: true });
+  }
+
+  private offsetOf(index: number): number {
+    return this.tableOffset + index * 2 * encodedSize(this.encoding);
+  }
+
+  private field(index: number, field: 0 | 1): number {
+    const size = encodedSize(this.encoding);
+    const cursor = Cursor.at(this.bytes, this.offsetOf(index) + field * size, size);
+    return readPointer(cursor, this.encoding, this.context);
+  }
+
+  codeStart(index: number): number {
+    return this.field(index, 0);
+  }
+
+  /** As an offset in `.eh_frame`. */
+  fdeOffset(index: number): number {
+    return this.field(index, 1) - this.framesStart;
+  }
+
+  /** The only FDE that can cover an address, if the header is right. */
+  candidate(address: number): number | undefined {
+    const index = lastAtOrBefore(this.count, (position) => this.codeStart(position), address);
+    return index < 0 ? undefined : this.fdeOffset(index);
+  }
+}

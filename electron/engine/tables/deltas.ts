@@ -1,0 +1,161 @@
+/** A binary's stack deltas as one list: raw, or with equal neighbours joined. */
+import type { Architecture } from '../arch/architecture.ts';
+import type { Binary } from '../binary/binary.ts';
+import { attempt, FormatError, UserError } from '../support/errors.ts';
+import type { Work } from '../support/work.ts';
+import { Coverage } from './coverage.ts';
+import type { FrameRule } from './frame-rule.ts';
+import { deltaOf } from './spelling.ts';
+import type { Row, TableDamage, TableSource, UnwindTable } from './unwind-table.ts';
+
+const PIECES_PER_STEP = 128;
+
+/** `piece` is the one in which the row begins. Return true to stop. */
+export type DeltaVisitor = (
+  start: number,
+  end: number,
+  rule: FrameRule,
+  source: TableSource,
+  piece: number,
+) => boolean | void;
+
+export interface DeltaOptions {
+  raw: boolean;
+  /** One table alone, and not the unwinder's choice among them. */
+  source?: TableSource;
+}
+
+export interface SourcedDamage extends TableDamage {
+  source: TableSource;
+}
+
+export function selectTables(binary: Binary, source?: TableSource): UnwindTable[] {
+  if (binary.elf.header.type === 'ET_REL') {
+    throw new UserError(
+      `${binary.elf.name} is an object file, whose code has no addresses yet.`,
+      'Link it first, for example with `gcc -shared`.',
+    );
+  }
+  const tables = [...binary.tables.tables()];
+  const chosen = tables.filter((table) => source === undefined || table.source === source);
+  if (source === undefined || chosen.length > 0) return chosen;
+  const present = tables.map((table) => table.source).join(', ') || 'none';
+  throw new UserError(`${binary.elf.name} has no ${source} table.`, `It has: ${present}.`);
+}
+
+export class DeltaList {
+  readonly coverage: Coverage;
+  /** Keyed by source and offset. Damage within a record is added when that record is visited. */
+  private readonly found = new Map<string, SourcedDamage>();
+  private readonly arch: Architecture;
+  private readonly raw: boolean;
+
+  private constructor(coverage: Coverage, arch: Architecture, raw: boolean) {
+    this.coverage = coverage;
+    this.arch = arch;
+    this.raw = raw;
+  }
+
+  static *open(binary: Binary, { raw, source }: DeltaOptions): Work<DeltaList> {
+    const tables = selectTables(binary, source);
+    const list = new DeltaList(yield* Coverage.of(tables, raw), binary.tables.arch, raw);
+    for (const table of tables) {
+      for (const damage of (yield* table.index()).damage) list.noteDamage(table.source, damage);
+    }
+    return list;
+  }
+
+  get damage(): SourcedDamage[] {
+    return [...this.found.values()];
+  }
+
+  private noteDamage(source: TableSource, damage: TableDamage): void {
+    this.found.set(`${source} ${damage.offset}`, { source, ...damage });
+  }
+
+  /** Visits the rows in address order, from a piece on. */
+  *visit(visit: DeltaVisitor, firstPiece = 0): Work<void> {
+    const { coverage } = this;
+    const joiner = this.raw ? undefined : new Joiner(this.arch, visit);
+    const emit = joiner?.add ?? visit;
+    let stopped = false;
+    for (let piece = firstPiece; piece < coverage.count && !stopped; piece++) {
+      if (piece % PIECES_PER_STEP === 0) yield piece / coverage.count;
+      const { start, end, table, entry } = coverage.at(piece);
+      try {
+        table.rows(entry, (rowStart, rowEnd, rule) => {
+          if (rowEnd <= start) return false;
+          if (rowStart >= end) return true;
+          const from = Math.max(rowStart, start);
+          return (stopped = emit(from, Math.min(rowEnd, end), rule, table.source, piece) === true);
+        });
+      } catch (error) {
+        if (!(error instanceof FormatError)) throw error;
+        this.noteDamage(table.source, { offset: entry.offset, problem: error.problem });
+      }
+    }
+    if (!stopped) joiner?.flush();
+  }
+
+  /** Visits the rows within a range, cut to fit it. */
+  *visitRange(from: number, to: number, visit: DeltaVisitor): Work<void> {
+    const within: DeltaVisitor = (start, end, ...rest) =>
+      start >= to || (end > from && visit(Math.max(start, from), Math.min(end, to), ...rest));
+    yield* this.visit(within, Math.max(0, this.coverage.lastFrom(from)));
+  }
+}
+
+/** Holds each row back until it is known not to continue. */
+class Joiner {
+  private readonly arch: Architecture;
+  private readonly visit: DeltaVisitor;
+  private rule: FrameRule | undefined;
+  private key = '';
+  private start = 0;
+  private end = 0;
+  private source: TableSource = 'eh_frame';
+  private piece = 0;
+
+  constructor(arch: Architecture, visit: DeltaVisitor) {
+    this.arch = arch;
+    this.visit = visit;
+  }
+
+  readonly add: DeltaVisitor = (start, end, rule, source, piece) => {
+    const { key } = deltaOf(rule, this.arch);
+    if (start !== this.end || source !== this.source || key !== this.key) {
+      if (this.flush()) return true;
+      this.rule = rule;
+      this.key = key;
+      this.start = start;
+      this.source = source;
+      this.piece = piece;
+    }
+    this.end = end;
+    return false;
+  };
+
+  flush(): boolean {
+    const { rule } = this;
+    return rule !== undefined && this.visit(this.start, this.end, rule, this.source, this.piece) === true;
+  }
+}
+
+/** The row at one address, found without indexing the tables. */
+export function deltaAt(binary: Binary, address: number, options: DeltaOptions): Row | undefined {
+  const { tables } = binary;
+  const only = options.source && selectTables(binary, options.source)[0];
+  const rowAt = (at: number): Row | undefined => (only ? tables.rowIn(only, at) : tables.rowAt(at));
+  const row = rowAt(address);
+  if (row === undefined || options.raw) return row;
+
+  const { key } = deltaOf(row.rule, tables.arch);
+  const equalAt = (at: number): Row | undefined => {
+    const other = attempt(() => rowAt(at));
+    return other?.source === row.source && deltaOf(other.rule, tables.arch).key === key ? other : undefined;
+  };
+  const joined = { ...row };
+  for (let next; (next = equalAt(joined.start - 1)); ) joined.start = next.start;
+  for (let next; (next = equalAt(joined.end)); ) joined.end = next.end;
+  return joined;
+}

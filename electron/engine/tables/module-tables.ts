@@ -1,0 +1,113 @@
+import { architectureOf, type Architecture, type CodeReader } from '../arch/architecture.ts';
+import type { ElfFile } from '../binary/elf-file.ts';
+import { Plt } from '../binary/plt.ts';
+import { lastAtOrBefore } from '../support/columns.ts';
+import { UserError } from '../support/errors.ts';
+import { openEhFrame } from './cfi/cfi-table.ts';
+import type { FrameRule } from './frame-rule.ts';
+import type { Row, RuleSource, TableEntry, UnwindTable } from './unwind-table.ts';
+
+export function rowWithoutTable(
+  source: RuleSource,
+  start: number,
+  end: number,
+  rule: FrameRule,
+): Row {
+  return { start, end, rule, source, origin: null, deepest: 0 };
+}
+
+/** All of a binary's unwind tables, and the choice between them. */
+export class ModuleTables {
+  readonly arch: Architecture;
+  readonly plt: Plt;
+  readonly code: CodeReader;
+  /** Tables that exist but cannot be read. */
+  readonly problems: string[] = [];
+  private readonly openers: (() => UnwindTable | undefined)[];
+  private readonly opened: (UnwindTable | undefined)[] = [];
+
+  constructor(elf: ElfFile) {
+    this.arch = architectureOf(elf.header.machine);
+    this.plt = new Plt(elf, this.arch);
+    this.code = (address, length) => elf.bytesAt(address, length);
+    this.openers = [() => openEhFrame(elf)];
+  }
+
+  /** In order of preference. Each is opened only when those before it have not answered. */
+  *tables(): Generator<UnwindTable> {
+    for (const [index, open] of this.openers.entries()) {
+      if (index === this.opened.length) {
+        try {
+          this.opened.push(open());
+        } catch (error) {
+          if (!(error instanceof UserError)) throw error;
+          this.opened.push(undefined);
+          this.problems.push(error.message);
+        }
+      }
+      const table = this.opened[index];
+      if (table) yield table;
+    }
+  }
+
+  entryAt(address: number): TableEntry | undefined {
+    for (const table of this.tables()) {
+      const entry = table.find(address);
+      if (entry) return entry;
+    }
+    return undefined;
+  }
+
+  /** The row of one table that covers an address. Throws FormatError if its record is damaged. */
+  rowIn(table: UnwindTable, address: number): Row | undefined {
+    const entry = table.find(address);
+    if (entry === undefined) return undefined;
+    let found: Row | undefined;
+    let deepest = 0;
+    table.rows(entry, (start, end, rule) => {
+      const isStackBased = rule.cfaRegister === this.arch.sp && !rule.cfaExpression;
+      deepest = isStackBased ? Math.max(deepest, rule.cfaOffset) : Infinity;
+      if (start <= address && address < end) {
+        found = { start, end, rule, source: table.source, origin: { table, entry }, deepest };
+      }
+      return address < end;
+    });
+    return found;
+  }
+
+  /** The row that the unwinder uses: from a table, or from a stub whose layout the ABI fixes. */
+  rowAt(address: number): Row | undefined {
+    for (const table of this.tables()) {
+      const row = this.rowIn(table, address);
+      if (row) return row;
+    }
+    return this.pltRow(address) ?? this.signalRow(address);
+  }
+
+  /** The row for a frame that will resume at `address`. */
+  rowForReturnTo(address: number): Row | undefined {
+    // A call that never returns may be its function's last instruction, hence the minus one.
+    const row = this.rowAt(address - 1);
+    if (row && row.end !== address && !row.rule.signalFrame) return row;
+    // The kernel makes handlers "return" to the start of a trampoline, which follows no call.
+    const trampoline = this.signalRow(address);
+    if (trampoline?.start !== address) return row;
+    // arm64's vDSO has had an FDE that recovers only x29 and x30, and so loses a frame.
+    const isComplete = row?.rule.signalFrame && row.rule.ruleFor(this.arch.pc);
+    return isComplete ? row : trampoline;
+  }
+
+  private pltRow(address: number): Row | undefined {
+    const stub = this.plt.stubAt(address);
+    if (stub === undefined) return undefined;
+    const { rules } = stub;
+    const index = lastAtOrBefore(rules.length, (position) => rules[position].start, address);
+    const end = rules.at(index + 1)?.start ?? stub.end;
+    return rowWithoutTable('plt', rules[index].start, end, rules[index].rule);
+  }
+
+  private signalRow(address: number): Row | undefined {
+    const bounds = this.arch.signalTrampoline(this.code, address);
+    return bounds && rowWithoutTable('signal', ...bounds, this.arch.signalRule);
+  }
+}

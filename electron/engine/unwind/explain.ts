@@ -1,0 +1,161 @@
+/** Replays one sample with a trace attached, and words what happened. */
+import type { Hex } from '../binary/addresses.ts';
+import type { Capture } from '../capture/capture.ts';
+import type { Sample } from '../capture/sample.ts';
+import { describeRow, type RowDescription } from '../tables/describe-row.ts';
+import type { RuleSource } from '../tables/unwind-table.ts';
+import type { NameSource } from '../symbols/module-symbols.ts';
+import { createWalk } from './create-walk.ts';
+import { describeStop, type StopDescription } from './describe-stop.ts';
+import { isGuess } from './guesses.ts';
+import type { Site, Sites } from './sites.ts';
+import { Trace, type Step, type TracedFrame } from './trace.ts';
+import type { UnwinderName } from './unwinders.ts';
+
+export interface SampleFacts {
+  index: number;
+  /** Seconds since the recording began. */
+  time: number;
+  pid: number;
+  tid: number;
+  thread: string;
+  cpu: number;
+  mode: 'user' | 'kernel';
+  stackBytes: number;
+}
+
+export interface FrameExplanation {
+  /** The function's name, or else `module+0xADDRESS`. */
+  name: string;
+  function: string | null;
+  nameSource: NameSource | null;
+  module: string;
+  path: string;
+  moduleId: number;
+  /** The runtime address. */
+  address: Hex;
+  elfAddress: Hex;
+  /** Where the row and the name were looked up: within the call, for a return address. */
+  lookupAddress: Hex;
+  isReturnAddress: boolean;
+  /** How this frame's caller was sought; null if there was no way. */
+  method: RuleSource | 'kernel-fp' | null;
+  guess: boolean;
+  decision: string;
+  /** Evidence that this step is wrong. */
+  warning: string | null;
+  row: RowDescription | null;
+  steps: Step[];
+  registers: Record<string, Hex>;
+}
+
+export interface Explanation {
+  sample: SampleFacts;
+  unwinder: UnwinderName;
+  /** As the kernel reported them, innermost first. */
+  kernelFrames: { name: string; address: Hex }[];
+  /** The user-space frames, innermost first. */
+  frames: FrameExplanation[];
+  stop: StopDescription;
+}
+
+const DECISIONS: Partial<Record<RuleSource, string>> = {
+  plt: 'No table covers this PLT stub, so the rule was read off its instructions.',
+  signal: 'This is the signal trampoline, known by its instructions. The kernel saved the interrupted registers on the stack.',
+  inferred: "A guess: no table covers this address, but at a function's first instruction, or at a return, no frame is in place.",
+  'frame-pointer': 'A guess: no table covers this address, so the frame pointer was followed.',
+};
+
+function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
+  if (site.isRoot) return 'The return address is undefined here, which marks the outermost frame.';
+  if (unwinder === 'kernel-fp') return 'The kernel followed the frame pointer, and kept no record of how.';
+  if (unwinder === 'fp') {
+    return row
+      ? "The frame pointer is taken to point at the caller's frame pointer and the return address."
+      : 'The frame pointer was not followed from here.';
+  }
+  if (row === null) return 'No table has a usable row for this address.';
+  if (isLast && isGuess(row.source)) {
+    return 'No table covers this address. A guess was tried, and dropped as it led to no caller.';
+  }
+  if (row.origin === null) return DECISIONS[row.source] ?? '';
+  const found = `${site.module.name} has a row for this address in .${row.source}.`;
+  return row.rule.signalFrame
+    ? `${found} It marks a signal frame, so the next address is exact and its stack may be elsewhere.`
+    : found;
+}
+
+/** A frame-pointer walk cannot tell when it is misled; the tables can. */
+function framePointerWarning(site: Site, capture: Capture): string | null {
+  const { row } = site;
+  if (row === null || site.isRoot) return null;
+  const { arch } = capture;
+  const { cfaRegister, cfaExpression } = row.rule;
+  const saved = row.rule.ruleFor(arch.fp);
+  if (row.rule.signalFrame) return 'This is a signal frame, so the interrupted function is skipped.';
+  if (cfaRegister === arch.fp || (cfaExpression && saved)) return null;
+  // Such tables describe a frame by the stack pointer even where a frame pointer is kept.
+  if (saved && (arch.linkRegister !== null || row.source !== 'eh_frame')) return null;
+  const name = arch.registerName(arch.fp);
+  return saved
+    ? `By its unwind table, this function does not have its frame pointer in ${name} here, so what follows is not to be trusted.`
+    : `By its unwind table, this function has no frame of its own here: ${name} is still an outer function's, so its caller is skipped.`;
+}
+
+function explainFrame(frame: TracedFrame, unwinder: UnwinderName, capture: Capture, isLast: boolean): FrameExplanation {
+  const { site, row } = frame;
+  const { module } = site;
+  const followsPointers = unwinder === 'fp' || unwinder === 'kernel-fp';
+  const source = row?.rule.signalFrame ? 'signal' : (row?.source ?? null);
+  const binary = row && row.end > row.start ? module.binary : null;
+  return {
+    name: site.name,
+    function: site.symbol?.name ?? null,
+    nameSource: site.symbol?.source ?? null,
+    module: module.name,
+    path: module.path,
+    moduleId: module.id,
+    address: frame.pc,
+    elfAddress: module.hex(site.address),
+    lookupAddress: module.hex(site.lookupAddress),
+    isReturnAddress: site.isReturn,
+    method: unwinder === 'kernel-fp' ? unwinder : unwinder === 'fp' ? 'frame-pointer' : source,
+    guess: !followsPointers && row !== null && isGuess(row.source),
+    decision: decide(frame, unwinder, isLast),
+    warning: followsPointers ? framePointerWarning(site, capture) : null,
+    row: binary && row && describeRow(binary, row),
+    steps: frame.steps,
+    registers: frame.registers,
+  };
+}
+
+export function explainSample(
+  capture: Capture,
+  sites: Sites,
+  sample: Sample,
+  unwinder: UnwinderName,
+): Explanation {
+  const walk = createWalk(unwinder, capture, sites);
+  const trace = new Trace(walk.machine);
+  walk.run(sample, trace);
+  const { index, pid, tid, cpu } = sample;
+  return {
+    sample: {
+      index,
+      time: sample.time / 1e9,
+      pid,
+      tid,
+      thread: capture.processes.threadName(tid, sample.time),
+      cpu,
+      mode: sample.inKernel ? 'kernel' : 'user',
+      stackBytes: sample.stackLength,
+    },
+    unwinder,
+    kernelFrames: Array.from({ length: sample.kernelDepth }, (_, depth) => {
+      const site = walk.kernelSite(sample, depth);
+      return { name: site.name, address: site.module.hex(site.address) };
+    }),
+    frames: trace.frames.map((frame) => explainFrame(frame, unwinder, capture, frame === trace.frames.at(-1))),
+    stop: describeStop(walk),
+  };
+}

@@ -1,0 +1,120 @@
+import type { Architecture } from '../arch/architecture.ts';
+import { joinWords, WORD_RANGE } from '../binary/addresses.ts';
+import { MOST_REGISTERS, Sample } from '../capture/sample.ts';
+import type { StopCode } from './stop-reasons.ts';
+
+/** A read further above the stack pointer than this is no longer on a plausible stack. */
+const LARGEST_STACK = 256 << 20;
+
+/**
+ * The registers of the frame being unwound, and the sample's stack memory.
+ *
+ * Values are exact, as pairs of 32-bit words. `valueOf` rounds those above 2^53, which is harmless
+ * for finding memory: no stack or mapping lies there.
+ */
+export class Machine {
+  readonly arch: Architecture;
+  readonly registers = new Uint32Array(2 * MOST_REGISTERS);
+  /** A bit for each register whose value is known. The pc always is, and has no bit. */
+  known = 0;
+  /** The word last read or recovered. */
+  low = 0;
+  high = 0;
+  stackStart = 0;
+  /** The bytes that the last failed read would have needed. */
+  needed = 0;
+  /** The register that the last failed rule lacked. */
+  missingRegister = 0;
+  /** A signal frame has led off the copied stack. */
+  hasLeftStack = false;
+  private sample = new Sample();
+  private readonly requestedBytes: number;
+
+  constructor(arch: Architecture, requestedBytes: number) {
+    this.arch = arch;
+    this.requestedBytes = requestedBytes;
+  }
+
+  load(sample: Sample): void {
+    this.sample = sample;
+    this.registers.set(sample.registers);
+    this.known = -1;
+    this.stackStart = this.valueOf(this.arch.sp);
+    this.hasLeftStack = false;
+    this.needed = 0;
+  }
+
+  get stackLength(): number {
+    return this.sample.stackLength;
+  }
+
+  isKnown(register: number): boolean {
+    if (register === this.arch.pc) return true;
+    return register < this.arch.registerCount && (this.known & (1 << register)) !== 0;
+  }
+
+  valueOf(register: number): number {
+    return this.registers[2 * register] + this.registers[2 * register + 1] * WORD_RANGE;
+  }
+
+  exact(register: number): bigint {
+    return joinWords(this.registers[2 * register], this.registers[2 * register + 1]);
+  }
+
+  get word(): number {
+    return this.low + this.high * WORD_RANGE;
+  }
+
+  get exactWord(): bigint {
+    return joinWords(this.low, this.high);
+  }
+
+  setWord(value: number): void {
+    this.low = value >>> 0;
+    this.high = Math.floor(value / WORD_RANGE) >>> 0;
+  }
+
+  setExactWord(value: bigint): void {
+    this.low = Number(value & 0xffffffffn);
+    this.high = Number((value >> 32n) & 0xffffffffn);
+  }
+
+  storeWord(register: number): void {
+    this.registers[2 * register] = this.low;
+    this.registers[2 * register + 1] = this.high;
+  }
+
+  readRegister(register: number): StopCode | null {
+    if (!this.isKnown(register)) {
+      this.missingRegister = register;
+      return 'register-unknown';
+    }
+    this.low = this.registers[2 * register];
+    this.high = this.registers[2 * register + 1];
+    return null;
+  }
+
+  readStack(address: number): StopCode | null {
+    const { stack, stackOffset, stackLength } = this.sample;
+    const offset = address - this.stackStart;
+    if (offset >= 0 && offset + 8 <= stackLength) {
+      this.low = stack.getUint32(stackOffset + offset, true);
+      this.high = stack.getUint32(stackOffset + offset + 4, true);
+      return null;
+    }
+    this.needed = offset + 8;
+    if (this.hasLeftStack) return 'other-stack';
+    if (offset < 0 || offset > LARGEST_STACK) return 'read-outside-stack';
+    return this.needed > this.requestedBytes ? 'stack-copy-too-small' : 'stack-page-missing';
+  }
+
+  /** Whether the stack pointer is where the kernel left it at exec: at argc, argv and a null. */
+  isAtProcessStart(): boolean {
+    const sp = this.valueOf(this.arch.sp);
+    if (this.readStack(sp) !== null) return false;
+    const argc = this.word;
+    if (argc < 1 || argc > 1 << 24 || this.readStack(sp + 8) !== null) return false;
+    if (this.word <= sp + 8 * argc || this.word > sp + LARGEST_STACK) return false;
+    return this.readStack(sp + 8 * (argc + 1)) !== null || this.word === 0;
+  }
+}

@@ -1,0 +1,91 @@
+import type { Module } from '../capture/module.ts';
+import { UserError } from '../support/errors.ts';
+import type { FunctionSymbol } from '../symbols/module-symbols.ts';
+import type { Row } from '../tables/unwind-table.ts';
+import { guessRow } from './guesses.ts';
+
+/** Entry code without CFI, as in the dynamic loader, ends within this distance. */
+const ENTRY_CODE_BYTES = 256;
+
+/** A code address that occurs in stacks, with what is known about it. */
+export class Site {
+  readonly id: number;
+  readonly module: Module;
+  /** A module offset: where the frame is, or will resume. */
+  readonly address: number;
+  /** It is a return address, and not the address of an interrupted instruction. */
+  readonly isReturn: boolean;
+  readonly row: Row | null = null;
+  /** Why the table could not be read here. */
+  readonly damage: string | null = null;
+  readonly isRoot: boolean;
+  private guessed: Row | null | undefined;
+  private named: FunctionSymbol | null | undefined;
+
+  constructor(id: number, module: Module, address: number, isReturn: boolean) {
+    this.id = id;
+    this.module = module;
+    this.address = address;
+    this.isReturn = isReturn;
+    const tables = module.binary?.tables;
+    try {
+      this.row = (isReturn ? tables?.rowForReturnTo(address) : tables?.rowAt(address)) ?? null;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.damage = error.message;
+    }
+    this.isRoot = this.row?.rule.isRoot ?? false;
+  }
+
+  /** An address within the instruction that the frame is executing: for a caller, its call. */
+  get lookupAddress(): number {
+    return this.isReturn && !this.row?.rule.signalFrame ? this.address - 1 : this.address;
+  }
+
+  get symbol(): FunctionSymbol | null {
+    if (this.named === undefined) this.named = this.module.symbolAt(this.lookupAddress) ?? null;
+    return this.named;
+  }
+
+  get name(): string {
+    const name = this.symbol?.name ?? `${this.module.name}+${this.module.hex(this.lookupAddress)}`;
+    return this.module.kind === 'kernel' ? `${name}_[k]` : name;
+  }
+
+  /** What `auto` falls back on where there is no row. */
+  get guess(): Row | null {
+    if (this.guessed === undefined) this.guessed = guessRow(this);
+    return this.guessed;
+  }
+
+  get isInEntryCode(): boolean {
+    const elf = this.module.binary?.elf;
+    const distance = elf ? this.address - elf.relative(elf.header.entry) : -1;
+    return distance >= 0 && distance < ENTRY_CODE_BYTES;
+  }
+
+  /** Undefined where the code cannot be read. */
+  get followsCall(): boolean | undefined {
+    const tables = this.module.binary?.tables;
+    return tables?.arch.followsCall(tables.code, this.address);
+  }
+}
+
+/** Interns sites, so that each address is looked up once however often it is sampled. */
+export class Sites {
+  /** By id. */
+  readonly all: Site[] = [];
+  private readonly byModule: (Map<number, Site> | undefined)[] = [];
+
+  at(module: Module, address: number, isReturn: boolean): Site {
+    const known = (this.byModule[module.id] ??= new Map());
+    const key = 2 * address + (isReturn ? 1 : 0);
+    let site = known.get(key);
+    if (site === undefined) {
+      site = new Site(this.all.length, module, address, isReturn);
+      this.all.push(site);
+      known.set(key, site);
+    }
+    return site;
+  }
+}

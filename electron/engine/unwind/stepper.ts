@@ -1,0 +1,156 @@
+import { MOST_REGISTERS } from '../capture/sample.ts';
+import { NO_REGISTER, type FrameRule, type RegisterRule } from '../tables/frame-rule.ts';
+import type { Row } from '../tables/unwind-table.ts';
+import { evaluate } from './expression.ts';
+import { isGuess } from './guesses.ts';
+import type { Machine } from './machine.ts';
+import type { Site } from './sites.ts';
+import type { StopCode } from './stop-reasons.ts';
+import type { Trace } from './trace.ts';
+
+/** With the largest register state, a signal frame is about 12 KiB. */
+const LARGEST_SIGNAL_FRAME = 32 << 10;
+
+/** Applies one row: turns the machine's registers into those of the caller. */
+export class Stepper {
+  trace: Trace | undefined;
+  private readonly machine: Machine;
+  /** Rules read the callee's registers, so the caller's are gathered apart. */
+  private readonly recovered = new Uint32Array(2 * MOST_REGISTERS);
+  private cfa = 0;
+
+  constructor(machine: Machine) {
+    this.machine = machine;
+  }
+
+  step(site: Site, row: Row): StopCode | null {
+    const { machine, trace } = this;
+    const { arch } = machine;
+    const { rule } = row;
+    trace?.useRow(row);
+    const failure = this.findCfa(site, rule) ?? this.findReturnAddress(site, row);
+    if (failure) return failure;
+    const pcLow = machine.low;
+    const pcHigh = machine.high;
+    const oldSp = machine.valueOf(arch.sp);
+    const isSamePc = machine.word === machine.valueOf(arch.pc);
+
+    this.recoverRegisters(site, row);
+    machine.low = pcLow;
+    machine.high = pcHigh;
+    machine.storeWord(arch.pc);
+
+    const climb = machine.valueOf(arch.sp) - oldSp;
+    if (rule.signalFrame) {
+      const offset = machine.valueOf(arch.sp) - machine.stackStart;
+      const isInCopy = offset >= 0 && offset < machine.stackLength;
+      machine.hasLeftStack = !isInCopy && (climb < 0 || climb > LARGEST_SIGNAL_FRAME);
+      return null;
+    }
+    // With its return address in a register, as in vfork, a frame may take no stack at all.
+    return climb < 0 || (climb === 0 && isSamePc) ? 'no-progress' : null;
+  }
+
+  private evaluate(site: Site, expression: Uint8Array, cfa: bigint | null): StopCode | null {
+    const { machine } = this;
+    const bias = machine.exact(machine.arch.pc) - site.module.base - BigInt(site.address);
+    return evaluate(expression, cfa, { machine, bias, observer: this.trace });
+  }
+
+  private findCfa(site: Site, rule: FrameRule): StopCode | null {
+    this.trace?.beginCfa(rule);
+    const { cfaExpression, cfaRegister } = rule;
+    if (cfaExpression === null && cfaRegister === NO_REGISTER) return 'bad-rule';
+    const failure = cfaExpression
+      ? this.evaluate(site, cfaExpression, null)
+      : this.machine.readRegister(cfaRegister);
+    if (failure) return failure;
+    const offset = cfaExpression ? 0 : rule.cfaOffset;
+    this.cfa = this.machine.word + offset;
+    this.trace?.endCfa(offset);
+    return null;
+  }
+
+  /** Leaves it in the machine's word. */
+  private findReturnAddress(site: Site, row: Row): StopCode | null {
+    const { machine, trace } = this;
+    const { returnRegister } = row.rule;
+    const rule = row.rule.ruleFor(returnRegister);
+    trace?.beginRegister(returnRegister, rule, true);
+    if (rule === undefined && returnRegister === machine.arch.pc) return 'bad-rule';
+    const failure = rule ? this.recover(site, row, rule) : machine.readRegister(returnRegister);
+    if (failure) return failure;
+    const stripped = (machine.high & machine.arch.addressMask) >>> 0;
+    if (stripped !== machine.high) trace?.note('Its top bits, a signature, were removed.');
+    machine.high = stripped;
+    trace?.endRegister();
+    return null;
+  }
+
+  /** A register that cannot be recovered ends the walk only if a later rule needs it. */
+  private recoverRegisters(site: Site, row: Row): void {
+    const { machine, recovered, trace } = this;
+    const { arch } = machine;
+    // A guess says nothing of where the function has put its caller's other registers.
+    const trusted = isGuess(row.source) && row.rule !== arch.entryRule ? 0 : arch.preserved;
+    let known = machine.known & trusted;
+    let changed = 0;
+    for (const rule of row.rule.registers) {
+      const { register } = rule;
+      if (register >= arch.registerCount || register === arch.pc) continue;
+      if (register === row.rule.returnRegister) continue;
+      trace?.beginRegister(register, rule, false);
+      known &= ~(1 << register);
+      if (this.recover(site, row, rule) !== null) continue;
+      trace?.endRegister();
+      recovered[2 * register] = machine.low;
+      recovered[2 * register + 1] = machine.high;
+      changed |= 1 << register;
+    }
+    machine.setWord(this.cfa);
+    machine.storeWord(arch.sp);
+    for (let left = changed; left !== 0; left &= left - 1) {
+      const at = 2 * (31 - Math.clz32(left & -left));
+      machine.registers[at] = recovered[at];
+      machine.registers[at + 1] = recovered[at + 1];
+    }
+    machine.known = known | changed | (1 << arch.sp);
+  }
+
+  private recover(site: Site, row: Row, rule: RegisterRule): StopCode | null {
+    const { machine } = this;
+    switch (rule.kind) {
+      case 'offset': {
+        const address = this.cfa + rule.value;
+        // Compilers leave a rule in place after the pop. The slot is then below the copy, but the
+        // register has its value back. A slot that was never within the frame is in the red zone.
+        const isPopped = address < machine.valueOf(machine.arch.sp) && -rule.value <= row.deepest;
+        if (!isPopped || site.isReturn || rule.register === machine.arch.pc) return this.read(address);
+        this.trace?.note('The slot is below the stack pointer: the register has been popped.');
+        return machine.readRegister(rule.register);
+      }
+      case 'same':
+        return machine.readRegister(rule.register);
+      case 'register':
+        return machine.readRegister(rule.value);
+      case 'value-offset':
+        machine.setWord(this.cfa + rule.value);
+        return null;
+      case 'expression':
+      case 'value-expression': {
+        const failure = rule.expression && this.evaluate(site, rule.expression, BigInt(this.cfa));
+        return failure ?? (rule.kind === 'expression' ? this.read(machine.word) : null);
+      }
+      case 'undefined':
+        machine.missingRegister = rule.register;
+        return 'register-unknown';
+    }
+  }
+
+  private read(address: number): StopCode | null {
+    const failure = this.machine.readStack(address);
+    if (failure) this.trace?.note('That address is outside the stack copy.');
+    else this.trace?.read(BigInt(address), this.machine.exactWord);
+    return failure;
+  }
+}

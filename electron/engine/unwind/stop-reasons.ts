@@ -1,0 +1,108 @@
+/** Every way in which a walk can end. Scripts depend on the codes: add to them, never rename. */
+export const STOP_REASONS = {
+  root: {
+    sentence: 'The unwind table marks this frame as the outermost.',
+    remedy: null,
+  },
+  'entry-point': {
+    sentence: "This is the program's entry code, and the stack above it holds argc and argv.",
+    remedy: null,
+  },
+  'no-rule': {
+    sentence: 'No rule covers this address.',
+    remedy: 'Add .cfi directives to the assembly, or compile with -fasynchronous-unwind-tables.',
+  },
+  'generated-code': {
+    sentence: 'This code was generated at run time, and has no unwind table.',
+    remedy: 'Have the JIT keep frame pointers, and unwind with --unwinder auto.',
+  },
+  'bad-rule': {
+    sentence: 'The unwind table is damaged here, or its rule cannot be carried out.',
+    remedy: 'Inspect the record with `unspool deltas BINARY --at ADDRESS`, and rebuild the binary.',
+  },
+  'binary-missing': {
+    sentence: 'The binary that holds this code is not at hand.',
+    remedy: 'Put the original in a folder and pass --debug-dir or --sysroot.',
+  },
+  'binary-changed': {
+    sentence: 'The binary that holds this code has changed since it was recorded.',
+    remedy: 'Put the original in a folder and pass --debug-dir or --sysroot, or record again.',
+  },
+  'stack-copy-too-small': {
+    sentence: 'The stack copy is too small.',
+    remedy: 'Record with a larger --stack-size (at most 65528), or move large arrays off the stack.',
+  },
+  'stack-page-missing': {
+    sentence: 'The kernel ended the stack copy early, at a page that was not in memory.',
+    remedy: 'Touch large frames as they are made (-fstack-clash-protection), and avoid swapping.',
+  },
+  'other-stack': {
+    sentence: 'The signal handler ran on an alternate stack; the interrupted stack was not copied.',
+    remedy: 'Install the handler without SA_ONSTACK while profiling.',
+  },
+  'read-outside-stack': {
+    sentence: 'The rule reads memory that is no part of the copied stack.',
+    remedy: 'If the code switches stacks, this is as far as one copy goes; if not, fix its CFI.',
+  },
+  'register-unknown': {
+    sentence: 'The rule needs a register whose value in this frame is not known.',
+    remedy: 'Check that the functions called from here describe every register that they save.',
+  },
+  'bad-return-address': {
+    sentence: 'The value taken for the return address is in no executable mapping.',
+    remedy: "Check this function's CFI or frame pointer against its code.",
+  },
+  'null-return-address': {
+    sentence: 'The return address is zero, though no table marks this frame as the outermost.',
+    remedy: 'If this function starts a thread or a coroutine, give it `.cfi_undefined`.',
+  },
+  'no-progress': {
+    sentence: "The caller's frame would not lie above this one.",
+    remedy: 'If the code switches stacks, this is as far as one copy goes; if not, fix its CFI.',
+  },
+  'too-deep': {
+    sentence: 'The walk passed more frames than a stack copy can hold, so it is going in circles.',
+    remedy: 'Check the CFI of the frames that repeat.',
+  },
+  'unmapped-code': {
+    sentence: 'The sampled address is in no mapping that was recorded.',
+    remedy: 'If records were lost, record again with a lower -F.',
+  },
+  'exec-in-progress': {
+    sentence: 'The process was inside execve: its old program was gone and its new one not begun.',
+    remedy: 'Nothing is wrong. --no-kernel leaves such samples out.',
+  },
+  'no-user-state': {
+    sentence: 'The thread had no user stack: it was exiting, or is one that the kernel runs for it.',
+    remedy: 'Nothing is wrong. --no-kernel leaves such samples out.',
+  },
+  'unsupported-abi': {
+    sentence: 'The process runs 32-bit code.',
+    remedy: 'Build it for 64 bits.',
+  },
+  'fp-invalid': {
+    sentence: 'The frame pointer does not point at a frame record on this stack.',
+    remedy: 'Rebuild this module with -fno-omit-frame-pointer, or unwind with the tables.',
+  },
+  'fp-null': {
+    sentence: 'The frame pointer is zero, though this frame is not the outermost.',
+    remedy: 'Rebuild this module with -fno-omit-frame-pointer, or unwind with the tables.',
+  },
+  'kernel-chain-ended': {
+    sentence: "The kernel's frame-pointer walk ended here, short of a root. It gives no reason.",
+    remedy: 'See why with --unwinder fp, or unwind with the tables.',
+  },
+  'kernel-depth-limit': {
+    sentence: "The kernel's walk reached its limit on depth.",
+    remedy: 'Raise kernel.perf_event_max_stack, or unwind with the tables.',
+  },
+} as const satisfies Record<string, { sentence: string; remedy: string | null }>;
+
+export type StopCode = keyof typeof STOP_REASONS;
+
+export const STOP_CODES = Object.keys(STOP_REASONS) as StopCode[];
+
+/** The stack is proven to reach its root. */
+export function isComplete(code: StopCode): boolean {
+  return code === 'root' || code === 'entry-point';
+}

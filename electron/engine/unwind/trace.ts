@@ -1,0 +1,137 @@
+/** Records what a walk does, as it does it. The explanation is made from this and nothing else. */
+import { hex, type Hex } from '../binary/addresses.ts';
+import { signed } from '../support/text.ts';
+import { describeOperation, type Operation } from '../tables/expression-syntax.ts';
+import type { FrameRule, RegisterRule } from '../tables/frame-rule.ts';
+import { spellCfa, spellRegister } from '../tables/spelling.ts';
+import type { Row } from '../tables/unwind-table.ts';
+import type { ExpressionObserver } from './expression.ts';
+import type { Machine } from './machine.ts';
+import type { Site } from './sites.ts';
+
+export interface StackRead {
+  address: Hex;
+  value: Hex;
+}
+
+/** One value worked out on the way to the caller. */
+export interface Step {
+  /** `cfa`, `ra`, or a register's name. */
+  target: string;
+  /** In readelf's spelling. */
+  rule: string;
+  /** Such as `[cfa - 8] = [0x7ffc1000]`. */
+  arithmetic: string;
+  /** Null where it could not be had. */
+  value: Hex | null;
+  reads: StackRead[];
+  /** Each operation of a DWARF expression, with the stack that it left. */
+  operations: { operation: string; stack: Hex[] }[];
+  note?: string;
+}
+
+export interface TracedFrame {
+  site: Site;
+  pc: Hex;
+  /** Those known in this frame. */
+  registers: Record<string, Hex>;
+  /** The row that was applied, or tried. */
+  row: Row | null;
+  steps: Step[];
+}
+
+const plus = (offset: number): string => signed(offset).replace(/^[+-]/, ' $& ');
+
+export class Trace implements ExpressionObserver {
+  readonly frames: TracedFrame[] = [];
+  private readonly machine: Machine;
+  private cfa = 0n;
+
+  constructor(machine: Machine) {
+    this.machine = machine;
+  }
+
+  private get frame(): TracedFrame {
+    return this.frames[this.frames.length - 1];
+  }
+
+  private get step(): Step {
+    return this.frame.steps[this.frame.steps.length - 1];
+  }
+
+  enterFrame(site: Site, hasRegisters: boolean): void {
+    const { machine } = this;
+    const registers: Record<string, Hex> = {};
+    for (let register = 0; hasRegisters && register < machine.arch.registerCount; register++) {
+      if (!machine.isKnown(register)) continue;
+      registers[machine.arch.registerName(register)] = hex(machine.exact(register));
+    }
+    const pc = hex(machine.exact(machine.arch.pc));
+    this.frames.push({ site, pc, registers, row: null, steps: [] });
+  }
+
+  useRow(row: Row): void {
+    this.frame.row = row;
+  }
+
+  private begin(target: string, rule: string, arithmetic: string): void {
+    this.frame.steps.push({ target, rule, arithmetic, value: null, reads: [], operations: [] });
+  }
+
+  beginCfa(rule: FrameRule): void {
+    const { arch } = this.machine;
+    const { cfaRegister, cfaOffset } = rule;
+    let arithmetic = rule.cfaExpression ? 'expression' : 'not defined';
+    if (!rule.cfaExpression && cfaRegister >= 0) {
+      arithmetic = arch.registerName(cfaRegister) + plus(cfaOffset);
+      if (this.machine.isKnown(cfaRegister)) {
+        arithmetic += ` = ${hex(this.machine.exact(cfaRegister))}${plus(cfaOffset)}`;
+      }
+    }
+    this.begin('cfa', spellCfa(rule, arch), arithmetic);
+  }
+
+  /** The machine's word holds the CFA's base. */
+  endCfa(offset: number): void {
+    this.cfa = BigInt.asUintN(64, this.machine.exactWord + BigInt(offset));
+    this.step.value = hex(this.cfa);
+  }
+
+  beginRegister(register: number, rule: RegisterRule | undefined, isReturn: boolean): void {
+    const { arch } = this.machine;
+    const name = arch.registerName(register);
+    const offset = rule?.value ?? 0;
+    const arithmetic = {
+      undefined: 'undefined',
+      same: `still in ${name}`,
+      offset: `[cfa${plus(offset)}] = [${hex(this.cfa + BigInt(offset))}]`,
+      'value-offset': `cfa${plus(offset)}`,
+      register: `in ${arch.registerName(offset)}`,
+      expression: '[expression]',
+      'value-expression': 'expression',
+    }[rule?.kind ?? 'same'];
+    this.begin(isReturn ? 'ra' : name, spellRegister(rule, arch), arithmetic);
+  }
+
+  /** The machine's word holds the register's value. */
+  endRegister(): void {
+    this.step.value = hex(this.machine.exactWord);
+  }
+
+  read(address: bigint, value: bigint): void {
+    this.step.reads.push({ address: hex(address), value: hex(value) });
+  }
+
+  operation(operation: Operation, stack: readonly bigint[]): void {
+    const text = describeOperation(operation, this.machine.arch);
+    this.step.operations.push({ operation: text, stack: stack.slice(-8).map(hex) });
+  }
+
+  problem(text: string): void {
+    this.note(`The expression fails: ${text}.`);
+  }
+
+  note(text: string): void {
+    this.step.note = text;
+  }
+}

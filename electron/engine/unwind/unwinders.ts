@@ -1,0 +1,3 @@
+export const UNWINDERS = ['auto', 'dwarf', 'fp', 'kernel-fp'] as const;
+
+export type UnwinderName = (typeof UNWINDERS)[number];

@@ -1,0 +1,30 @@
+OUT := ../dist/native
+MODULES := ../node_modules
+
+WARNINGS := -Wall -Wextra
+CXXFLAGS ?= -O2
+CFLAGS ?= -O2
+
+# Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
+ADDON_FLAGS := -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
+	-DNAPI_CPP_EXCEPTIONS -DNODE_API_NO_EXTERNAL_BUFFERS_ALLOWED \
+	-isystem $(MODULES)/node-addon-api -isystem $(MODULES)/node-api-headers/include
+ADDON_LINK := -shared -pthread -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
+
+OBJECTS := $(addprefix $(OUT)/,addon.o sampler.o ring.o perf_event.o)
+
+all: $(OUT)/unspool.node $(OUT)/unspool-gate
+
+$(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
+	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
+
+$(OUT)/unspool.node: $(OBJECTS)
+	$(CXX) $(CXXFLAGS) $(ADDON_LINK) $^ -o $@
+
+$(OUT)/unspool-gate: gate.c Makefile | $(OUT)
+	$(CC) $(WARNINGS) $(CFLAGS) $< -o $@
+
+$(OUT):
+	mkdir -p $@
+
+.PHONY: all

@@ -1,0 +1,117 @@
+// The JavaScript face of the native code. Its types are in electron/engine/support/native.ts.
+#include <cxxabi.h>
+#include <napi.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <system_error>
+
+#include "sampler.h"
+
+namespace unspool {
+namespace {
+
+// Errors take the shape of Node's own system errors: a negative errno, and the call's name.
+template <typename Action>
+void ReportingErrno(Napi::Env env, Action action) {
+  try {
+    action();
+  } catch (const std::system_error& failure) {
+    const std::string message = failure.what();
+    Napi::Error error = Napi::Error::New(env, message);
+    error.Set("errno", Napi::Number::New(env, -failure.code().value()));
+    error.Set("syscall", message.substr(0, message.find(':')));
+    throw error;
+  }
+}
+
+EventOptions ToEventOptions(const Napi::Value& value) {
+  const auto object = value.As<Napi::Object>();
+  const auto number = [&](const char* key) { return object.Get(key).As<Napi::Number>(); };
+  return {static_cast<uint64_t>(number("periodNs").Int64Value()),
+          static_cast<uint64_t>(number("registerMask").Int64Value()),
+          number("stackBytes").Uint32Value(), object.Get("kernel").As<Napi::Boolean>().Value()};
+}
+
+class SamplerObject : public Napi::ObjectWrap<SamplerObject> {
+ public:
+  static Napi::Function Define(Napi::Env env) {
+    return DefineClass(env, "Sampler",
+                       {InstanceMethod<&SamplerObject::Attach>("attach"),
+                        InstanceMethod<&SamplerObject::Take>("take"),
+                        InstanceMethod<&SamplerObject::Disable>("disable"),
+                        InstanceMethod<&SamplerObject::RingBytes>("ringBytes"),
+                        InstanceMethod<&SamplerObject::Close>("close")});
+  }
+
+  explicit SamplerObject(const Napi::CallbackInfo& info) : ObjectWrap(info) {
+    const EventOptions options = ToEventOptions(info[0]);
+    const auto list = info[1].As<Napi::Array>();
+    std::vector<int> cpus;
+    for (uint32_t i = 0; i < list.Length(); i++) cpus.push_back(list.Get(i).As<Napi::Number>());
+    ReportingErrno(info.Env(), [&] { sampler_ = std::make_unique<Sampler>(options, cpus); });
+  }
+
+ private:
+  Sampler& Open(const Napi::CallbackInfo& info) {
+    if (!sampler_) throw Napi::Error::New(info.Env(), "the sampler is closed");
+    return *sampler_;
+  }
+
+  void Attach(const Napi::CallbackInfo& info) {
+    const pid_t tid = info[0].As<Napi::Number>();
+    // To the kernel, 0 means ourselves and -1 every process.
+    if (tid <= 0) throw Napi::RangeError::New(info.Env(), "a thread id must be positive");
+    ReportingErrno(info.Env(), [&] { Open(info).Attach(tid, info[1].As<Napi::Boolean>()); });
+  }
+
+  Napi::Value Take(const Napi::CallbackInfo& info) {
+    Open(info).Take(&records_);
+    auto buffer = Napi::ArrayBuffer::New(info.Env(), records_.size());
+    if (!records_.empty()) memcpy(buffer.Data(), records_.data(), records_.size());
+    return buffer;
+  }
+
+  Napi::Value Disable(const Napi::CallbackInfo& info) {
+    return Napi::Number::New(info.Env(), static_cast<double>(Open(info).Disable()));
+  }
+
+  Napi::Value RingBytes(const Napi::CallbackInfo& info) {
+    return Napi::Number::New(info.Env(), static_cast<double>(Open(info).ring_bytes()));
+  }
+
+  void Close(const Napi::CallbackInfo&) {
+    sampler_.reset();
+    records_ = {};
+  }
+
+  std::unique_ptr<Sampler> sampler_;
+  std::vector<uint8_t> records_;
+};
+
+// Throws what attaching to the thread would throw, and samples nothing.
+void ProbeEvent(const Napi::CallbackInfo& info) {
+  const EventOptions options = ToEventOptions(info[0]);
+  const pid_t tid = info[1].As<Napi::Number>();
+  ReportingErrno(info.Env(), [&] { OpenSamplingEvent(options, tid, -1, false); });
+}
+
+Napi::Value Demangle(const Napi::CallbackInfo& info) {
+  const std::string name = info[0].As<Napi::String>();
+  const std::unique_ptr<char, decltype(&free)> text(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), free);
+  return text ? Napi::String::New(info.Env(), text.get()) : info.Env().Null();
+}
+
+Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
+  exports.Set("Sampler", SamplerObject::Define(env));
+  exports.Set("probeEvent", Napi::Function::New<ProbeEvent>(env));
+  exports.Set("demangle", Napi::Function::New<Demangle>(env));
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(unspool, Initialize)
+
+}  // namespace unspool

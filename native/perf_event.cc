@@ -1,0 +1,98 @@
+#include "perf_event.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace unspool {
+namespace {
+
+// Spelled out so that we build against headers older than the kernel that we run on.
+constexpr uint64_t kFormatLost = 1 << 4;        // Linux 6.0
+constexpr uint64_t kFlagBuildId = 1ull << 34;  // Linux 5.12
+
+void SetBuildIdFlag(perf_event_attr* attr, bool on) {
+  // The flag bits are one word that follows read_format.
+  char* word = reinterpret_cast<char*>(attr) + offsetof(perf_event_attr, read_format) + 8;
+  uint64_t flags;
+  memcpy(&flags, word, sizeof flags);
+  flags = on ? flags | kFlagBuildId : flags & ~kFlagBuildId;
+  memcpy(word, &flags, sizeof flags);
+}
+
+perf_event_attr SoftwareEvent(uint64_t config) {
+  perf_event_attr attr{};
+  attr.size = sizeof attr;
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = config;
+  attr.disabled = 1;
+  attr.exclude_hv = 1;
+  attr.use_clockid = 1;
+  attr.clockid = CLOCK_MONOTONIC;
+  return attr;
+}
+
+int Open(perf_event_attr* attr, pid_t tid, int cpu) {
+  return static_cast<int>(syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+}  // namespace
+
+void ThrowErrno(const char* call) { throw std::system_error(errno, std::generic_category(), call); }
+
+Descriptor OpenSamplingEvent(const EventOptions& options, pid_t tid, int cpu, bool enable_on_exec) {
+  perf_event_attr attr = SoftwareEvent(PERF_COUNT_SW_CPU_CLOCK);
+  attr.sample_period = options.period_ns;
+  // The record parser in capture/perf/records.ts and Ring::Drain depend on this layout.
+  attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
+                     PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  attr.sample_regs_user = options.register_mask;
+  attr.sample_stack_user = options.stack_bytes;
+  attr.exclude_kernel = !options.kernel;
+  attr.exclude_callchain_kernel = !options.kernel;
+  attr.enable_on_exec = enable_on_exec;
+  attr.inherit = 1;
+  attr.mmap = 1;
+  attr.mmap2 = 1;
+  attr.comm = 1;
+  attr.comm_exec = 1;
+  attr.task = 1;
+  attr.sample_id_all = 1;
+  attr.read_format = kFormatLost;
+  SetBuildIdFlag(&attr, true);
+
+  int fd = Open(&attr, tid, cpu);
+  if (fd < 0 && errno == EINVAL) {
+    attr.read_format = 0;
+    fd = Open(&attr, tid, cpu);
+  }
+  if (fd < 0 && errno == EINVAL) {
+    SetBuildIdFlag(&attr, false);
+    fd = Open(&attr, tid, cpu);
+  }
+  if (fd < 0) ThrowErrno("perf_event_open");
+  return Descriptor(fd);
+}
+
+Descriptor OpenRingOwner(int cpu, uint32_t wakeup_bytes) {
+  perf_event_attr attr = SoftwareEvent(PERF_COUNT_SW_DUMMY);
+  attr.exclude_kernel = 1;
+  attr.watermark = 1;
+  attr.wakeup_watermark = wakeup_bytes;
+  int fd = Open(&attr, getpid(), cpu);
+  if (fd < 0) ThrowErrno("perf_event_open");
+  return Descriptor(fd);
+}
+
+uint64_t ReadLostCount(const Descriptor& event) {
+  struct {
+    uint64_t value, lost;
+  } counts{};
+  return read(event.get(), &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+}
+
+}  // namespace unspool

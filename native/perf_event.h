@@ -1,0 +1,45 @@
+// Opening perf events. Failures are thrown as std::system_error, whose errno the caller explains.
+#pragma once
+
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <utility>
+
+namespace unspool {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor() {
+    if (fd_ >= 0) close(fd_);
+  }
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+struct EventOptions {
+  uint64_t period_ns;
+  uint64_t register_mask;
+  uint32_t stack_bytes;
+  bool kernel;
+};
+
+[[noreturn]] void ThrowErrno(const char* call);
+
+// A disabled cpu-clock event on one thread and CPU, inherited by the thread's later children.
+Descriptor OpenSamplingEvent(const EventOptions& options, pid_t tid, int cpu, bool enable_on_exec);
+
+// An event on ourselves that records nothing and only owns a ring. Unlike a target's event, it
+// never hangs up, so it can be polled for as long as we like.
+Descriptor OpenRingOwner(int cpu, uint32_t wakeup_bytes);
+
+// Records that the kernel could not write for this event and its children; 0 before Linux 6.0.
+uint64_t ReadLostCount(const Descriptor& event);
+
+}  // namespace unspool

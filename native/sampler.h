@@ -1,0 +1,46 @@
+// Samples threads into one ring per CPU, and empties the rings from a thread of its own, so that
+// a pause in JavaScript loses nothing.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "perf_event.h"
+#include "ring.h"
+
+namespace unspool {
+
+class Sampler {
+ public:
+  Sampler(const EventOptions& options, const std::vector<int>& cpus);
+  ~Sampler();
+
+  // Samples a thread, and all threads and processes that it creates from now on.
+  void Attach(pid_t tid, bool enable_on_exec);
+
+  // Replaces `records` with all that has arrived since the last call: whole perf records, in
+  // order within each CPU.
+  void Take(std::vector<uint8_t>* records);
+
+  // Stops sampling and returns how many records the kernel lost in all. Take still works.
+  uint64_t Disable();
+
+  size_t ring_bytes() const { return ring_bytes_; }
+
+ private:
+  void MapRings(const std::vector<int>& cpus);
+  void DrainUntilStopped();
+
+  const EventOptions options_;
+  size_t ring_bytes_ = 0;
+  std::vector<std::unique_ptr<Ring>> rings_;
+  std::vector<Descriptor> events_;
+  Descriptor stop_signal_;
+  std::mutex mutex_;
+  std::vector<uint8_t> queue_;
+  std::thread drainer_;
+};
+
+}  // namespace unspool
