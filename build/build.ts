@@ -11,7 +11,9 @@ const SOURCE_FOLDERS = ['electron', 'renderer', 'native', 'build', 'assets'];
 function isStale(): boolean {
   const builtAt = statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const sources = SOURCE_FOLDERS.flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
+    readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((name) =>
+      join(folder, name),
+    ),
   );
   return [...sources, 'package.json', 'package-lock.json'].some(
     (path) => statSync(join(root, path)).mtimeMs > builtAt,

@@ -66,7 +66,6 @@ test | check)
   need clang clang
   need lld ld.lld
   need llvm llvm-objcopy
-  need gdb gdb
   need xz-utils xz
   need util-linux unshare
   [ "$job" = test ] || need clang-format clang-format

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import vue from 'eslint-plugin-vue';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const ELECTRON = { regex: '^electron(/|$)', message: 'Only main/ and preload/ import Electron.' };
+const INTERFACE = {
+  regex: '^(vue|pinia|monaco-editor|dockview-vue)|/renderer/',
+  message: 'Only the renderer knows of the interface.',
+};
+
+/** Forbids `files` to import what the patterns match. */
+function boundary(files, ...patterns) {
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+function layers(...names) {
+  return {
+    regex: `^(\\.\\./)+(${names.join('|')})/`,
+    message: 'Imports run from main, cli and server, through api, to engine.',
+  };
+}
+
+export default defineConfig(
+  { ignores: ['dist/'] },
+  typescript.configs.recommended,
+  vue.configs['flat/essential'],
+  {
+    files: ['electron/**/*.ts', 'renderer/**/*.{ts,vue}', 'build/*.ts'],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': [
+        'error',
+        { allowExpressions: true, allowConciseArrowFunctionExpressionsStartingWithVoid: true },
+      ],
+    },
+  },
+  {
+    // ESLint cannot see the types of .vue files, so the renderer's are left to vue-tsc.
+    files: ['electron/**/*.ts', 'build/*.ts'],
+    extends: [typescript.configs.recommendedTypeCheckedOnly],
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: join(import.meta.dirname, '..') },
+    },
+  },
+  {
+    files: ['renderer/**/*.vue'],
+    extends: [vue.configs['flat/base']],
+    languageOptions: { parserOptions: { parser: typescript.parser } },
+    // Names come from binaries and processes, and must stay text.
+    rules: { 'vue/no-v-html': 'error' },
+  },
+  boundary(
+    ['electron/engine/**'],
+    ELECTRON,
+    INTERFACE,
+    layers('api', 'cli', 'server', 'main', 'preload'),
+    {
+      regex: '^node:https?$',
+      message: 'The engine knows nothing of HTTP.',
+    },
+  ),
+  boundary(['electron/api/**'], ELECTRON, INTERFACE, layers('cli', 'server', 'main', 'preload')),
+  boundary(['electron/server/**'], ELECTRON, INTERFACE, layers('cli', 'main', 'preload')),
+  boundary(['electron/cli/**'], ELECTRON, INTERFACE, layers('main', 'preload')),
+  boundary(['electron/main/**', 'electron/preload/**'], INTERFACE, layers('cli', 'server')),
+  boundary(['renderer/**'], ELECTRON, {
+    regex: '^node:|/electron/(?!api/contract\\.ts$)',
+    message: 'The renderer imports only the contract.',
+  }),
+);

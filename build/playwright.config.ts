@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import { defineConfig } from '@playwright/test';
+
+const root = join(import.meta.dirname, '..');
+
+export default defineConfig({
+  testDir: join(root, 'test/e2e'),
+  outputDir: join(root, 'dist/test-results'),
+  globalSetup: join(root, 'test/support/scratch-setup.ts'),
+  reporter: 'list',
+  workers: 1,
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  use: { viewport: { width: 1600, height: 950 }, screenshot: 'only-on-failure' },
+});

@@ -1,0 +1,173 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Capture } from '../engine/capture/capture.ts';
+import { alignStacks } from '../engine/diagnose/align-stacks.ts';
+import { CallTree } from '../engine/profile/call-tree.ts';
+import { Profile } from '../engine/profile/profile.ts';
+import { SampleList, userNodes } from '../engine/profile/sample-list.ts';
+import { describeFailure } from '../engine/support/errors.ts';
+import { Cancelled, type Work } from '../engine/support/work.ts';
+import type { FileSearch } from '../engine/symbols/file-search.ts';
+import { explainSample } from '../engine/unwind/explain.ts';
+import { Sites } from '../engine/unwind/sites.ts';
+import { readStackMemory } from '../engine/unwind/stack-memory.ts';
+import type { UnwinderName } from '../engine/unwind/unwinders.ts';
+import type {
+  BinaryHandle,
+  CaptureStatus,
+  Page,
+  Request,
+  SampleInspection,
+  SampleRow,
+} from './contract.ts';
+import type { LiveRecording } from './live-recording.ts';
+import type { Tasks } from './tasks.ts';
+
+const FOLLOW_INTERVAL_MS = 100;
+const SAMPLES_PER_TURN = 512;
+
+let nextId = 1;
+
+/** The open capture, with a profile for each unwinder that has been asked for, kept up to date. */
+export class CaptureSession {
+  readonly id = nextId++;
+  readonly capture: Capture;
+  readonly recording: LiveRecording | null;
+  savedAs: string | null = null;
+  private readonly tasks: Tasks;
+  private readonly sites = new Sites();
+  private readonly trees = new Map<UnwinderName, CallTree>();
+  private sampleList: { key: string; list: SampleList } | undefined;
+  private isFollowing: boolean;
+  private isUnwinding = false;
+  private isClosed = false;
+  private failure: string | null = null;
+
+  constructor(path: string, search: FileSearch, tasks: Tasks, recording: LiveRecording | null) {
+    this.capture = new Capture(path, search);
+    this.tasks = tasks;
+    this.recording = recording;
+    this.isFollowing = recording !== null;
+    if (recording) void this.follow(recording);
+  }
+
+  private async follow(recording: LiveRecording): Promise<void> {
+    while (this.isFollowing) {
+      await sleep(FOLLOW_INTERVAL_MS);
+      if (this.isClosed) return;
+      this.isFollowing = recording.isRunning;
+      this.capture.refresh();
+      void this.unwind();
+    }
+  }
+
+  /** A binary was missing when its samples were unwound, and has been embedded since. */
+  get isOutdated(): boolean {
+    return this.recording !== null && !this.isFollowing && this.capture.modules.hasLateArrival;
+  }
+
+  private get profiles(): Profile[] {
+    return Array.from(this.trees.values(), (tree) => tree.profile);
+  }
+
+  /** The profiles advance together, as the sample list needs several of them. */
+  private *catchUp(): Work<void> {
+    const { capture } = this;
+    while (!this.isClosed && !(this.isFollowing && capture.modules.isEmbedding)) {
+      const done = Math.min(...this.profiles.map((profile) => profile.sampleCount));
+      if (done >= capture.sampleCount) return;
+      const limit = Math.min(done + SAMPLES_PER_TURN, capture.sampleCount);
+      for (const profile of this.profiles) {
+        for (const work = profile.catchUp(limit); !this.isClosed && !work.next().done;) {
+          yield done / capture.sampleCount;
+        }
+      }
+    }
+  }
+
+  private async unwind(): Promise<void> {
+    if (this.isUnwinding || this.failure !== null) return;
+    this.isUnwinding = true;
+    try {
+      await this.tasks.run('Unwinding', this.catchUp());
+    } catch (error) {
+      const cause =
+        error instanceof Cancelled ? 'Unwinding was cancelled.' : describeFailure(error);
+      this.failure = `${cause} Only part of the capture is shown; open it again for the rest.`;
+    } finally {
+      this.isUnwinding = false;
+    }
+  }
+
+  tree(unwinder: UnwinderName): CallTree {
+    let tree = this.trees.get(unwinder);
+    if (tree === undefined) {
+      tree = new CallTree(new Profile(this.capture, this.sites, unwinder), 'by-entry');
+      this.trees.set(unwinder, tree);
+      void this.unwind();
+    }
+    return tree;
+  }
+
+  status(): CaptureStatus {
+    const { capture, recording } = this;
+    const unwound = this.profiles.reduce((sum, profile) => sum + profile.sampleCount, 0);
+    return {
+      id: this.id,
+      revision: unwound + capture.sampleCount,
+      path: this.savedAs ?? capture.reader.path,
+      isUnsaved: recording !== null && this.savedAs === null,
+      isRecording: this.isFollowing,
+      pid: capture.start.pid,
+      command: capture.start.command.join(' '),
+      samples: capture.sampleCount,
+      lost: capture.lost,
+      endReason: capture.end?.reason ?? null,
+      warnings: [recording?.failure, this.failure, ...capture.warnings(this.isFollowing)].filter(
+        (warning) => typeof warning === 'string',
+      ),
+    };
+  }
+
+  handleOf(moduleId: number): BinaryHandle | null {
+    const module = this.capture.modules.all.at(moduleId);
+    return module?.binary
+      ? { id: `${this.id}:${moduleId}`, name: module.name, path: module.path }
+      : null;
+  }
+
+  listSamples({ offset, limit, ...query }: Request<'listSamples'>): Page<SampleRow> {
+    const key = JSON.stringify(query);
+    if (this.sampleList?.key !== key) {
+      const list = new SampleList({
+        ...query,
+        tree: this.tree(query.unwinder),
+        tables: this.tree(query.tables).profile,
+        pointers: this.tree(query.pointers).profile,
+      });
+      this.sampleList = { key, list };
+    }
+    return this.sampleList.list.page(offset, limit);
+  }
+
+  inspect(request: Request<'inspectSample'>): SampleInspection {
+    const { capture, sites } = this;
+    const sample = capture.sampleAt(request.index);
+    const tables = explainSample(capture, sites, sample, request.tables);
+    const pointers = explainSample(capture, sites, sample, request.pointers);
+    const tree = this.tree(request.unwinder);
+    const moduleIds = [...tables.frames, ...pointers.frames].map((frame) => frame.moduleId);
+    return {
+      tables,
+      pointers,
+      alignment: alignStacks(pointers, tables),
+      memory: readStackMemory(capture, sample),
+      nodes: request.index < tree.profile.sampleCount ? userNodes(tree, request.index) : [],
+      binaries: Object.fromEntries(moduleIds.map((id) => [id, this.handleOf(id) ?? undefined])),
+    };
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.capture.close();
+  }
+}

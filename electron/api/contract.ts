@@ -1,0 +1,108 @@
+/** The one interface between the page and the engine. The page imports only types from here. */
+import type * as z from 'zod/mini';
+import type { Hex } from '../engine/binary/addresses.ts';
+import type { CodeListing } from '../engine/binary/code-listing.ts';
+import type { BinaryOverview } from '../engine/binary/overview.ts';
+import type { ProcessInfo } from '../engine/capture/record/process-list.ts';
+import type { Alignment } from '../engine/diagnose/align-stacks.ts';
+import type { FlameGraph } from '../engine/profile/flame-graph.ts';
+import type { Health } from '../engine/profile/health.ts';
+import type { ModuleCost } from '../engine/profile/module-costs.ts';
+import type { SampleRow } from '../engine/profile/sample-list.ts';
+import type { DeltaPageRow } from '../engine/tables/delta-pages.ts';
+import type { Explanation } from '../engine/unwind/explain.ts';
+import type { StackMemory } from '../engine/unwind/stack-memory.ts';
+import type { requests } from './requests.ts';
+
+export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, SampleRow };
+export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
+export type { FlameBox } from '../engine/profile/flame-graph.ts';
+export type { FrameExplanation } from '../engine/unwind/explain.ts';
+export type { Step } from '../engine/unwind/trace.ts';
+export type { UnwinderName } from '../engine/unwind/unwinders.ts';
+
+export interface CaptureStatus {
+  /** Changes when another capture is opened, or this one is read afresh. */
+  id: number;
+  /** Changes whenever there is more to show. */
+  revision: number;
+  path: string;
+  /** It lies in the cache, and the user has not saved it anywhere. */
+  isUnsaved: boolean;
+  isRecording: boolean;
+  pid: number;
+  command: string;
+  samples: number;
+  lost: number;
+  endReason: string | null;
+  warnings: string[];
+}
+
+export interface BinaryHandle {
+  /** What calls about a binary take as `binary`. */
+  id: string;
+  name: string;
+  path: string;
+}
+
+export interface TaskStatus {
+  id: number;
+  label: string;
+  progress: number;
+}
+
+export interface Status {
+  capture: CaptureStatus | null;
+  files: BinaryHandle[];
+  tasks: TaskStatus[];
+}
+
+export interface SampleInspection {
+  tables: Explanation;
+  pointers: Explanation;
+  alignment: Alignment;
+  memory: StackMemory;
+  /** The flame graph's node for each user frame, leaf first. */
+  nodes: number[];
+  /** By module id, for the modules whose binaries are at hand. */
+  binaries: Record<number, BinaryHandle | undefined>;
+}
+
+export interface Page<Row> {
+  total: number;
+  rows: Row[];
+}
+
+export interface Responses {
+  status: Status;
+  cancelTask: null;
+  listProcesses: ProcessInfo[];
+  startRecording: null;
+  stopRecording: null;
+  /** Null for a capture. */
+  openFile: BinaryHandle | null;
+  saveCapture: 'saved' | 'exists';
+
+  profileSummary: { health: Health; modules: (ModuleCost & { binary: BinaryHandle | null })[] };
+  flameGraph: FlameGraph;
+  listSamples: Page<SampleRow>;
+  inspectSample: SampleInspection;
+
+  describeBinary: BinaryOverview;
+  listDeltas: Page<DeltaPageRow>;
+  /** The row at an address, or else the nearest before it. */
+  locateDelta: { row: number; covers: boolean };
+  findAddress: Hex;
+  listCode: CodeListing;
+}
+
+export type Method = keyof typeof requests;
+export type Request<M extends Method> = z.infer<(typeof requests)[M]>;
+export type Reply<T = unknown> = { ok: true; value: T } | { ok: false; error: string };
+
+/** What the preload script offers the page, as `window.unspool`. A browser has none. */
+export interface DesktopBridge {
+  call(method: string, request: unknown): Promise<Reply>;
+  choosePath(purpose: 'open' | 'save'): Promise<string | null>;
+  pathOf(file: File): string;
+}

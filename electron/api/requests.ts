@@ -1,0 +1,56 @@
+/** What each call accepts. The page is not trusted: every request is checked against these. */
+import * as z from 'zod/mini';
+import { HIGHEST_FREQUENCY } from '../engine/capture/record/settings.ts';
+import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
+import { UNWINDERS } from '../engine/unwind/unwinders.ts';
+
+const between = (lowest: number, highest: number): z.ZodMiniInt =>
+  z.int().check(z.minimum(lowest), z.maximum(highest));
+const count = between(0, Number.MAX_SAFE_INTEGER);
+const text = z.string().check(z.minLength(1), z.maxLength(4096), z.regex(/^[^\0]*$/));
+const nothing = z.object({});
+const unwinder = z.enum(UNWINDERS);
+const node = z.nullable(count);
+const page = { offset: count, limit: between(1, 1000) };
+const walks = {
+  unwinder,
+  tables: z.enum(['auto', 'dwarf']),
+  pointers: z.enum(['fp', 'kernel-fp']),
+};
+const binary = { binary: text };
+const deltaList = { ...binary, raw: z.boolean() };
+
+export const requests = {
+  status: nothing,
+  cancelTask: z.object({ id: count }),
+  listProcesses: nothing,
+  startRecording: z.object({
+    target: z.union([
+      z.object({ pid: between(1, 2 ** 31 - 1) }),
+      z.object({ shellCommand: text, terminate: z.boolean() }),
+    ]),
+    frequency: between(1, HIGHEST_FREQUENCY),
+    stackBytes: between(8, LARGEST_STACK_COPY),
+    kernel: z.boolean(),
+  }),
+  stopRecording: nothing,
+  openFile: z.object({ path: text }),
+  saveCapture: z.object({ path: text, replace: z.boolean() }),
+
+  profileSummary: z.object({ unwinder }),
+  flameGraph: z.object({
+    unwinder,
+    zoom: node,
+    pixels: between(1, 16384),
+    search: z.string().check(z.maxLength(4096)),
+  }),
+  listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
+  inspectSample: z.object({ ...walks, index: count }),
+
+  describeBinary: z.object(binary),
+  listDeltas: z.object({ ...deltaList, ...page }),
+  locateDelta: z.object({ ...deltaList, address: text }),
+  findAddress: z.object({ ...binary, query: text }),
+  listCode: z.object({ ...binary, address: text }),
+};

@@ -1,0 +1,79 @@
+/** Checks each call against the contract, and routes it. The window and the browser both end here. */
+import * as z from 'zod/mini';
+import { en } from 'zod/locales';
+import { listCode } from '../engine/binary/code-listing.ts';
+import { describeBinary } from '../engine/binary/overview.ts';
+import { ProcessList } from '../engine/capture/record/process-list.ts';
+import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
+import { healthOf } from '../engine/profile/health.ts';
+import { moduleCosts } from '../engine/profile/module-costs.ts';
+import { describeFailure } from '../engine/support/errors.ts';
+import type { Method, Reply, Request, Responses } from './contract.ts';
+import { requests } from './requests.ts';
+import type { Workbench } from './workbench.ts';
+
+z.config(en());
+
+type Answer<T> = T extends null ? void | null : T;
+type Handlers = {
+  [M in Method]: (request: Request<M>) => Answer<Responses[M]> | Promise<Answer<Responses[M]>>;
+};
+
+export type Service = (method: unknown, request: unknown) => Promise<Reply>;
+
+function createHandlers(workbench: Workbench): Handlers {
+  const processes = new ProcessList();
+  return {
+    status: () => workbench.status(),
+    cancelTask: ({ id }) => workbench.tasks.cancel(id),
+    listProcesses: () => processes.read(),
+    startRecording: (request) => workbench.startRecording(request),
+    stopRecording: () => workbench.stopRecording(),
+    openFile: ({ path }) => workbench.openFile(path),
+    saveCapture: (request) => workbench.saveCapture(request),
+
+    profileSummary({ unwinder }) {
+      const { session } = workbench;
+      const { profile } = session.tree(unwinder);
+      const modules = moduleCosts(profile).map((cost) => ({
+        ...cost,
+        binary: session.handleOf(cost.moduleId),
+      }));
+      return { health: healthOf(profile), modules };
+    },
+    flameGraph: (request) => layOutFlameGraph(workbench.session.tree(request.unwinder), request),
+    listSamples: (request) => workbench.session.listSamples(request),
+    inspectSample: (request) => workbench.session.inspect(request),
+
+    describeBinary: ({ binary }) => describeBinary(workbench.inspector(binary).binary),
+    listDeltas: (request) => workbench.inspector(request.binary).listDeltas(request),
+    locateDelta: (request) => workbench.inspector(request.binary).locateDelta(request),
+    findAddress: ({ binary, query }) => workbench.inspector(binary).findAddress(query),
+    listCode({ binary, address }) {
+      const inspector = workbench.inspector(binary);
+      return listCode(inspector.binary, inspector.offsetOf(address));
+    },
+  };
+}
+
+export function createService(workbench: Workbench): Service {
+  const handlers = createHandlers(workbench);
+  return async (name, request) => {
+    if (typeof name !== 'string' || !Object.hasOwn(requests, name)) {
+      return { ok: false, error: `There is no call named ${JSON.stringify(name)}.` };
+    }
+    const method = name as Method;
+    const parsed = requests[method].safeParse(request);
+    if (!parsed.success) {
+      const [{ path, message }] = parsed.error.issues;
+      return { ok: false, error: `${path.join('.') || method} is not valid. ${message}.` };
+    }
+    try {
+      const handler = handlers[method] as (request: unknown) => unknown;
+      return { ok: true, value: (await handler(parsed.data)) ?? null };
+    } catch (error) {
+      if (process.env.UNSPOOL_DEBUG) console.error(error);
+      return { ok: false, error: describeFailure(error) };
+    }
+  };
+}

@@ -1,0 +1,99 @@
+/** The main process's wiring. It is handed Electron's objects, so that tests can stand in for them. */
+import { parseArgs } from 'node:util';
+import type * as Electron from 'electron';
+import { CALL_CHANNEL, CHOOSE_PATH_CHANNEL } from '../api/channels.ts';
+import { builtFile } from '../engine/support/paths.ts';
+import { EngineHost } from './engine-host.ts';
+import { PAGE_SCHEME, PAGE_URL, servePage } from './page-protocol.ts';
+import { MENU, openWindow } from './window.ts';
+
+export type ElectronParts = Pick<
+  typeof Electron,
+  | 'app'
+  | 'BrowserWindow'
+  | 'dialog'
+  | 'ipcMain'
+  | 'Menu'
+  | 'protocol'
+  | 'session'
+  | 'utilityProcess'
+>;
+
+interface Launch {
+  files: string[];
+  pid?: number;
+  sysroot?: string;
+  debugDirs: string[];
+}
+
+/** Not strict, because Chromium's own switches arrive here too. */
+function parseLaunch(args: string[]): Launch {
+  const { values, positionals } = parseArgs({
+    args,
+    strict: false,
+    options: {
+      pid: { type: 'string' },
+      sysroot: { type: 'string' },
+      'debug-dir': { type: 'string', multiple: true },
+    },
+  });
+  return {
+    files: positionals,
+    pid: values.pid === undefined ? undefined : Number(values.pid),
+    sysroot: values.sysroot?.toString(),
+    debugDirs: (values['debug-dir'] ?? []).map(String),
+  };
+}
+
+function requireOurPage(event: Electron.IpcMainInvokeEvent): void {
+  if (!event.senderFrame?.url.startsWith(PAGE_URL)) throw new Error('The sender is not our page.');
+}
+
+async function choosePath(dialog: Electron.Dialog, purpose: unknown): Promise<string | null> {
+  if (purpose === 'open') {
+    return (await dialog.showOpenDialog({ properties: ['openFile'] })).filePaths.at(0) ?? null;
+  }
+  const { canceled, filePath } = await dialog.showSaveDialog({
+    defaultPath: 'capture.unspool',
+    properties: ['showOverwriteConfirmation'],
+  });
+  return canceled ? null : filePath;
+}
+
+export async function startApplication(electron: ElectronParts, args: string[]): Promise<void> {
+  const { app, dialog, ipcMain, Menu, protocol, session, utilityProcess } = electron;
+  protocol.registerSchemesAsPrivileged([PAGE_SCHEME]);
+  await app.whenReady();
+
+  protocol.handle(PAGE_SCHEME.scheme, servePage);
+  session.defaultSession.setPermissionRequestHandler((_page, _permission, decide) => decide(false));
+  Menu.setApplicationMenu(Menu.buildFromTemplate(MENU));
+
+  const showError = (message: string): void =>
+    void dialog.showMessageBox({ type: 'error', message });
+  const { files, pid, ...search } = parseLaunch(args);
+  const fork = (): Electron.UtilityProcess =>
+    utilityProcess.fork(builtFile('node', 'engine-process.js'), [], {
+      serviceName: 'Unspool engine',
+    });
+  const engine = new EngineHost(fork, search, showError);
+  const started = engine.start(files, pid);
+
+  ipcMain.handle(CALL_CHANNEL, (event, method: unknown, request: unknown) => {
+    requireOurPage(event);
+    return engine.call(method, request);
+  });
+  ipcMain.handle(CHOOSE_PATH_CHANNEL, (event, purpose: unknown) => {
+    requireOurPage(event);
+    return choosePath(dialog, purpose);
+  });
+  app.on('window-all-closed', () => app.quit());
+  app.once('will-quit', (event) => {
+    event.preventDefault();
+    void engine.close().then(() => app.quit());
+  });
+
+  await openWindow(electron.BrowserWindow);
+  const reply = await started;
+  if (!reply.ok) showError(reply.error);
+}

@@ -1,0 +1,64 @@
+import type { UtilityProcess } from 'electron';
+import type { Reply } from '../api/contract.ts';
+import type { SearchOptions } from '../engine/symbols/file-search.ts';
+import type { EngineRequest, FromEngine, ToEngine } from './engine-messages.ts';
+
+/** Long enough to embed a large deleted binary at the end of a recording. */
+const CLOSE_TIMEOUT_MS = 15_000;
+
+/** Talks to the engine's process, and replaces it if it dies. */
+export class EngineHost {
+  private readonly fork: () => UtilityProcess;
+  private readonly search: SearchOptions;
+  private readonly onCrash: (message: string) => void;
+  private readonly waiting = new Map<number, (reply: Reply) => void>();
+  private child: UtilityProcess | undefined;
+  private nextId = 0;
+  private isClosing = false;
+
+  constructor(fork: EngineHost['fork'], search: SearchOptions, onCrash: EngineHost['onCrash']) {
+    this.fork = fork;
+    this.search = search;
+    this.onCrash = onCrash;
+  }
+
+  start(files: string[], pid?: number): Promise<Reply> {
+    const child = (this.child = this.fork());
+    child.on('message', ({ id, reply }: FromEngine) => {
+      this.waiting.get(id)?.(reply);
+      this.waiting.delete(id);
+    });
+    child.on('exit', (status) => {
+      this.child = undefined;
+      const error = `The engine stopped with status ${status}, and starts afresh. Any recording is kept in ~/.cache/unspool/recordings.`;
+      for (const resolve of this.waiting.values()) resolve({ ok: false, error });
+      this.waiting.clear();
+      if (!this.isClosing) this.onCrash(error);
+    });
+    return this.send({ type: 'start', files, pid, search: this.search });
+  }
+
+  call(method: unknown, request: unknown): Promise<Reply> {
+    if (this.isClosing) return Promise.resolve({ ok: false, error: 'Unspool is closing.' });
+    if (this.child === undefined) void this.start([]);
+    return this.send({ type: 'call', method, request });
+  }
+
+  /** Lets a recording finish its file, and then ends the engine. */
+  async close(): Promise<void> {
+    this.isClosing = true;
+    if (this.child === undefined) return;
+    const timer = setTimeout(() => this.child?.kill(), CLOSE_TIMEOUT_MS);
+    await this.send({ type: 'close' });
+    clearTimeout(timer);
+    this.child?.kill();
+  }
+
+  private send(request: EngineRequest): Promise<Reply> {
+    const message: ToEngine = { ...request, id: this.nextId++ };
+    return new Promise((resolve) => {
+      this.waiting.set(message.id, resolve);
+      this.child?.postMessage(message);
+    });
+  }
+}

@@ -1,0 +1,14 @@
+import type { Reply } from '../api/contract.ts';
+import type { SearchOptions } from '../engine/symbols/file-search.ts';
+
+export type EngineRequest =
+  | { type: 'start'; files: string[]; pid?: number; search: SearchOptions }
+  | { type: 'call'; method: unknown; request: unknown }
+  | { type: 'close' };
+
+export type ToEngine = EngineRequest & { id: number };
+
+export interface FromEngine {
+  id: number;
+  reply: Reply;
+}

@@ -1,0 +1,54 @@
+import { shallowRef, watch, type ShallowRef } from 'vue';
+import type { Method, Request, Responses } from '../../electron/api/contract.ts';
+import { messageOf } from '../format.ts';
+import { call } from './client.ts';
+
+export interface Query<M extends Method> {
+  /** The last answer. It stays while the next is on its way, so that panes do not flicker. */
+  data: ShallowRef<Responses[M] | null>;
+  /** The request that `data` answers. */
+  answered: ShallowRef<Request<M> | null>;
+  error: ShallowRef<string | null>;
+  retry(): void;
+}
+
+/**
+ * Keeps an answer current: asks again when the request or `revision` changes. Only one call is
+ * under way at a time, so a fast-changing request never queues work in the engine.
+ */
+export function useQuery<M extends Method>(
+  method: M,
+  request: () => Request<M> | null,
+  revision: () => unknown = () => 0,
+): Query<M> {
+  const data: Query<M>['data'] = shallowRef(null);
+  const answered: Query<M>['answered'] = shallowRef(null);
+  const error = shallowRef<string | null>(null);
+  let isBusy = false;
+  let isStale = false;
+
+  async function ask(asked: Request<M> | null): Promise<void> {
+    let answer: Responses[M] | null = null;
+    let failure: string | null = null;
+    try {
+      answer = asked && (await call(method, asked));
+    } catch (cause) {
+      failure = messageOf(cause);
+    }
+    if (JSON.stringify(asked) !== JSON.stringify(request())) return;
+    [data.value, answered.value, error.value] = [answer, answer && asked, failure];
+  }
+
+  async function refresh(): Promise<void> {
+    isStale = true;
+    if (isBusy) return;
+    for (isBusy = true; isStale;) {
+      isStale = false;
+      await ask(request());
+    }
+    isBusy = false;
+  }
+
+  watch(() => JSON.stringify([request(), revision()]), refresh, { immediate: true });
+  return { data, answered, error, retry: () => void refresh() };
+}

@@ -1,0 +1,44 @@
+<script setup lang="ts">
+import GlossaryTerm from '../../components/GlossaryTerm.vue';
+import NoBinary from '../../components/NoBinary.vue';
+import { useSelection } from '../../stores/selection.ts';
+import CodeView from './CodeView.vue';
+import { useListing } from './use-listing.ts';
+
+const selection = useSelection();
+const {
+  data: listing,
+  error,
+  line,
+} = useListing(
+  () =>
+    selection.binary &&
+    selection.address && { binary: selection.binary.id, address: selection.address },
+);
+</script>
+
+<template>
+  <section class="pane">
+    <NoBinary v-if="!selection.binary" />
+    <p v-else-if="!selection.address" class="hint">
+      Pick a row of the stack deltas to see its code.
+    </p>
+    <p v-else-if="error" class="hint bad">{{ error }}</p>
+    <p v-else-if="listing?.lines.length === 0" class="hint">
+      The file holds no code at {{ selection.address }}.
+    </p>
+    <template v-else-if="listing">
+      <div class="bar">
+        <strong class="mono clip">{{
+          listing.function ?? `${selection.binary.name}+${listing.start}`
+        }}</strong>
+        <span v-if="listing.isPartial" class="tag warn">in part</span>
+        <span class="muted grow number clip">
+          Margin: <GlossaryTerm term="cfa" />, <GlossaryTerm term="ra" />,
+          <GlossaryTerm term="fp" />
+        </span>
+      </div>
+      <CodeView :listing="listing" :line="line" @pick="selection.address = $event" />
+    </template>
+  </section>
+</template>

@@ -1,0 +1,101 @@
+/** Monaco, cut down to a viewer of assembly. It is loaded when first needed. */
+import * as monaco from 'monaco-editor/editor';
+import 'monaco-editor/features/codicon/register';
+import 'monaco-editor/features/find/register';
+import EditorWorker from 'monaco-editor/editor/editor.worker?worker';
+
+self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
+
+monaco.languages.register({ id: 'assembly' });
+monaco.languages.setMonarchTokensProvider('assembly', {
+  tokenizer: {
+    root: [
+      [/;.*$/, 'comment'],
+      [/^\S+/, 'keyword'],
+      [/#?-?(0x[0-9a-f]+|\d+)\b/, 'number'],
+      [/[a-z]\w*/, 'identifier'],
+    ],
+  },
+});
+
+monaco.editor.defineTheme('unspool-dark', {
+  base: 'vs-dark',
+  inherit: true,
+  rules: [],
+  colors: { 'editor.background': '#1b1f24', 'editorLineNumber.foreground': '#98a4b1' },
+});
+monaco.editor.defineTheme('unspool-light', {
+  base: 'vs',
+  inherit: true,
+  rules: [],
+  colors: { 'editorLineNumber.foreground': '#5c6773' },
+});
+
+export interface ViewerLine {
+  margin: string;
+  text: string;
+}
+
+export class CodeViewer {
+  private readonly editor: monaco.editor.IStandaloneCodeEditor;
+  private readonly marks: monaco.editor.IEditorDecorationsCollection;
+
+  constructor(element: HTMLElement, onPick: (line: number) => void) {
+    this.editor = monaco.editor.create(element, {
+      language: 'assembly',
+      readOnly: true,
+      domReadOnly: true,
+      automaticLayout: true,
+      minimap: { enabled: false },
+      fontFamily: getComputedStyle(element).getPropertyValue('--mono'),
+      fontSize: 11.5,
+      lineHeight: 20,
+      lineDecorationsWidth: 12,
+      folding: false,
+      renderLineHighlight: 'none',
+      scrollBeyondLastLine: false,
+      overviewRulerLanes: 0,
+      scrollbar: { verticalScrollbarSize: 8, horizontalScrollbarSize: 8 },
+    });
+    this.marks = this.editor.createDecorationsCollection();
+    this.editor.onDidChangeCursorPosition(({ source, position }) => {
+      if (source === 'mouse' || source === 'keyboard') onPick(position.lineNumber - 1);
+    });
+  }
+
+  setDark(isDark: boolean): void {
+    monaco.editor.setTheme(isDark ? 'unspool-dark' : 'unspool-light');
+  }
+
+  show(lines: ViewerLine[]): void {
+    // Monaco writes the margin as HTML. Ours holds only addresses and rules, never a name.
+    const margins = lines.map(({ margin }) =>
+      margin.replace(/[^\w+() -]/g, '').replaceAll(' ', '\u00a0'),
+    );
+    this.editor.updateOptions({
+      lineNumbers: (number) => margins[number - 1] ?? '',
+      lineNumbersMinChars: (margins.at(0)?.length ?? 0) + 1,
+    });
+    this.editor.setValue(
+      lines.map(({ text }) => text.replace(/[\r\n\u2028\u2029]/g, ' ')).join('\n'),
+    );
+  }
+
+  mark(line: number): void {
+    const range = new monaco.Range(line + 1, 1, line + 1, 1);
+    const options = {
+      isWholeLine: true,
+      className: 'current-line-mark',
+      marginClassName: 'current-line-mark',
+    };
+    this.marks.set(line < 0 ? [] : [{ range, options }]);
+    if (line < 0) return;
+    this.editor.layout();
+    if (!this.editor.hasTextFocus()) this.editor.setPosition(range.getStartPosition());
+    this.editor.revealLineInCenterIfOutsideViewport(line + 1, monaco.editor.ScrollType.Immediate);
+  }
+
+  dispose(): void {
+    this.editor.dispose();
+  }
+}

@@ -1,0 +1,147 @@
+<script setup lang="ts">
+import { computed, onUnmounted, reactive, ref } from 'vue';
+import type { Request } from '../../../electron/api/contract.ts';
+import VirtualRows from '../../components/VirtualRows.vue';
+import { useQuery } from '../../engine/use-query.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
+
+const REFRESH_MS = 2000;
+
+const workbench = useWorkbench();
+const search = ref('');
+const chosenPid = ref<number | null>(null);
+const command = ref('');
+const settings = reactive({ frequency: 999, stackBytes: 32768, kernel: true });
+const terminate = ref(true);
+
+// The list holds still under the pointer, so that a click lands on the row that was seen.
+const isPointedAt = ref(false);
+const tick = ref(0);
+const timer = setInterval(() => isPointedAt.value || tick.value++, REFRESH_MS);
+onUnmounted(() => clearInterval(timer));
+const { data, error } = useQuery(
+  'listProcesses',
+  () => ({}),
+  () => [tick.value, search.value],
+);
+
+const processes = computed(() => {
+  const words = search.value.toLowerCase().split(/\s+/);
+  return (data.value ?? []).filter(({ pid, name, command, user }) => {
+    const text = `${pid} ${name} ${command} ${user}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+});
+const selected = computed(() => {
+  const index = processes.value.findIndex(({ pid }) => pid === chosenPid.value);
+  return index >= 0 ? index : processes.value.length === 1 ? 0 : null;
+});
+const chosen = computed(() => (selected.value === null ? null : processes.value[selected.value]));
+const isRecording = computed(() => workbench.capture?.isRecording ?? false);
+
+function record(target: Request<'startRecording'>['target']): void {
+  void workbench.record({ target, ...settings });
+}
+
+function attach(): void {
+  if (chosen.value && !isRecording.value) record({ pid: chosen.value.pid });
+}
+</script>
+
+<template>
+  <section class="pane processes">
+    <form class="bar" @submit.prevent="attach">
+      <input
+        v-model="search"
+        class="grow"
+        type="search"
+        placeholder="Name or PID"
+        aria-label="Search processes"
+      />
+      <button class="primary" :disabled="!chosen || isRecording">Attach</button>
+    </form>
+    <div class="columns heading">
+      <span class="number">PID</span><span>Command</span><span class="number">CPU</span>
+    </div>
+    <p v-if="error" class="hint bad">{{ error }}</p>
+    <p v-else-if="data && processes.length === 0" class="hint">No process matches.</p>
+    <div
+      v-else
+      class="pane grow"
+      @pointerenter="isPointedAt = true"
+      @pointerleave="isPointedAt = false"
+      @dblclick="attach"
+      @keydown.enter="attach"
+    >
+      <VirtualRows
+        v-slot="{ index }"
+        label="Running processes"
+        :count="processes.length"
+        :selected="selected"
+        @pick="chosenPid = processes[$event].pid"
+      >
+        <span class="number muted">{{ processes[index].pid }}</span>
+        <span
+          :class="{ muted: !processes[index].isOwn }"
+          :title="`${processes[index].user}: ${processes[index].command}`"
+        >
+          {{ processes[index].name }}
+          <span class="muted">{{ processes[index].command.replace(/^\S*/, '') }}</span>
+        </span>
+        <span class="number">{{ processes[index].cpuPercent }}%</span>
+      </VirtualRows>
+    </div>
+    <form class="bar foot" @submit.prevent="record({ shellCommand: command, terminate })">
+      <input
+        v-model="command"
+        class="grow"
+        placeholder="or run a command"
+        aria-label="Command to launch"
+      />
+      <button :disabled="command.trim() === '' || isRecording">Launch</button>
+    </form>
+    <details>
+      <summary>
+        {{ settings.frequency }} Hz, {{ Math.round(settings.stackBytes / 1024) }} KB of stack
+      </summary>
+      <label
+        >Samples a second <input v-model.number="settings.frequency" type="number" min="1"
+      /></label>
+      <label
+        >Stack bytes <input v-model.number="settings.stackBytes" type="number" max="65528"
+      /></label>
+      <label>Kernel frames <input v-model="settings.kernel" type="checkbox" /></label>
+      <label>End the command on Stop <input v-model="terminate" type="checkbox" /></label>
+    </details>
+  </section>
+</template>
+
+<style scoped>
+.processes {
+  --columns: 48px 1fr 36px;
+}
+
+.foot {
+  border-top: 1px solid var(--line);
+  border-bottom: 0;
+}
+
+details {
+  padding: 0 8px 5px;
+}
+
+summary {
+  color: var(--muted);
+  cursor: pointer;
+}
+
+label {
+  display: flex;
+  justify-content: space-between;
+  margin-top: 3px;
+}
+
+[type='number'] {
+  width: 76px;
+}
+</style>

@@ -1,0 +1,95 @@
+<script setup lang="ts">
+import { computed, ref, watch } from 'vue';
+import type { SampleRow } from '../../../electron/api/contract.ts';
+import PagedRows from '../../components/PagedRows.vue';
+import { usePages } from '../../engine/use-pages.ts';
+import { grouped } from '../../format.ts';
+import { useSelection } from '../../stores/selection.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
+
+const workbench = useWorkbench();
+const selection = useSelection();
+const { total, error, rowAt, show } = usePages(
+  'listSamples',
+  () => selection.sampleQuery,
+  () => workbench.revision,
+);
+
+// A new list starts at its top, which is where a box's first sample is.
+const picked = ref(0);
+watch(
+  () => JSON.stringify(selection.sampleQuery),
+  () => show((picked.value = 0)),
+);
+const selected = computed(() => {
+  const row = rowAt(picked.value);
+  return selection.sample === null || (row && row.index !== selection.sample) ? null : picked.value;
+});
+
+function pick(row: SampleRow, index: number): void {
+  picked.value = index;
+  selection.pickSample(row.index, row.frame);
+}
+</script>
+
+<template>
+  <section class="pane samples">
+    <p v-if="!workbench.capture" class="hint">The samples of a capture are listed here.</p>
+    <template v-else>
+      <div class="bar">
+        <select v-model="selection.filter" aria-label="Which samples">
+          <option value="all">All samples</option>
+          <option value="incomplete">Incomplete stacks</option>
+          <option value="guessed">Stacks with a guess</option>
+          <option value="diverging">Where FP and DWARF differ</option>
+        </select>
+        <span class="muted"
+          >{{ grouped(total ?? 0)
+          }}{{ selection.node === null ? '' : ' in the selected box' }}</span
+        >
+        <button v-if="selection.node !== null" @click="selection.pickNode(null)">Show all</button>
+      </div>
+      <div class="columns heading">
+        <span class="number">#</span>
+        <span class="number">Seconds</span>
+        <span>Thread</span>
+        <span>Innermost user frame</span>
+        <span>Stack</span>
+        <span title="How many of the table walk's frames the frame-pointer walk gets before it errs"
+          >FP agrees on</span
+        >
+      </div>
+      <p v-if="error" class="hint bad">{{ error }}</p>
+      <p v-else-if="total === 0" class="hint">No sample fits.</p>
+      <PagedRows
+        v-else-if="total !== null"
+        v-slot="{ row }"
+        label="Sample list"
+        :total="total"
+        :row-at="rowAt"
+        :selected="selected"
+        @show="show"
+        @pick="pick"
+      >
+        <span class="number muted">{{ row.index }}</span>
+        <span class="number">{{ row.seconds.toFixed(3) }}</span>
+        <span :title="`${row.thread} (${row.tid})`"
+          >{{ row.thread }} <span class="muted">{{ row.tid }}</span></span
+        >
+        <span class="mono" :title="row.leaf"
+          ><span v-if="row.inKernel" class="tag">in kernel</span> {{ row.leaf }}</span
+        >
+        <span v-if="!row.complete" class="bad" :title="row.stop">✗ {{ row.stop }}</span>
+        <span v-else-if="row.guessed" class="warn">? guessed</span>
+        <span v-else class="good">✓ complete</span>
+        <span :class="{ muted: row.diverges }">{{ row.agreed }} of {{ row.depth }}</span>
+      </PagedRows>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.samples {
+  --columns: 52px 54px minmax(60px, 1fr) minmax(100px, 2.4fr) minmax(80px, 1fr) 76px;
+}
+</style>

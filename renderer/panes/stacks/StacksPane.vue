@@ -1,0 +1,131 @@
+<script setup lang="ts">
+import { computed } from 'vue';
+import { useSelection, type Side } from '../../stores/selection.ts';
+import FrameCell from './FrameCell.vue';
+
+const SIDES: Side[] = ['pointers', 'tables'];
+
+const selection = useSelection();
+const alignment = computed(() => selection.inspection?.alignment);
+const lastPointerRow = computed(
+  () => alignment.value?.rows.findLastIndex(({ pointers }) => pointers !== null) ?? -1,
+);
+
+/** A frame that only the frame-pointer walk has, where the tables know better. */
+function isInvented(index: number): boolean {
+  const row = alignment.value?.rows[index];
+  if (!row || row.pointers === null || alignment.value?.verdict !== 'diverge') return false;
+  const { pointers, tables } = selection.inspection ?? {};
+  return pointers?.frames[row.pointers].address !== tables?.frames[row.tables ?? -1]?.address;
+}
+
+function onKey(event: KeyboardEvent): void {
+  const { inspection, side, depth } = selection;
+  const row = alignment.value?.rows.find((each) => each[side] === depth);
+  const moves: Record<string, [Side, number | null | undefined] | undefined> = {
+    ArrowUp: [side, depth - 1],
+    ArrowDown: [side, depth + 1],
+    ArrowLeft: ['pointers', row?.pointers],
+    ArrowRight: ['tables', row?.tables],
+  };
+  const [nextSide, nextDepth] = moves[event.key] ?? [];
+  if (nextSide === undefined) return;
+  event.preventDefault();
+  if (typeof nextDepth === 'number' && inspection?.[nextSide].frames[nextDepth]) {
+    selection.pickFrame(nextSide, nextDepth);
+  }
+}
+</script>
+
+<template>
+  <section class="pane">
+    <p v-if="selection.inspectionError" class="hint bad">{{ selection.inspectionError }}</p>
+    <p v-else-if="!selection.inspection || !alignment" class="hint">
+      Pick a box or a sample to see its frame-pointer and DWARF stacks side by side.
+    </p>
+    <template v-else>
+      <div class="bar pair">
+        <select v-model="selection.pointers" aria-label="Frame-pointer walk">
+          <option value="fp">Frame pointers</option>
+          <option value="kernel-fp">Frame pointers, by the kernel</option>
+        </select>
+        <select v-model="selection.tables" aria-label="Table walk">
+          <option value="auto">DWARF, then guesses</option>
+          <option value="dwarf">DWARF only</option>
+        </select>
+      </div>
+      <div class="scroll" role="grid" tabindex="0" aria-label="Aligned stacks" @keydown="onKey">
+        <details v-if="selection.inspection.tables.kernelFrames.length > 0" class="muted">
+          <summary>{{ selection.inspection.tables.kernelFrames.length }} kernel frames</summary>
+          <div
+            v-for="(frame, index) in selection.inspection.tables.kernelFrames"
+            :key="index"
+            class="mono clip"
+          >
+            {{ frame.name }}
+          </div>
+        </details>
+        <template v-for="(row, index) in alignment.rows" :key="index">
+          <div v-if="index === alignment.divergence" class="divergence bad" data-test="divergence">
+            ▼ First divergence
+          </div>
+          <div class="pair" role="row">
+            <FrameCell
+              side="pointers"
+              :depth="row.pointers"
+              :is-doubtful="isInvented(index)"
+              :absence="index < lastPointerRow ? 'skipped' : ''"
+            />
+            <FrameCell side="tables" :depth="row.tables" :is-doubtful="false" absence="" />
+          </div>
+        </template>
+      </div>
+      <div class="pair stops">
+        <div
+          v-for="side in SIDES"
+          :key="side"
+          class="choice"
+          :class="selection.inspection[side].stop.complete ? 'good' : 'bad'"
+          :data-test="`${side}-stop`"
+          :title="selection.inspection[side].stop.message"
+          @click="selection.pickFrame(side, selection.inspection[side].frames.length - 1)"
+        >
+          {{ selection.inspection[side].stop.complete ? '✓ Complete' : '✗ Broken' }}:
+          {{ selection.inspection[side].stop.code }}
+        </div>
+      </div>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.pair {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr) minmax(0, 1fr);
+}
+
+[role='row'] > :first-child,
+.stops > :first-child {
+  border-right: 1px solid var(--line);
+}
+
+.divergence {
+  padding: 0 8px;
+  border-top: 1px solid currentColor;
+  background: var(--bad-fill);
+  font-size: 11px;
+}
+
+details {
+  padding: 2px 8px;
+  border-bottom: 1px solid var(--line);
+}
+
+.stops {
+  border-top: 1px solid var(--line);
+}
+
+.stops > * {
+  padding: 3px 8px;
+}
+</style>

@@ -1,0 +1,82 @@
+import type { AddPanelPositionOptions, DockviewApi, VueComponent } from 'dockview-vue';
+import { defineComponent, h } from 'vue';
+import DecisionPane from '../panes/decision/DecisionPane.vue';
+import DeltasPane from '../panes/deltas/DeltasPane.vue';
+import DisassemblyPane from '../panes/disassembly/DisassemblyPane.vue';
+import FlamePane from '../panes/flame/FlamePane.vue';
+import MemoryPane from '../panes/memory/MemoryPane.vue';
+import ModulesPane from '../panes/modules/ModulesPane.vue';
+import ProcessesPane from '../panes/processes/ProcessesPane.vue';
+import SamplesPane from '../panes/samples/SamplesPane.vue';
+import SectionsPane from '../panes/sections/SectionsPane.vue';
+import StacksPane from '../panes/stacks/StacksPane.vue';
+
+const PANES = {
+  processes: ['Processes', ProcessesPane],
+  modules: ['Modules', ModulesPane],
+  flame: ['Flame graph', FlamePane],
+  samples: ['Samples', SamplesPane],
+  stacks: ['Stacks', StacksPane],
+  decision: ['Decision', DecisionPane],
+  memory: ['Stack memory', MemoryPane],
+  deltas: ['Stack deltas', DeltasPane],
+  sections: ['Sections', SectionsPane],
+  disassembly: ['Disassembly', DisassemblyPane],
+} as const;
+
+type PaneId = keyof typeof PANES;
+type Direction = 'left' | 'right' | 'below' | 'within';
+
+export const PANE_COMPONENTS = Object.fromEntries(
+  Object.entries(PANES).map(([id, [, component]]) => [
+    id,
+    // Dockview passes parameters that no pane wants.
+    defineComponent({ inheritAttrs: false, render: () => h(component) }) as VueComponent,
+  ]),
+);
+
+interface Layout {
+  /** Each pane is placed relative to one before it. */
+  panes: [pane: PaneId, direction?: Direction, reference?: PaneId][];
+  /** As shares of the window. */
+  widths: Partial<Record<PaneId, number>>;
+  heights: Partial<Record<PaneId, number>>;
+}
+
+const PROFILE_LAYOUT: Layout = {
+  panes: [
+    ['flame'],
+    ['processes', 'left', 'flame'],
+    ['stacks', 'right', 'flame'],
+    ['modules', 'below', 'processes'],
+    ['samples', 'below', 'flame'],
+    ['deltas', 'below', 'samples'],
+    ['sections', 'within', 'deltas'],
+    ['disassembly', 'right', 'deltas'],
+    ['decision', 'below', 'stacks'],
+    ['memory', 'below', 'decision'],
+  ],
+  widths: { processes: 0.15, stacks: 0.32, deltas: 0.24 },
+  heights: { processes: 0.62, flame: 0.41, samples: 0.21, stacks: 0.41, decision: 0.36 },
+};
+
+export function arrange(api: DockviewApi): void {
+  const { panes, widths, heights } = PROFILE_LAYOUT;
+  api.clear();
+  for (const [id, direction, referencePanel] of panes) {
+    const position = (direction && { direction, referencePanel }) as AddPanelPositionOptions;
+    api.addPanel({
+      id,
+      component: id,
+      title: PANES[id][0],
+      position,
+      inactive: direction === 'within',
+    });
+  }
+  for (const [id, share] of Object.entries(widths)) {
+    api.getPanel(id)?.group.api.setSize({ width: share * api.width });
+  }
+  for (const [id, share] of Object.entries(heights)) {
+    api.getPanel(id)?.group.api.setSize({ height: share * api.height });
+  }
+}

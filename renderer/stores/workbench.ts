@@ -1,0 +1,61 @@
+import { defineStore } from 'pinia';
+import { computed, ref, shallowRef } from 'vue';
+import type { Request, Status } from '../../electron/api/contract.ts';
+import { call } from '../engine/client.ts';
+import { messageOf } from '../format.ts';
+
+const POLL_MS = 250;
+
+/** What the engine has open, and the commands that change it. */
+export const useWorkbench = defineStore('workbench', () => {
+  const status = shallowRef<Status>({ capture: null, files: [], tasks: [] });
+  const capture = computed(() => status.value.capture);
+  /** Why the last command failed. */
+  const failure = ref<string | null>(null);
+  const disconnection = ref<string | null>(null);
+  let lastAsked = 0;
+
+  async function refresh(): Promise<void> {
+    const asked = ++lastAsked;
+    try {
+      const next = await call('status', {});
+      const isNews = asked === lastAsked && JSON.stringify(next) !== JSON.stringify(status.value);
+      if (isNews) status.value = next;
+      disconnection.value = null;
+    } catch (error) {
+      disconnection.value = messageOf(error);
+    }
+  }
+
+  async function poll(): Promise<void> {
+    await refresh();
+    setTimeout(() => void poll(), disconnection.value === null ? POLL_MS : 10 * POLL_MS);
+  }
+  void poll();
+
+  /** Runs a command; a failure is shown, and gives undefined. */
+  async function perform<T>(command: () => Promise<T>): Promise<T | undefined> {
+    failure.value = null;
+    try {
+      return await command();
+    } catch (error) {
+      failure.value = messageOf(error);
+      return undefined;
+    } finally {
+      await refresh();
+    }
+  }
+
+  return {
+    status,
+    capture,
+    failure,
+    disconnection,
+    /** Changes whenever an answer about the capture may have. */
+    revision: computed(() => `${capture.value?.id}:${capture.value?.revision}`),
+    perform,
+    record: (request: Request<'startRecording'>) => perform(() => call('startRecording', request)),
+    stop: () => perform(() => call('stopRecording', {})),
+    cancel: (id: number) => perform(() => call('cancelTask', { id })),
+  };
+});
