@@ -17,7 +17,8 @@ export interface JsonFlag {
 
 export function wholeNumber(lowest: number, highest: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest) return Number(text);
+    if (/^\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest)
+      return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${lowest} to ${highest}.`);
   };
 }

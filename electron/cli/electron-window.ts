@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 export type WindowSupport = { executable: string } | { obstacle: string; fix: string };
 
 /** Importing `electron` would start a download, so we look where it puts its binary. */
-export function electronExecutable(): string | undefined {
+function electronExecutable(): string | undefined {
   try {
     const folder = dirname(createRequire(import.meta.url).resolve('electron'));
     const path = join(folder, 'dist', readFileSync(join(folder, 'path.txt'), 'utf8'));

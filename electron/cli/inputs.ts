@@ -7,6 +7,6 @@ export function fileSearch({ sysroot, debugDir }: LookupFlags): FileSearch {
   return new FileSearch({ sysroot, debugDirs: debugDir });
 }
 
-export function openBinary(path: string, flags: LookupFlags): Binary {
+export function openBinary(path: string): Binary {
   return new Binary(ElfFile.open(path));
 }

@@ -9,7 +9,7 @@ const FLUSH_AT = 64 << 10;
 export class ClosedPipe extends Error {}
 
 function writeToStandardOutput(bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length; ) {
+  for (let done = 0; done < bytes.length;) {
     try {
       done += writeSync(1, bytes, done);
     } catch (error) {

@@ -33,7 +33,10 @@ export function createProgram(): Command {
     .showHelpAfterError('(--help lists what is allowed)')
     .enablePositionalOptions();
   const inspecting = (name: string, description: string): Command =>
-    withLookupOptions(program.command(name).description(description)).option('--json', 'print JSON');
+    withLookupOptions(program.command(name).description(description)).option(
+      '--json',
+      'print JSON',
+    );
   const opening = (command: Command): Command =>
     withLookupOptions(command)
       .argument('[files...]', 'a capture and binaries to open')
@@ -53,10 +56,20 @@ export function createProgram(): Command {
     .passThroughOptions()
     .option('--pid <pid>', 'a running process', processId)
     .requiredOption('-o, --output <file>', 'the capture to write')
-    .option('-F, --frequency <hz>', 'samples a second', wholeNumber(1, HIGHEST_FREQUENCY), DEFAULT_FREQUENCY)
+    .option(
+      '-F, --frequency <hz>',
+      'samples a second',
+      wholeNumber(1, HIGHEST_FREQUENCY),
+      DEFAULT_FREQUENCY,
+    )
     .option('-d, --duration <seconds>', 'stop after this long', seconds)
     .addOption(new Option('--backend <name>', 'the sampler').choices(['perf']).default('perf'))
-    .option('--stack-size <bytes>', 'stack to copy with each sample', wholeNumber(8, LARGEST_STACK_COPY), DEFAULT_STACK_BYTES)
+    .option(
+      '--stack-size <bytes>',
+      'stack to copy with each sample',
+      wholeNumber(8, LARGEST_STACK_COPY),
+      DEFAULT_STACK_BYTES,
+    )
     .option('--no-kernel', 'sample only while user code runs')
     .option('--terminate', 'send SIGTERM to a launched command that outlives the recording')
     .action(loading(() => import('./commands/record.ts')));

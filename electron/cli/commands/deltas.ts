@@ -31,7 +31,11 @@ function printAt(output: Output, binary: Binary, at: ElfAddress, flags: Flags): 
   if (flags.json) return;
   for (const { title, lines } of row.origin?.table.describe(row.origin.entry) ?? []) {
     output.line(`\n${printable(title)}`);
-    output.table('rll', lines.map(({ offset, text, bytes }) => [offset, text, bytes]), '  ');
+    output.table(
+      'rll',
+      lines.map(({ offset, text, bytes }) => [offset, text, bytes]),
+      '  ',
+    );
   }
 }
 
@@ -42,7 +46,8 @@ function printList(output: Output, binary: Binary, flags: Flags): void {
   if (flags.function === undefined) {
     printer.heading();
     finish(list.visit(printer.row));
-    if (printer.count === 0) warn([`${name} has no unwind rules. Compile with -fasynchronous-unwind-tables.`]);
+    if (printer.count === 0)
+      warn([`${name} has no unwind rules. Compile with -fasynchronous-unwind-tables.`]);
   } else {
     const functions = finish(binary.symbols.search(flags.function));
     if (functions.length === 0) {
@@ -68,7 +73,7 @@ function printList(output: Output, binary: Binary, flags: Flags): void {
 }
 
 export async function run(path: string, flags: Flags): Promise<void> {
-  const binary = openBinary(path, flags);
+  const binary = openBinary(path);
   try {
     await withOutput(undefined, (output) => {
       if (flags.at === undefined) printList(output, binary, flags);

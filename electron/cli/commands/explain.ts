@@ -31,7 +31,7 @@ function printFrame(output: Output, frame: FrameExplanation, depth: number): voi
   const say = (text: string): void => output.line(INDENT + printable(text));
   const method = `${frame.method ?? 'no rule'}${frame.guess ? ', a guess' : ''}`;
   output.line(printable(`#${depth}  ${frame.name}  [${method}]`));
-  say(`${frame.address} is ${frame.elfAddress} in ${frame.path}`);
+  say(`runtime address ${frame.address}; ELF address ${frame.elfAddress} in ${frame.path}`);
   say(frame.decision);
   const { row } = frame;
   if (row) {
@@ -46,22 +46,35 @@ function printFrame(output: Output, frame: FrameExplanation, depth: number): voi
 function printExplanation(output: Output, explanation: Explanation): void {
   const { sample, stop } = explanation;
   const where = `thread ${sample.tid} (${printable(sample.thread)}) of process ${sample.pid}`;
-  output.line(`Sample ${sample.index} at ${sample.time.toFixed(6)} s: ${where}, in ${sample.mode} mode`);
+  output.line(
+    `Sample ${sample.index} at ${sample.time.toFixed(6)} s: ${where}, in ${sample.mode} mode`,
+  );
   output.line(`${counted(sample.stackBytes, 'byte')} of stack; unwinder: ${explanation.unwinder}`);
   output.line();
   if (explanation.kernelFrames.length > 0) {
     output.line('Kernel frames, as the kernel gave them:');
-    output.table('ll', explanation.kernelFrames.map(({ address, name }) => [address, name]), INDENT);
+    output.table(
+      'll',
+      explanation.kernelFrames.map(({ address, name }) => [address, name]),
+      INDENT,
+    );
     output.line();
   }
   explanation.frames.forEach((frame, depth) => printFrame(output, frame, depth));
-  output.line(printable(`${stop.complete ? 'Complete' : 'Stopped'} [${stop.code}]: ${stop.message}`));
+  output.line(
+    printable(`${stop.complete ? 'Complete' : 'Stopped'} [${stop.code}]: ${stop.message}`),
+  );
   if (stop.remedy) output.line(`Remedy: ${stop.remedy}`);
 }
 
 export async function run(input: string, flags: Flags): Promise<void> {
   const capture = new Capture(input, fileSearch(flags));
-  const explanation = explainSample(capture, new Sites(), capture.sampleAt(flags.sample), flags.unwinder);
+  const explanation = explainSample(
+    capture,
+    new Sites(),
+    capture.sampleAt(flags.sample),
+    flags.unwinder,
+  );
   await withOutput(undefined, (output) =>
     flags.json ? output.json(explanation) : printExplanation(output, explanation),
   );

@@ -10,7 +10,10 @@ import { run as serve, type WorkbenchFlags } from './serve.ts';
 /** A window that dies sooner than this never opened. */
 const STARTUP_MS = 10_000;
 
-function windowArguments(files: string[], { pid, sysroot, debugDir = [] }: WorkbenchFlags): string[] {
+function windowArguments(
+  files: string[],
+  { pid, sysroot, debugDir = [] }: WorkbenchFlags,
+): string[] {
   return [
     ...(pid === undefined ? [] : [`--pid=${pid}`]),
     ...(sysroot === undefined ? [] : [`--sysroot=${sysroot}`]),

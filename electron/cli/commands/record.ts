@@ -26,7 +26,9 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
 
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) {
-    process.on(signal, () => stop.abort(`Interrupted by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`));
+    process.on(signal, () =>
+      stop.abort(`Interrupted by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`),
+    );
   }
   const status = new StatusLine();
   const summary = await record(
@@ -54,8 +56,11 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
     `${reason} Wrote ${counted(samples, 'sample')} (${grouped(lost)} lost, ${seconds.toFixed(1)} s, ${counted(bytes, 'byte')}) to ${output}.`,
   );
   if (lost > 0) warn([lostSamplesWarning(lost)]);
-  if (samples === 0) warn(['There are no samples: a process is sampled only while it is on a CPU.']);
+  if (samples === 0)
+    warn(['There are no samples: a process is sampled only while it is on a CPU.']);
   if (summary.leftRunning) {
-    tell(`The command is still running, as process ${summary.pid}. --terminate would have ended it.`);
+    tell(
+      `The command is still running, as process ${summary.pid}. --terminate would have ended it.`,
+    );
   }
 }

@@ -21,7 +21,8 @@ interface Flags extends LookupFlags, JsonFlag {
 }
 
 function doubts({ samples, guessed, stops }: Health): string[] {
-  const share = (count: number): string => `${counted(count, 'stack')} (${percent(count, samples)})`;
+  const share = (count: number): string =>
+    `${counted(count, 'stack')} (${percent(count, samples)})`;
   const lines = stops
     .filter((group) => !group.complete)
     .map(

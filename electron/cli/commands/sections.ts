@@ -5,7 +5,11 @@ import { openBinary } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
 function present(kinds: Record<string, boolean>): string {
-  return Object.keys(kinds).filter((kind) => kinds[kind]).join(', ') || 'none';
+  return (
+    Object.keys(kinds)
+      .filter((kind) => kinds[kind])
+      .join(', ') || 'none'
+  );
 }
 
 function print(output: Output, overview: BinaryOverview): void {
@@ -24,7 +28,9 @@ function print(output: Output, overview: BinaryOverview): void {
   else {
     output.table('rlllrrr', [
       ['#', 'section', 'type', 'flags', 'address', 'offset', 'size'],
-      ...overview.sections.map((s) => [s.index, s.name, s.type, s.flags, s.address, s.offset, s.size].map(String)),
+      ...overview.sections.map((s) =>
+        [s.index, s.name, s.type, s.flags, s.address, s.offset, s.size].map(String),
+      ),
     ]);
   }
   output.line();
@@ -37,7 +43,9 @@ function print(output: Output, overview: BinaryOverview): void {
 }
 
 export async function run(path: string, flags: LookupFlags & JsonFlag): Promise<void> {
-  const overview = describeBinary(openBinary(path, flags));
-  await withOutput(undefined, (output) => (flags.json ? output.json(overview) : print(output, overview)));
+  const overview = describeBinary(openBinary(path));
+  await withOutput(undefined, (output) =>
+    flags.json ? output.json(overview) : print(output, overview),
+  );
   warn(overview.warnings);
 }

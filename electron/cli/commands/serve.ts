@@ -14,7 +14,10 @@ function nextStopSignal(): Promise<void> {
   });
 }
 
-export async function run(files: string[], flags: WorkbenchFlags & { port: number }): Promise<void> {
+export async function run(
+  files: string[],
+  flags: WorkbenchFlags & { port: number },
+): Promise<void> {
   const workbench = new Workbench(fileSearch(flags));
   const stopped = nextStopSignal();
   const server = await startServer(workbench, flags.port);

@@ -79,7 +79,7 @@ export abstract class PagedSource implements ByteSource {
       throw new FormatError(this.name, offset, `a record claims to be ${length} bytes long`);
     }
     const bytes = new Uint8Array(length);
-    for (let done = 0; done < length; ) {
+    for (let done = 0; done < length;) {
       const count = Math.min(length - done, this.pageBytes - ((offset + done) % this.pageBytes));
       bytes.set(this.read(offset + done, count), done);
       done += count;

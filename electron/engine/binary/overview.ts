@@ -47,7 +47,10 @@ export interface BinaryOverview {
   /** The tables that exist, in the order that the unwinder asks them. */
   tables: { source: TableSource; file: string; fileOffset: Hex | null; size: number }[];
   unwind: Record<TableSource | 'eh_frame_hdr', boolean>;
-  debug: Record<'symtab' | 'dynsym' | 'debug_info' | 'debug_line' | 'debuglink' | 'minidebuginfo', boolean>;
+  debug: Record<
+    'symtab' | 'dynsym' | 'debug_info' | 'debug_line' | 'debuglink' | 'minidebuginfo',
+    boolean
+  >;
   warnings: string[];
 }
 

@@ -53,7 +53,7 @@ export class AddressSpace {
 
   private firstEndingAfter(address: number): number {
     let low = 0;
-    for (let high = this.current.length; low < high; ) {
+    for (let high = this.current.length; low < high;) {
       const middle = (low + high) >>> 1;
       if (this.current[middle].end <= address) low = middle + 1;
       else high = middle;

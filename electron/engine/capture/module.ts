@@ -89,8 +89,11 @@ export class FileModule extends Module {
   override get warnings(): string[] {
     const { located } = this;
     if (located === undefined) return [];
-    if (located.elf) return [...(located.caveat ? [located.caveat] : []), ...(this.opened?.warnings ?? [])];
-    const remedy = this.image ? ' Put the original in a folder and pass --debug-dir or --sysroot.' : '';
+    if (located.elf)
+      return [...(located.caveat ? [located.caveat] : []), ...(this.opened?.warnings ?? [])];
+    const remedy = this.image
+      ? ' Put the original in a folder and pass --debug-dir or --sysroot.'
+      : '';
     return [located.unavailable.text + remedy];
   }
 

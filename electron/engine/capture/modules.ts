@@ -13,7 +13,9 @@ export class Modules {
   readonly kernel = this.add((id) => new KernelModule(id));
   readonly anonymous = this.add((id) => new Module(id, 'anonymous', '[anon]'));
   readonly unmapped = this.add((id) => new Module(id, 'unmapped', '[unknown]'));
-  readonly unmappedHigh = this.add((id) => new Module(id, 'unmapped', '[unknown]', UPPER_HALF_BASE));
+  readonly unmappedHigh = this.add(
+    (id) => new Module(id, 'unmapped', '[unknown]', UPPER_HALF_BASE),
+  );
   private readonly byImage = new Map<number, FileModule>();
   private readonly unreadable = new Map<string, FileModule>();
   private readonly reader: CaptureReader;
@@ -60,7 +62,9 @@ export class Modules {
 
   /** A binary was given up on, and the recorder has since supplied it. */
   get hasLateArrival(): boolean {
-    return [...this.byImage.values()].some((m) => m.hasFailed && m.image && this.isEmbedded(m.image));
+    return [...this.byImage.values()].some(
+      (m) => m.hasFailed && m.image && this.isEmbedded(m.image),
+    );
   }
 
   toMapping(event: EventOf<'mapping'>): Mapping {

@@ -37,7 +37,8 @@ function hasCapability(bit: bigint): boolean {
 }
 
 const PROBES: Record<string, () => Finding> = {
-  machine: () => ok(`${hostArchitecture().name}, Linux ${release()}, Node ${process.versions.node}`),
+  machine: () =>
+    ok(`${hostArchitecture().name}, Linux ${release()}, Node ${process.versions.node}`),
   addon() {
     addon();
     return ok('The native addon loads.');
@@ -51,7 +52,10 @@ const PROBES: Record<string, () => Finding> = {
   'other users': () =>
     hasCapability(CAP_SYS_PTRACE) && (hasCapability(CAP_PERFMON) || process.getuid?.() === 0)
       ? ok("You can sample other users' processes.")
-      : limited("You cannot sample other users' processes.", 'sudo unspool record --pid PID -o FILE'),
+      : limited(
+          "You cannot sample other users' processes.",
+          'sudo unspool record --pid PID -o FILE',
+        ),
   'kernel frames': () =>
     probe(process.pid, true) === undefined
       ? ok('Time in the kernel is sampled.')
@@ -70,7 +74,10 @@ const PROBES: Record<string, () => Finding> = {
     const detail = `Each CPU gets a ring of ${ringBytes >> 10} KiB.`;
     return ringBytes >= COMFORTABLE_RING_BYTES
       ? ok(detail)
-      : limited(`${detail} Samples may be lost under load.`, 'sudo sysctl kernel.perf_event_mlock_kb=8196');
+      : limited(
+          `${detail} Samples may be lost under load.`,
+          'sudo sysctl kernel.perf_event_mlock_kb=8196',
+        );
   },
   'process memory': () =>
     (kernelSetting('yama/ptrace_scope') ?? 0) === 0 || hasCapability(CAP_SYS_PTRACE)

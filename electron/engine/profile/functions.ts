@@ -6,6 +6,8 @@ export interface ProfileFunction {
   name: string;
   module: string;
   kind: ModuleKind | 'incomplete';
+  /** Numbers the modules as they first occur, so that the main ones can get distinct colours. */
+  moduleRank: number;
 }
 
 /** What becomes of code without a name. */
@@ -17,10 +19,13 @@ export type Unnamed =
 
 /** Numbers the functions that sites fall in. */
 export class Functions {
-  readonly all: ProfileFunction[] = [{ name: INCOMPLETE_NAME, module: '', kind: 'incomplete' }];
+  readonly all: ProfileFunction[] = [
+    { name: INCOMPLETE_NAME, module: '', kind: 'incomplete', moduleRank: 0 },
+  ];
   private readonly sites: Sites;
   private readonly unnamed: Unnamed;
   private readonly bySite: number[] = [];
+  private readonly moduleRanks = new Map<string, number>();
   private readonly byKey = new Map<string, number>();
 
   constructor(sites: Sites, unnamed: Unnamed) {
@@ -42,7 +47,9 @@ export class Functions {
     const key = `${module.path}\0${name}`;
     let id = this.byKey.get(key);
     if (id === undefined) {
-      id = this.all.push({ name, module: module.name, kind: module.kind }) - 1;
+      const moduleRank = this.moduleRanks.get(module.path) ?? this.moduleRanks.size;
+      this.moduleRanks.set(module.path, moduleRank);
+      id = this.all.push({ name, module: module.name, kind: module.kind, moduleRank }) - 1;
       this.byKey.set(key, id);
     }
     return id;

@@ -91,7 +91,13 @@ export class Profile {
     const { walk } = this;
     let group = this.stopGroups.get(walk.stop);
     if (group === undefined || walk.machine.needed > (group.needed ?? Infinity)) {
-      group = { samples: 0, userSamples: 0, ...group, ...describeStop(walk), example: sample.index };
+      group = {
+        samples: 0,
+        userSamples: 0,
+        ...group,
+        ...describeStop(walk),
+        example: sample.index,
+      };
       this.stopGroups.set(walk.stop, group);
     }
     group.samples++;

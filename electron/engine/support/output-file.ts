@@ -1,5 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, openSync, realpathSync, renameSync, rmSync, statSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt, errorCode, errorText, UserError } from './errors.ts';
 
@@ -28,13 +36,15 @@ export class OutputFile {
       const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '');
       throw new UserError(
         `Cannot write ${this.path}: ${errorText(error)}.`,
-        isFull ? 'Free some space, or write elsewhere.' : 'Name a file in a folder that you can write to.',
+        isFull
+          ? 'Free some space, or write elsewhere.'
+          : 'Name a file in a folder that you can write to.',
       );
     }
   }
 
   write(bytes: Uint8Array): void {
-    for (let done = 0; done < bytes.length; ) {
+    for (let done = 0; done < bytes.length;) {
       done += this.reporting(() => writeSync(this.fd, bytes, done));
     }
     this.bytesWritten += bytes.length;

@@ -1,5 +1,4 @@
 // Control characters, line separators, and the marks that reorder text around them.
-// eslint-disable-next-line no-control-regex
 const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 /** Makes a name from a binary or a process safe to print: it cannot move the cursor or end a line. */

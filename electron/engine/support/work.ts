@@ -26,7 +26,7 @@ export function finish<T>(work: Work<T>): T {
 
 /** Runs work in slices, so that requests and signals are served in between. */
 export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
-  for (let deadline = performance.now() + SLICE_MS; ; ) {
+  for (let deadline = performance.now() + SLICE_MS; ;) {
     const step = work.next();
     if (step.done) return step.value;
     if (performance.now() < deadline) continue;

@@ -137,7 +137,9 @@ class Joiner {
 
   flush(): boolean {
     const { rule } = this;
-    return rule !== undefined && this.visit(this.start, this.end, rule, this.source, this.piece) === true;
+    return (
+      rule !== undefined && this.visit(this.start, this.end, rule, this.source, this.piece) === true
+    );
   }
 }
 
@@ -152,10 +154,12 @@ export function deltaAt(binary: Binary, address: number, options: DeltaOptions):
   const { key } = deltaOf(row.rule, tables.arch);
   const equalAt = (at: number): Row | undefined => {
     const other = attempt(() => rowAt(at));
-    return other?.source === row.source && deltaOf(other.rule, tables.arch).key === key ? other : undefined;
+    return other?.source === row.source && deltaOf(other.rule, tables.arch).key === key
+      ? other
+      : undefined;
   };
   const joined = { ...row };
-  for (let next; (next = equalAt(joined.start - 1)); ) joined.start = next.start;
-  for (let next; (next = equalAt(joined.end)); ) joined.end = next.end;
+  for (let next; (next = equalAt(joined.start - 1));) joined.start = next.start;
+  for (let next; (next = equalAt(joined.end));) joined.end = next.end;
   return joined;
 }

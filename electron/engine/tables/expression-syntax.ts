@@ -97,7 +97,7 @@ export function describeOperation(operation: Operation, arch: Architecture): str
 export function describeExpression(expression: Uint8Array, arch: Architecture): string {
   const parts: string[] = [];
   try {
-    for (const cursor = expressionCursor(expression); cursor.remaining > 0; ) {
+    for (const cursor = expressionCursor(expression); cursor.remaining > 0;) {
       parts.push(describeOperation(readOperation(cursor), arch));
     }
   } catch (error) {

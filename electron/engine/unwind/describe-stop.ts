@@ -41,7 +41,9 @@ export function describeStop(walk: Walk): StopDescription {
   const { sentence, remedy } = STOP_REASONS[code];
   const isShort = code === 'stack-copy-too-small' || code === 'stack-page-missing';
   const [needed, had] = [machine.needed, machine.stackLength];
-  const detail = isShort ? `needed ${grouped(needed)} bytes, had ${grouped(had)}` : particulars(walk);
+  const detail = isShort
+    ? `needed ${grouped(needed)} bytes, had ${grouped(had)}`
+    : particulars(walk);
   const message = detail ? `${sentence.slice(0, -1)}: ${detail.replace(/\.$/, '')}.` : sentence;
   return { code, complete: isComplete(code), message, remedy, ...(isShort && { needed, had }) };
 }

@@ -61,14 +61,17 @@ export interface Explanation {
 
 const DECISIONS: Partial<Record<RuleSource, string>> = {
   plt: 'No table covers this PLT stub, so the rule was read off its instructions.',
-  signal: 'This is the signal trampoline, known by its instructions. The kernel saved the interrupted registers on the stack.',
-  inferred: "A guess: no table covers this address, but at a function's first instruction, or at a return, no frame is in place.",
+  signal:
+    'This is the signal trampoline, known by its instructions. The kernel saved the interrupted registers on the stack.',
+  inferred:
+    "A guess: no table covers this address, but at a function's first instruction, or at a return, no frame is in place.",
   'frame-pointer': 'A guess: no table covers this address, so the frame pointer was followed.',
 };
 
 function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
   if (site.isRoot) return 'The return address is undefined here, which marks the outermost frame.';
-  if (unwinder === 'kernel-fp') return 'The kernel followed the frame pointer, and kept no record of how.';
+  if (unwinder === 'kernel-fp')
+    return 'The kernel followed the frame pointer, and kept no record of how.';
   if (unwinder === 'fp') {
     return row
       ? "The frame pointer is taken to point at the caller's frame pointer and the return address."
@@ -92,7 +95,8 @@ function framePointerWarning(site: Site, capture: Capture): string | null {
   const { arch } = capture;
   const { cfaRegister, cfaExpression } = row.rule;
   const saved = row.rule.ruleFor(arch.fp);
-  if (row.rule.signalFrame) return 'This is a signal frame, so the interrupted function is skipped.';
+  if (row.rule.signalFrame)
+    return 'This is a signal frame, so the interrupted function is skipped.';
   if (cfaRegister === arch.fp || (cfaExpression && saved)) return null;
   // Such tables describe a frame by the stack pointer even where a frame pointer is kept.
   if (saved && (arch.linkRegister !== null || row.source !== 'eh_frame')) return null;
@@ -102,7 +106,12 @@ function framePointerWarning(site: Site, capture: Capture): string | null {
     : `By its unwind table, this function has no frame of its own here: ${name} is still an outer function's, so its caller is skipped.`;
 }
 
-function explainFrame(frame: TracedFrame, unwinder: UnwinderName, capture: Capture, isLast: boolean): FrameExplanation {
+function explainFrame(
+  frame: TracedFrame,
+  unwinder: UnwinderName,
+  capture: Capture,
+  isLast: boolean,
+): FrameExplanation {
   const { site, row } = frame;
   const { module } = site;
   const followsPointers = unwinder === 'fp' || unwinder === 'kernel-fp';
@@ -155,7 +164,9 @@ export function explainSample(
       const site = walk.kernelSite(sample, depth);
       return { name: site.name, address: site.module.hex(site.address) };
     }),
-    frames: trace.frames.map((frame) => explainFrame(frame, unwinder, capture, frame === trace.frames.at(-1))),
+    frames: trace.frames.map((frame) =>
+      explainFrame(frame, unwinder, capture, frame === trace.frames.at(-1)),
+    ),
     stop: describeStop(walk),
   };
 }

@@ -29,6 +29,8 @@ export class FramePointerWalk extends Walk {
     if (pointer < lowest || pointer % 8 !== 0) return 'fp-invalid';
     const failure = this.stepper.step(site, this.row);
     if (failure === null) return this.addCaller(true);
-    return failure === 'read-outside-stack' || failure === 'register-unknown' ? 'fp-invalid' : failure;
+    return failure === 'read-outside-stack' || failure === 'register-unknown'
+      ? 'fp-invalid'
+      : failure;
   }
 }

@@ -78,7 +78,7 @@ export class Sites {
   private readonly byModule: (Map<number, Site> | undefined)[] = [];
 
   at(module: Module, address: number, isReturn: boolean): Site {
-    const known = (this.byModule[module.id] ??= new Map());
+    const known = (this.byModule[module.id] ??= new Map<number, Site>());
     const key = 2 * address + (isReturn ? 1 : 0);
     let site = known.get(key);
     if (site === undefined) {

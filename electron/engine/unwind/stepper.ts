@@ -1,4 +1,5 @@
 import { MOST_REGISTERS } from '../capture/sample.ts';
+import { BREG0 } from '../tables/expression-syntax.ts';
 import { NO_REGISTER, type FrameRule, type RegisterRule } from '../tables/frame-rule.ts';
 import type { Row } from '../tables/unwind-table.ts';
 import { evaluate } from './expression.ts';
@@ -122,12 +123,9 @@ export class Stepper {
     switch (rule.kind) {
       case 'offset': {
         const address = this.cfa + rule.value;
-        // Compilers leave a rule in place after the pop. The slot is then below the copy, but the
-        // register has its value back. A slot that was never within the frame is in the red zone.
+        // A slot that was never within the frame has not been popped: it is in the red zone.
         const isPopped = address < machine.valueOf(machine.arch.sp) && -rule.value <= row.deepest;
-        if (!isPopped || site.isReturn || rule.register === machine.arch.pc) return this.read(address);
-        this.trace?.note('The slot is below the stack pointer: the register has been popped.');
-        return machine.readRegister(rule.register);
+        return this.readSaved(site, rule, address, isPopped);
       }
       case 'same':
         return machine.readRegister(rule.register);
@@ -136,10 +134,16 @@ export class Stepper {
       case 'value-offset':
         machine.setWord(this.cfa + rule.value);
         return null;
-      case 'expression':
-      case 'value-expression': {
+      case 'value-expression':
+        return rule.expression && this.evaluate(site, rule.expression, BigInt(this.cfa));
+      case 'expression': {
         const failure = rule.expression && this.evaluate(site, rule.expression, BigInt(this.cfa));
-        return failure ?? (rule.kind === 'expression' ? this.read(machine.word) : null);
+        if (failure) return failure;
+        // gcc finds a realigned frame's slots from the frame pointer, even after `leave` resets it.
+        const { word, arch } = machine;
+        const isOutsideFrame = word < machine.valueOf(arch.sp) || word >= this.cfa;
+        const isStale = isOutsideFrame && rule.expression?.[0] === BREG0 + arch.fp;
+        return this.readSaved(site, rule, word, isStale && !row.rule.signalFrame);
       }
       case 'undefined':
         machine.missingRegister = rule.register;
@@ -147,7 +151,19 @@ export class Stepper {
     }
   }
 
-  private read(address: number): StopCode | null {
+  /** Compilers leave a rule in place through the epilogue, when the register has its value back. */
+  private readSaved(
+    site: Site,
+    rule: RegisterRule,
+    address: number,
+    isStale: boolean,
+  ): StopCode | null {
+    if (isStale && !site.isReturn && rule.register !== this.machine.arch.pc) {
+      this.trace?.note(
+        'That slot is no longer in the frame: the epilogue has restored the register.',
+      );
+      return this.machine.readRegister(rule.register);
+    }
     const failure = this.machine.readStack(address);
     if (failure) this.trace?.note('That address is outside the stack copy.');
     else this.trace?.read(BigInt(address), this.machine.exactWord);

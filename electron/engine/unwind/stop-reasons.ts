@@ -30,7 +30,8 @@ export const STOP_REASONS = {
   },
   'stack-copy-too-small': {
     sentence: 'The stack copy is too small.',
-    remedy: 'Record with a larger --stack-size (at most 65528), or move large arrays off the stack.',
+    remedy:
+      'Record with a larger --stack-size (at most 65528), or move large arrays off the stack.',
   },
   'stack-page-missing': {
     sentence: 'The kernel ended the stack copy early, at a page that was not in memory.',
@@ -73,7 +74,8 @@ export const STOP_REASONS = {
     remedy: 'Nothing is wrong. --no-kernel leaves such samples out.',
   },
   'no-user-state': {
-    sentence: 'The thread had no user stack: it was exiting, or is one that the kernel runs for it.',
+    sentence:
+      'The thread had no user stack: it was exiting, or is one that the kernel runs for it.',
     remedy: 'Nothing is wrong. --no-kernel leaves such samples out.',
   },
   'unsupported-abi': {

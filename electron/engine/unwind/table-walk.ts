@@ -22,7 +22,8 @@ export class TableWalk extends Walk {
     const { row, module } = site;
     if (row) return this.stepper.step(site, row) ?? this.addCaller(!row.rule.signalFrame);
     if (site.damage !== null) return 'bad-rule';
-    const reason = module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');
+    const reason =
+      module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');
     return this.mayGuess && this.guessCaller(site) ? null : reason;
   }
 

@@ -51,7 +51,8 @@ export abstract class Walk {
     this.hasGuess = false;
     let stop = this.addLeaf(sample);
     while (stop === null) {
-      stop = this.depth < MOST_FRAMES ? this.advance(this.frames[this.depth - 1], sample) : 'too-deep';
+      stop =
+        this.depth < MOST_FRAMES ? this.advance(this.frames[this.depth - 1], sample) : 'too-deep';
     }
     // An exiting thread keeps its registers for a while after its memory has gone.
     const isExiting = sample.inKernel && sample.stackLength === 0 && this.isExiting(sample);
@@ -82,7 +83,8 @@ export abstract class Walk {
       this.addFrame(site);
       return sample.abi === RegisterAbi.bits32 ? 'unsupported-abi' : null;
     }
-    const isNewProgram = this.space.startedByExec && sample.time - this.space.since < LONGEST_EXEC_NS;
+    const isNewProgram =
+      this.space.startedByExec && sample.time - this.space.since < LONGEST_EXEC_NS;
     if (sample.inKernel && isNewProgram) return 'exec-in-progress';
     const { unmapped, unmappedHigh } = this.capture.modules;
     machine.readRegister(pc);

@@ -20,7 +20,12 @@ const SIGCONTEXT_OFFSET = 312;
 
 export const signalRule = REGISTERS.reduce(
   (rule, register) =>
-    rule.withRegister(register, 'expression', 0, registerPlus(SP, SIGCONTEXT_OFFSET + 8 * register)),
+    rule.withRegister(
+      register,
+      'expression',
+      0,
+      registerPlus(SP, SIGCONTEXT_OFFSET + 8 * register),
+    ),
   FrameRule.empty(PC, true).withCfa(SP, 0),
 );
 

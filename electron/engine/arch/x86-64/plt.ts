@@ -24,7 +24,7 @@ function readStub(code: CodeReader, start: number, size: number): PltStub | unde
   const bytes = code(start, STUB_BYTES + 4);
   const stub: PltStub = { start, end: start + size, rules: [] };
   let pushed = 0;
-  for (let at = 0, jumped = false; at < size; ) {
+  for (let at = 0, jumped = false; at < size;) {
     const match = INSTRUCTIONS.find(([prefix]) => startsWith(bytes, prefix, at));
     if (match === undefined || at + match[1] > bytes.length) return jumped ? stub : undefined;
     const [, length, effect] = match;

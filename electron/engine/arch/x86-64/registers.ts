@@ -1,8 +1,7 @@
 import { registerPlus } from '../../tables/expression-syntax.ts';
 import { FrameRule } from '../../tables/frame-rule.ts';
 
-export const NAMES =
-  'rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip'.split(' ');
+export const NAMES = 'rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip'.split(' ');
 
 export const RBP = 6;
 export const RSP = 7;

@@ -3,7 +3,9 @@ import * as z from 'zod/mini';
 import type { Hex } from '../../binary/addresses.ts';
 import { LARGEST_STACK_COPY } from '../sample.ts';
 
-const address = z.custom<Hex>((text) => typeof text === 'string' && /^0x[0-9a-f]{1,16}$/.test(text));
+const address = z.custom<Hex>(
+  (text) => typeof text === 'string' && /^0x[0-9a-f]{1,16}$/.test(text),
+);
 const whole = z.number().check(z.nonnegative());
 const text = z.string();
 const thread = { time: whole, pid: whole, tid: whole };
@@ -66,7 +68,11 @@ export function parseEvents(json: string): CaptureEvent[] | undefined {
   } catch {
     return undefined;
   }
-  const known = envelopes.safeParse(parsed).data?.filter(({ type }) => Object.hasOwn(schemas, type));
-  const valid = known?.every((event) => schemas[event.type as keyof Schemas].safeParse(event).success);
+  const known = envelopes
+    .safeParse(parsed)
+    .data?.filter(({ type }) => Object.hasOwn(schemas, type));
+  const valid = known?.every(
+    (event) => schemas[event.type as keyof Schemas].safeParse(event).success,
+  );
   return valid ? (known as CaptureEvent[]) : undefined;
 }

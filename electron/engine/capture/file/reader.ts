@@ -72,7 +72,16 @@ export class CaptureReader {
     closeSync(this.fd);
   }
 
-  readRange(position: number, length: number): Uint8Array {
+  /** The file as it is, damage included, even if its path has gone. */
+  *everyByte(): Generator<Uint8Array> {
+    for (let position = 0; ; position += IMAGE_BLOCK_BYTES) {
+      const piece = this.readRange(position, IMAGE_BLOCK_BYTES);
+      if (piece.length === 0) return;
+      yield piece;
+    }
+  }
+
+  private readRange(position: number, length: number): Uint8Array {
     return readFileRange(this.fd, position, length);
   }
 
@@ -128,7 +137,11 @@ export class CaptureReader {
   content(chunk: Chunk, dictionary?: Uint8Array): Uint8Array {
     const raw = this.inflate(chunk, dictionary);
     if (raw) return raw;
-    throw new FormatError(this.path, chunk.offset, 'a chunk fails its checksum or does not inflate');
+    throw new FormatError(
+      this.path,
+      chunk.offset,
+      'a chunk fails its checksum or does not inflate',
+    );
   }
 
   hasImage(id: number, size: number): boolean {

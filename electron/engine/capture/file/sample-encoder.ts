@@ -89,7 +89,7 @@ export class SampleEncoder {
       if (register % 8 === 0) this.bytes[(maskAt = this.length++)] = 0;
       const low = 2 * register;
       if (now[low] === before[low] && now[low + 1] === before[low + 1]) continue;
-      this.bytes[maskAt] |= 1 << register % 8;
+      this.bytes[maskAt] |= 1 << (register % 8);
       this.word(now, register);
     }
     before.set(now);

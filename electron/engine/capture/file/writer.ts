@@ -66,6 +66,13 @@ export class CaptureWriter {
     }
   }
 
+  /** The end record is the last thing in the file, so a file that has one is whole. */
+  finish(time: number, reason: string): void {
+    this.flush();
+    this.addEvent({ type: 'end', time, reason });
+    this.flush();
+  }
+
   private flushEvents(): void {
     if (this.events.length === 0) return;
     const label = { kind: ChunkKind.events, isKey: false, subject: 0, block: 0 };

@@ -45,7 +45,7 @@ export interface ReportedMapping {
 
 export function splitRecords(buffer: ArrayBuffer, epoch: bigint, into: PerfRecord[]): void {
   const batch = new DataView(buffer);
-  for (let at = 0; at < buffer.byteLength; ) {
+  for (let at = 0; at < buffer.byteLength;) {
     const type = batch.getUint32(at, true);
     const next = at + batch.getUint16(at + 6, true);
     const isSample = type === RecordType.sample;
@@ -128,14 +128,21 @@ export function readMapping(record: PerfRecord): ReportedMapping {
   };
 }
 
-export function readName(record: PerfRecord): { pid: number; tid: number; name: string; exec: boolean } {
+export function readName(record: PerfRecord): {
+  pid: number;
+  tid: number;
+  name: string;
+  exec: boolean;
+} {
   const cursor = fields(record);
   const exec = (record.misc & MISC_COMM_EXEC) !== 0;
   return { pid: cursor.u32(), tid: cursor.u32(), name: cursor.string(), exec };
 }
 
 /** A fork or an exit. */
-export function readTask(record: PerfRecord): Record<'pid' | 'parentPid' | 'tid' | 'parentTid', number> {
+export function readTask(
+  record: PerfRecord,
+): Record<'pid' | 'parentPid' | 'tid' | 'parentTid', number> {
   const cursor = fields(record);
   return { pid: cursor.u32(), parentPid: cursor.u32(), tid: cursor.u32(), parentTid: cursor.u32() };
 }

@@ -44,6 +44,8 @@ export class ProcessList {
       ];
     });
     this.previous = current;
-    return processes.sort((a, b) => +b.isOwn - +a.isOwn || b.cpuPercent - a.cpuPercent || b.pid - a.pid);
+    return processes.sort(
+      (a, b) => +b.isOwn - +a.isOwn || b.cpuPercent - a.cpuPercent || b.pid - a.pid,
+    );
   }
 }

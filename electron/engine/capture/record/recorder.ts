@@ -174,8 +174,7 @@ class Recorder {
     }
     this.images.checkPaths();
     this.images.doChores(Infinity);
-    this.writer.addEvent({ type: 'end', time, reason });
-    this.writer.flush();
+    this.writer.finish(time, reason);
     return {
       pid: this.target.pid,
       samples: this.writer.sampleCount,

@@ -30,7 +30,10 @@ export function findProcess(id: number): Target {
     throw new UserError(`No such process: ${id}.`, 'Find its PID with `pgrep NAME` or `ps`.');
   }
   if (stat.isZombie) {
-    throw new UserError(`Process ${pid} has already exited.`, 'Launch it with `record -- COMMAND`.');
+    throw new UserError(
+      `Process ${pid} has already exited.`,
+      'Launch it with `record -- COMMAND`.',
+    );
   }
   if (stat.isKernelThread) {
     throw new UserError(`Process ${pid} is a kernel thread.`, 'Choose one with a user stack.');
@@ -51,7 +54,9 @@ export async function holdCommand(
   command: string[],
   stdio: 'inherit' | 'ignore',
 ): Promise<HeldCommand> {
-  const child = spawn(nativeFile('unspool-gate'), command, { stdio: [stdio, stdio, stdio, 'pipe'] });
+  const child = spawn(nativeFile('unspool-gate'), command, {
+    stdio: [stdio, stdio, stdio, 'pipe'],
+  });
   await once(child, 'spawn').catch((error: unknown) => {
     throw new UserError(`Cannot start the launcher: ${errorText(error)}.`, 'Run `npm run build`.');
   });
@@ -70,7 +75,9 @@ export async function holdCommand(
     command,
     ending(): string | undefined {
       if (child.signalCode !== null) return `The command was ended by ${child.signalCode}.`;
-      return child.exitCode === null ? undefined : `The command exited with status ${child.exitCode}.`;
+      return child.exitCode === null
+        ? undefined
+        : `The command exited with status ${child.exitCode}.`;
     },
     async release(): Promise<void> {
       const answer = nextByte();

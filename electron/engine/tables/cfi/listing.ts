@@ -38,7 +38,11 @@ export function listFde(records: CfiRecords, fde: Fde, arch: Architecture): Reco
         if (moves) location = instruction.value + (instruction.action === 'advance' ? location : 0);
         const operands = moves ? `to ${address(location)}` : operandText(instruction, arch);
         const text = `DW_CFA_${instruction.name} ${operands}`.trim();
-        listing.addUpTo(cursor.offset, text, instruction.name === 'nop' ? undefined : address(location));
+        listing.addUpTo(
+          cursor.offset,
+          text,
+          instruction.name === 'nop' ? undefined : address(location),
+        );
       }
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;

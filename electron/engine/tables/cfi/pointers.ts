@@ -51,7 +51,8 @@ export function readEncoded(cursor: Cursor, encoding: number): number {
 }
 
 function align(cursor: Cursor, encoding: number, context: PointerContext): void {
-  if ((encoding & APPLICATION) === ALIGNED) cursor.skip(-(context.sectionStart + cursor.offset) & 7);
+  if ((encoding & APPLICATION) === ALIGNED)
+    cursor.skip(-(context.sectionStart + cursor.offset) & 7);
 }
 
 export function skipPointer(cursor: Cursor, encoding: number, context: PointerContext): void {

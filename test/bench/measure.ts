@@ -1,0 +1,51 @@
+/** Runs commands and measures them. */
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { SYSTEM_NODE, UNSPOOL } from '../support/cli.ts';
+import { findTool, scratchPath } from '../support/machine.ts';
+
+export const UNSPOOL_COMMAND = [SYSTEM_NODE, UNSPOOL];
+
+/** Reports the CPU time and peak memory of its child alone, which Node cannot. */
+const WAIT4 = `
+import os, sys
+pid = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ)
+_, status, usage = os.wait4(pid, 0)
+open(sys.argv[1], "w").write(f"{status} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
+`;
+
+function measureOnce(command, input) {
+  const report = scratchPath('usage');
+  const { stderr } = spawnSync('python3', ['-c', WAIT4, report, ...command], {
+    input,
+    stdio: ['pipe', 'ignore', 'pipe'],
+  });
+  const [status, seconds, kilobytes] = readFileSync(report, 'utf8').split(' ').map(Number);
+  if (status !== 0) throw new Error(`${command.join(' ')} failed: ${stderr}`);
+  return { seconds, megabytes: (kilobytes * 1024) / 1e6 };
+}
+
+/** The median CPU time, user and system on all threads, and the highest peak RSS. */
+export function measure(command, { input = '', runs = 5 } = {}) {
+  const results = Array.from({ length: runs }, () => measureOnce(command, input));
+  return {
+    seconds: results.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(runs / 2)],
+    megabytes: Math.max(...results.map(({ megabytes }) => megabytes)),
+  };
+}
+
+export function lacking(...tools) {
+  const missing = tools.filter((name) => !findTool(name));
+  if (missing.length > 0) console.log(`  skipped: needs ${missing.join(', ')}`);
+  return missing.length > 0;
+}
+
+/** Prints a figure against its target. A miss fails the run. */
+export function target(label, value, { atMost = Infinity, atLeast = -Infinity, unit = '' }) {
+  const isMet = value <= atMost && value >= atLeast;
+  const bound = atMost < Infinity ? `at most ${atMost}` : `at least ${atLeast}`;
+  console.log(
+    `  ${label}: ${value.toFixed(2)}${unit} (${bound}${unit}: ${isMet ? 'met' : 'MISSED'})`,
+  );
+  if (!isMet) process.exitCode = 1;
+}

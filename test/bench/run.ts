@@ -1,0 +1,21 @@
+/** npm run bench [-- SUITE…]. docs/figures.md has the method and the results. */
+import setUpScratch from '../support/scratch-setup.ts';
+import completeness from './completeness.ts';
+
+const suites = { completeness };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
+const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
+if (unknown) {
+  console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}`);
+  process.exit(2);
+}
+
+const cleanUp = setUpScratch();
+try {
+  for (const name of chosen) {
+    console.log(name);
+    await suites[name]();
+  }
+} finally {
+  cleanUp();
+}

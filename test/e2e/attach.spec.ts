@@ -1,0 +1,144 @@
+import { expect } from '@playwright/test';
+import { recordRunning, serve } from '../support/cli.ts';
+import { cpython, scratchPath, tool } from '../support/machine.ts';
+import { readelfRows } from '../support/readelf.ts';
+import { folded } from '../support/stacks.ts';
+import { compile, start, subjectPath, WITH_FP } from '../support/subjects.ts';
+import {
+  attach,
+  clickBox,
+  frameCell,
+  graphedSamples,
+  needChromium,
+  openPath,
+  pane,
+  rows,
+  selectedRow,
+  test,
+} from './workbench.ts';
+
+needChromium();
+
+test('attach to CPython, watch it grow, and follow one frame to its evidence', async ({ page }) => {
+  await using python = await start(cpython(), [subjectPath('busy.py'), '100']);
+  await using server = await serve();
+  await page.goto(server.url);
+  await attach(page, python.pid, 'busy.py');
+
+  const early = await graphedSamples(page);
+  await expect.poll(() => graphedSamples(page)).toBeGreaterThan(early + 500);
+  await expect(page.getByText('● Recording')).toBeVisible();
+
+  await rows(page, 'Sample list').nth(2).click();
+  await expect(pane(page, 'Decision')).toContainText('sample 2, frame 0');
+  await expect(page.locator('[data-side=pointers]').first()).toBeVisible();
+  await expect(page.locator('[data-test=divergence]')).toHaveCount(1);
+  await expect(page.locator('[data-test=pointers-stop]')).toContainText('Broken');
+  await expect(page.locator('[data-test=tables-stop]')).toContainText('Complete');
+
+  await frameCell(page, 'tables', 'PyEval_EvalCode').click();
+  const decision = pane(page, 'Decision');
+  await expect(decision.locator('strong').first()).toHaveText('PyEval_EvalCode');
+  const used = await page.locator('[data-test=row-used]').innerText();
+  const [, from, end, cfa, ra, fp] = /(\w+)\.\.(\w+)\s+cfa (\S+)\s+ra (\S+)\s+fp (\S+)/.exec(used);
+  const [, file] = /of eh_frame in (\S+)\./.exec(await decision.innerText());
+  expect(readelfRows(file)).toContain(`${from} ${end} ${cfa} ${ra} ${fp}`);
+
+  const [, base, offset, sum] = /= (0x\w+) \+ (\d+) = (0x\w+)/.exec(
+    await page.locator('[data-step=cfa]').innerText(),
+  );
+  expect(BigInt(base) + BigInt(offset)).toBe(BigInt(sum));
+  const [, slot, value] = /\[(0x\w+)\] = (0x\w+)/.exec(
+    await page.locator('[data-step=ra]').innerText(),
+  );
+  expect(BigInt(slot)).toBe(BigInt(sum) - 8n);
+
+  // Every other pane has followed.
+  await expect(selectedRow(page, 'Stack memory')).toContainText(
+    new RegExp(`${slot}\\s*${value}\\s*return address`),
+  );
+  await expect(selectedRow(page, 'Stack deltas')).toContainText(`${from}${end}${cfa}`);
+  await expect(selectedRow(page, 'Stack deltas')).toBeInViewport();
+  await expect(page.locator('[data-test=box-detail]')).toContainText('PyEval_EvalCode');
+  const mark = await page
+    .locator('.view-overlays .current-line-mark')
+    .evaluate((element) => element.parentElement.style.top);
+  await expect(
+    page.locator(`.view-line[style*="top:${mark}"], .view-line[style*="top: ${mark}"]`),
+  ).toContainText('call');
+  await page.getByRole('tab', { name: 'Sections' }).click();
+  await expect(
+    page.getByRole('table', { name: 'Section headers' }).locator('[aria-selected=true]'),
+  ).toContainText('.text');
+
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await page.getByRole('button', { name: 'Save as…' }).click();
+  const saved = scratchPath('python.unspool');
+  await page.getByLabel('Save the capture as').fill(saved);
+  await page.keyboard.press('Enter');
+  await expect(page.locator(`[title="${saved}"]`)).toBeVisible();
+  const total = (await folded(saved)).count();
+  await expect.poll(() => graphedSamples(page)).toBe(total);
+  expect(python.child.exitCode).toBeNull();
+});
+
+test('a box filters the samples, and a skipped frame shows at the divergence', async ({ page }) => {
+  // outer keeps a frame pointer, and the leaf under it does not.
+  const flags = `${WITH_FP} -DENTRY=described_leaf`;
+  const capture = await recordRunning(compile('call-assembly.c handwritten.s', flags));
+  await using server = await serve(capture);
+  await page.goto(server.url);
+  await clickBox(page, 4);
+  await expect(pane(page, 'Samples')).toContainText(
+    `${(await folded(capture)).count(';outer')} in the selected box`,
+  );
+  await expect(frameCell(page, 'tables', 'outer')).toHaveAttribute('aria-selected', 'true');
+  await expect(page.locator('[data-test=divergence] + [role=row]')).toHaveText(/skipped\s*outer/);
+
+  await frameCell(page, 'pointers', 'described_leaf').click();
+  await expect(pane(page, 'Decision')).toContainText('its caller is skipped');
+  await page.keyboard.press('ArrowRight');
+  await page.keyboard.press('ArrowDown');
+  await expect(pane(page, 'Decision').locator('strong').first()).toHaveText('outer');
+
+  await page.getByLabel('Find a function').fill('outer');
+  await expect(pane(page, 'Flame graph')).toContainText('100.0% match');
+  await page.getByLabel('Unwinder').selectOption('fp');
+  await expect(pane(page, 'Flame graph')).toContainText(/(?<!10)0\.0% match/);
+  await expect(page.getByRole('status').first()).toContainText(/\b0\.0% reach a root/);
+});
+
+test('a launched command is recorded until it exits, and failures are shown', async ({ page }) => {
+  await using server = await serve();
+  await page.goto(server.url);
+  await openPath(page, '/no/such/file');
+  await expect(page.getByRole('alert').first()).toContainText('Cannot open /no/such/file');
+  await page.getByLabel('Command to launch').fill(`${cpython()} ${subjectPath('busy.py')} 0.5`);
+  await page.getByRole('button', { name: 'Launch' }).click();
+  await expect(page.getByText('The command exited with status 0.')).toBeVisible();
+  await expect.poll(() => graphedSamples(page)).toBeGreaterThan(200);
+  await page.reload();
+  await expect.poll(() => graphedSamples(page)).toBeGreaterThan(200);
+});
+
+test('markup in a name stays text in every pane', async ({ page }) => {
+  const name = '<img src=x id=planted>"\'';
+  const program = compile('spin.c');
+  tool('objcopy', ['--redefine-sym', `spin=${name}`, program]);
+  await using server = await serve(await recordRunning(program));
+  await page.goto(server.url);
+  await clickBox(page, 5);
+  for (const each of [
+    'Flame graph',
+    'Samples',
+    'Stacks',
+    'Decision',
+    'Stack deltas',
+    'Disassembly',
+  ]) {
+    await expect(pane(page, each)).toContainText(name);
+  }
+  await frameCell(page, 'tables', 'outer').click();
+  await expect(page.locator('.view-lines')).toContainText('id=planted');
+  await expect(page.locator('#planted')).toHaveCount(0);
+});

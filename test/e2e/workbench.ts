@@ -1,0 +1,72 @@
+/** Opens the workbench in Chromium, and fails any test during which the page complains. */
+import { test as base, expect } from '@playwright/test';
+import { findTool } from '../support/machine.ts';
+
+export const CHROMIUM = {
+  executablePath:
+    process.env.CHROMIUM ??
+    ['chromium', 'chromium-browser', 'google-chrome'].map(findTool).find(Boolean),
+  args: ['--disable-background-networking', '--disable-component-update', '--disable-quic'],
+};
+
+export const test = base.extend({
+  launchOptions: [CHROMIUM, { scope: 'worker' }],
+  async page({ page }, use) {
+    const complaints = [];
+    page.on('pageerror', (error) => complaints.push(error.message));
+    page.on('console', (message) => {
+      // The page keeps polling for a moment after a test has stopped its server.
+      const isTeardown = /net::ERR_(CONNECTION|EMPTY|SOCKET)/.test(message.text());
+      if (['error', 'warning'].includes(message.type()) && !isTeardown)
+        complaints.push(message.text());
+    });
+    await use(page);
+    expect(complaints).toEqual([]);
+  },
+});
+
+export function needChromium() {
+  test.skip(!CHROMIUM.executablePath, 'needs Chromium');
+}
+
+export function pane(page, name) {
+  return page.getByRole('tabpanel', { name, exact: true });
+}
+
+export function selectedRow(page, name) {
+  return pane(page, name).getByRole('option', { selected: true }).and(page.locator('div'));
+}
+
+export function rows(page, list) {
+  return page.getByRole('listbox', { name: list }).getByRole('option');
+}
+
+export async function attach(page, pid, search = String(pid)) {
+  await page.getByLabel('Search processes').fill(search);
+  await rows(page, 'Running processes')
+    .filter({ has: page.getByText(String(pid), { exact: true }) })
+    .click();
+  await page.getByRole('button', { name: 'Attach' }).click();
+}
+
+export async function graphedSamples(page) {
+  const label = await page.getByRole('img', { name: /Flame graph of/ }).getAttribute('aria-label');
+  return Number(/\d+/.exec(label)[0]);
+}
+
+/** Clicks the box at this depth, and this share of the way across. */
+export async function clickBox(page, depth, across = 0.5, options = {}) {
+  const canvas = page.getByRole('img', { name: /Flame graph of/ });
+  const { width } = await canvas.boundingBox();
+  await canvas.click({ position: { x: width * across, y: 17 * depth + 8 }, ...options });
+}
+
+export function frameCell(page, side, name) {
+  return page.locator(`[data-side=${side}]`).filter({ has: page.getByText(name, { exact: true }) });
+}
+
+export async function openPath(page, path) {
+  await page.getByRole('button', { name: 'Open…' }).click();
+  await page.getByLabel('Open a capture or a binary').fill(path);
+  await page.keyboard.press('Enter');
+}

@@ -1,0 +1,147 @@
+/**
+ * The wiring of the main process and the preload, with stand-ins for Electron's objects. The
+ * engine behind them is the real, built one, in a child process. No window is opened.
+ */
+import { fork } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startApplication } from '../../electron/main/application.ts';
+import { createBridge } from '../../electron/preload/bridge.ts';
+import { scratchPath, until } from '../support/machine.ts';
+import { folded } from '../support/stacks.ts';
+import { compile, start } from '../support/subjects.ts';
+
+function forkEngine(script, engines) {
+  const parentPort = scratchPath('parent-port.cjs');
+  writeFileSync(
+    parentPort,
+    `process.parentPort = {
+      on: (name, listener) => process.on(name, (data) => listener({ data })),
+      postMessage: (message) => process.send(message),
+    };`,
+  );
+  const child = fork(script, { execArgv: ['--require', parentPort], serialization: 'advanced' });
+  engines.push(child);
+  return Object.assign(child, { postMessage: (message) => child.send(message) });
+}
+
+async function launch(args = []) {
+  const seen = { order: [], handlers: {}, engines: [], errors: [] };
+  const app = Object.assign(new EventEmitter(), {
+    whenReady: async () => seen.order.push('ready'),
+    quit: vi.fn(),
+  });
+  class BrowserWindow {
+    webContents = Object.assign(new EventEmitter(), {
+      setWindowOpenHandler: (handler) => (seen.onOpen = handler),
+    });
+    constructor(options) {
+      Object.assign(seen, { options, window: this });
+    }
+    loadURL = async (url) => (seen.url = url);
+  }
+  const protocol = {
+    registerSchemesAsPrivileged: () => seen.order.push('scheme'),
+    handle: (_scheme, handler) => (seen.serve = handler),
+  };
+  onTestFinished(() => seen.engines.forEach((engine) => engine.kill()));
+  await startApplication(
+    {
+      app,
+      BrowserWindow,
+      protocol,
+      dialog: {
+        showMessageBox: ({ message }) => seen.errors.push(message),
+        showOpenDialog: async () => ({ filePaths: ['/chosen'] }),
+        showSaveDialog: async () => ({ canceled: true, filePath: '' }),
+      },
+      ipcMain: { handle: (channel, handler) => (seen.handlers[channel] = handler) },
+      Menu: { buildFromTemplate: (template) => template, setApplicationMenu: vi.fn() },
+      session: {
+        defaultSession: { setPermissionRequestHandler: (handler) => (seen.onPermission = handler) },
+      },
+      utilityProcess: {
+        fork: (script) => (seen.order.push('engine'), forkEngine(script, seen.engines)),
+      },
+    },
+    args,
+  );
+  const bridgeFrom = (url) =>
+    createBridge(
+      {
+        invoke: async (channel, ...rest) =>
+          seen.handlers[channel]({ senderFrame: { url } }, ...rest),
+      },
+      {},
+    );
+  return { ...seen, app, bridgeFrom, bridge: bridgeFrom(seen.url) };
+}
+
+test('the window is isolated and sandboxed, and can go nowhere', async () => {
+  const { options, window, onOpen, onPermission, order } = await launch();
+  expect(order).toEqual(['scheme', 'ready', 'engine']);
+  expect(options.webPreferences).toMatchObject({
+    contextIsolation: true,
+    sandbox: true,
+    nodeIntegration: false,
+  });
+  const navigation = { preventDefault: vi.fn() };
+  window.webContents.emit('will-navigate', navigation);
+  expect(navigation.preventDefault).toHaveBeenCalled();
+  expect(onOpen()).toEqual({ action: 'deny' });
+  expect(await new Promise((resolve) => onPermission(null, 'media', resolve))).toBe(false);
+  // A sandboxed preload can require almost nothing.
+  expect(
+    readFileSync(options.webPreferences.preload, 'utf8').match(/require\(.*?\)|^import /gm),
+  ).toEqual(['require("electron")']);
+});
+
+test('the protocol serves the page and its scripts under the policy, and nothing else', async () => {
+  const { serve, url } = await launch();
+  const page = await serve(new Request(url));
+  expect(page.headers.get('content-security-policy')).toContain("default-src 'none'");
+  const script = /src="\.\/(.*?)"/.exec(await page.text())[1];
+  expect((await serve(new Request(url + script))).headers.get('content-type')).toBe(
+    'text/javascript',
+  );
+  expect((await serve(new Request(`${url}assets/..%2f..%2fnode/main.js`))).status).toBe(404);
+  expect((await serve(new Request('unspool://elsewhere/'))).status).toBe(404);
+});
+
+test('calls reach the engine from our page, and from no other', async () => {
+  const program = compile('spin.c');
+  const { bridge, bridgeFrom } = await launch(['--some-chromium-switch', '--', program]);
+  expect((await bridge.call('status', {})).value.files).toMatchObject([{ path: program }]);
+  expect([await bridge.choosePath('open'), await bridge.choosePath('save')]).toEqual([
+    '/chosen',
+    null,
+  ]);
+  await expect(bridgeFrom('https://other.example/').call('status', {})).rejects.toThrow(
+    'not our page',
+  );
+});
+
+test('a bad file is reported, and a dead engine is reported and replaced', async () => {
+  const { bridge, engines, errors } = await launch(['/no/such/file']);
+  engines[0].kill('SIGKILL');
+  await once(engines[0], 'exit');
+  expect(errors).toEqual([
+    expect.stringContaining('Cannot open'),
+    expect.stringContaining('The engine stopped'),
+  ]);
+  expect((await bridge.call('status', {})).ok).toBe(true);
+});
+
+test('quitting lets a recording finish its file', async () => {
+  await using subject = await start(compile('spin.c'));
+  const { app, bridge, errors } = await launch([`--pid=${subject.pid}`]);
+  const { path } = await until(async () => {
+    const { capture } = (await bridge.call('status', {})).value;
+    return capture.samples > 50 && capture;
+  }, 'samples');
+  app.emit('will-quit', { preventDefault() {} });
+  await until(() => app.quit.mock.calls.length > 0, 'the quit');
+  expect((await folded(path)).stderr).not.toContain('truncated');
+  expect(errors).toEqual([]);
+});

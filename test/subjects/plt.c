@@ -1,0 +1,16 @@
+// Calls puts through the PLT twice, once unbound and once bound, for the stepper.
+#include <stdio.h>
+
+#include "subject.h"
+
+FRAME void caller(void) {
+  puts("");
+  puts("");
+  KEEP_FRAME();
+}
+
+int main(void) {
+  __asm__ volatile("int3");
+  caller();
+  __asm__ volatile("int3");
+}

@@ -1,0 +1,89 @@
+/** Runs the built command, as users do. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { ROOT, scratchPath, until } from './machine.ts';
+import { start } from './subjects.ts';
+
+/** The Node that npm itself runs on, which is the one that an installed command would get. */
+export const SYSTEM_NODE = process.env.npm_node_execpath ?? process.execPath;
+export const UNSPOOL = join(ROOT, 'dist/node/unspool.js');
+
+export function startUnspool(
+  args,
+  { script = UNSPOOL, node = SYSTEM_NODE, input, ...options } = {},
+) {
+  const child = spawn(node, [script, ...args.map(String)], options);
+  child.stdin.end(input);
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const done = once(child, 'close').then(([status, signal]) => ({ status, signal, ...output }));
+  return {
+    child,
+    output,
+    done,
+    waitFor: (stream, pattern) =>
+      until(() => {
+        const match = pattern.exec(output[stream]);
+        if (!match && child.exitCode !== null) throw new Error(`unspool ended: ${output.stderr}`);
+        return match;
+      }, pattern),
+  };
+}
+
+export function unspool(args, options) {
+  return startUnspool(args, options).done;
+}
+
+export async function succeed(args, options) {
+  const result = await unspool(args, options);
+  if (result.status !== 0) throw new Error(`unspool ${args.join(' ')} failed: ${result.stderr}`);
+  return result;
+}
+
+export async function json(...args) {
+  return JSON.parse((await succeed([...args, '--json'])).stdout);
+}
+
+export function parseJsonLines(text) {
+  return text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
+
+export async function jsonLines(...args) {
+  return parseJsonLines((await succeed([...args, '--json'])).stdout);
+}
+
+export async function recordCommand(command, flags = []) {
+  const capture = scratchPath('launched.unspool');
+  await succeed(['record', '-o', capture, ...flags, '--', ...command]);
+  return capture;
+}
+
+export async function recordPid(pid, flags = []) {
+  const capture = scratchPath('attached.unspool');
+  await succeed(['record', '-o', capture, '--pid', pid, '-d', 0.6, ...flags]);
+  return capture;
+}
+
+/** Attaches once the program is under way, so that every sample is in its steady state. */
+export async function recordRunning(program, args = [], flags = ['--no-kernel']) {
+  await using subject = await start(program, args);
+  return await recordPid(subject.pid, flags);
+}
+
+export async function serve(...args) {
+  const server = startUnspool(['serve', ...args]);
+  const [url] = await server.waitFor('stdout', /http:\S+(?=\n)/);
+  return {
+    ...server,
+    url,
+    async [Symbol.asyncDispose]() {
+      server.child.kill('SIGINT');
+      await server.done;
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+/** One folder for all that a test run makes, removed at its end. */
+export default function setUp() {
+  const folder = mkdtempSync(join(tmpdir(), 'unspool-test-'));
+  // Some tests run as an ordinary user.
+  chmodSync(folder, 0o755);
+  process.env.UNSPOOL_TEST_SCRATCH = folder;
+  process.env.XDG_CACHE_HOME = join(folder, 'cache');
+  return () => rmSync(folder, { recursive: true, force: true });
+}

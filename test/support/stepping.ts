@@ -1,0 +1,45 @@
+/** Makes a capture with a sample at every instruction, together with each one's true callers. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { architectureOf } from '../../electron/engine/arch/architecture.ts';
+import { ImageKeeper } from '../../electron/engine/capture/record/image-keeper.ts';
+import { Transcriber } from '../../electron/engine/capture/record/transcriber.ts';
+import { makeSample, writeCapture } from './captures.ts';
+import { parseJsonLines } from './cli.ts';
+import { explainAll } from './stacks.ts';
+import { compile } from './subjects.ts';
+
+export async function stepThrough(program, unwinder = 'auto') {
+  const stepper = spawn(compile('stepper.c'), [program], {
+    stdio: ['pipe', 'ignore', 'inherit', 'pipe'],
+  });
+  const [pid, ...steps] = parseJsonLines(await text(stepper.stdio[3]));
+  const capture = writeCapture({}, (writer) => {
+    const images = new ImageKeeper(writer);
+    new Transcriber(architectureOf('x86-64'), writer, images, null).addSnapshot(pid, 0);
+    images.doChores(Infinity);
+    images.close();
+    steps.forEach(({ registers, stack }, time) =>
+      writer.addSample(makeSample({ pid, time, registers, stack: Buffer.from(stack, 'hex') })),
+    );
+  });
+  stepper.stdin.end();
+  await once(stepper, 'exit');
+  return explainAll(capture, unwinder).map((explanation, index) => ({
+    ...explanation,
+    trueReturns: steps[index].returns,
+  }));
+}
+
+/** The steps at which the walk is not exactly: here, the true callers up to main, and a root. */
+export function wrongSteps(steps) {
+  return steps
+    .filter(({ frames, stop, trueReturns }) => {
+      const walked = frames.slice(1, trueReturns.length + 1).map(({ address }) => address);
+      const isExact =
+        String(walked) === String(trueReturns) && frames[walked.length].name === 'main';
+      return !isExact || !stop.complete;
+    })
+    .map(({ frames, stop }) => `${frames[0].name} ${frames[0].elfAddress}: ${stop.message}`);
+}
