@@ -12,7 +12,7 @@ namespace unspool {
 namespace {
 
 // Spelled out so that we build against headers older than the kernel that we run on.
-constexpr uint64_t kFormatLost = 1 << 4;        // Linux 6.0
+constexpr uint64_t kFormatLost = 1 << 4;       // Linux 6.0
 constexpr uint64_t kFlagBuildId = 1ull << 34;  // Linux 5.12
 
 void SetBuildIdFlag(perf_event_attr* attr, bool on) {
