@@ -56,6 +56,26 @@ install_system_packages() {
   [ -z "${CI:-}" ]
 }
 
+# Older and newer releases than a distribution has, for the formats that changed between them.
+install_toolchains() {
+  for wanted in go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
+    binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46; do
+    prefix=$HOME/.cache/unspool-dev/${wanted%%:*}
+    [ -f "$prefix/installed" ] && continue
+    if ! command -v micromamba >/dev/null 2>&1; then
+      echo "Without micromamba, the tests of other Go and binutils releases will be skipped." >&2
+      return
+    fi
+    echo "Installing ${wanted#*:} in $prefix" >&2
+    rm -rf "$prefix"
+    if micromamba create -y -q -p "$prefix" -c conda-forge "${wanted#*:}" >/dev/null; then
+      touch "$prefix/installed"
+    else
+      echo "That failed, so its tests will be skipped." >&2
+    fi
+  done
+}
+
 install_npm_packages
 case $job in
 app) install_electron ;;
@@ -66,9 +86,14 @@ test | check)
   need clang clang
   need lld ld.lld
   need llvm llvm-objcopy
+  need golang-go go
+  need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+  need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a
+  need qemu-user qemu-aarch64
   need xz-utils xz
   need util-linux unshare
   [ "$job" = test ] || need clang-format clang-format
   install_system_packages
+  install_toolchains
   ;;
 esac

@@ -131,7 +131,7 @@ export class Workbench {
       this.show(path, null);
       return null;
     }
-    const binary = new Binary(ElfFile.open(path));
+    const binary = new Binary(ElfFile.open(path), this.search);
     const handle = { id: `file:${++this.filesOpened}`, name: basename(path), path };
     this.files.set(handle.id, { handle, binary });
     return handle;

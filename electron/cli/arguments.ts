@@ -38,6 +38,11 @@ export function address(text: string): ElfAddress {
   }
 }
 
+export function addresses(text: string, others: ElfAddress[] = []): ElfAddress[] {
+  others.push(address(text));
+  return others;
+}
+
 export function unwinderOption(): Option {
   return new Option('--unwinder <name>', 'how to find callers').choices(UNWINDERS).default('auto');
 }

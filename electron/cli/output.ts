@@ -23,6 +23,12 @@ function writeToStandardOutput(bytes: Uint8Array): void {
   }
 }
 
+/** JSON leaves some control characters alone; a terminal would not. */
+export function toJson(value: unknown): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
+}
+
 /** A command's results. Writes block, so memory stays flat however slow the reader is. */
 export class Output {
   private readonly write: (bytes: Uint8Array) => void;
@@ -32,16 +38,17 @@ export class Output {
     this.write = write;
   }
 
-  line(text = ''): void {
-    this.pending += `${text}\n`;
+  text(text: string): void {
+    this.pending += text;
     if (this.pending.length >= FLUSH_AT) this.flush();
   }
 
-  /** One value on one line. JSON leaves some control characters alone; a terminal would not. */
+  line(text = ''): void {
+    this.text(`${text}\n`);
+  }
+
   json(value: unknown): void {
-    const escape = (character: string): string =>
-      `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    this.line(JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape));
+    this.line(toJson(value));
   }
 
   /** `alignment` has an `l` or an `r` for each column. Cells are made printable. */

@@ -7,8 +7,10 @@ import {
   HIGHEST_FREQUENCY,
 } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import {
   address,
+  addresses,
   processId,
   seconds,
   unwinderOption,
@@ -22,6 +24,11 @@ function loading(load: () => Promise<{ run: Action }>): Action {
   return async function (...args) {
     await (await load()).run.apply(this, args);
   };
+}
+
+/** An option of `deltas` that does something other than list rows. */
+function mode(flags: string, description: string, ...excluded: string[]): Option {
+  return new Option(flags, description).conflicts(['at', ...excluded]);
 }
 
 export function createProgram(): Command {
@@ -97,7 +104,18 @@ export function createProgram(): Command {
     .option('--raw', 'rows as the source has them, with equal neighbours not joined')
     .addOption(new Option('--at <address>', 'the row at this ELF address').argParser(address))
     .addOption(new Option('--function <substring>', 'the rows of these functions').conflicts('at'))
+    .addOption(new Option('--source <table>', 'this table alone').choices(TABLE_SOURCES))
+    .addOption(mode('--stats', 'count rows, and say what they would cost in the kernel', 'function'))
+    .addOption(mode('--check', 'look for faults, and say which functions keep a frame pointer', 'stats'))
+    .addOption(mode('--collapsed', "Go's small form, in frame-pointer ranges", 'function', 'stats', 'check'))
+    .addOption(mode('--wrong', 'where the collapsed form is wrong', 'function', 'stats', 'check'))
+    .addOption(mode('--compact <file>', 'write the table for a BPF map', 'function', 'stats', 'check', 'wrong'))
     .action(loading(() => import('./commands/deltas.ts')));
+
+  inspecting('symbolize', 'name ELF addresses')
+    .argument('<binary>', 'an ELF file')
+    .argument('[addresses...]', 'in hexadecimal; read from standard input, one a line, if none is given', addresses)
+    .action(loading(() => import('./commands/symbolize.ts')));
 
   program
     .command('doctor')

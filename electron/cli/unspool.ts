@@ -6,7 +6,7 @@ import { ClosedPipe, tell } from './output.ts';
 import { createProgram } from './program.ts';
 
 function report(error: unknown): number {
-  if (error instanceof ClosedPipe) return 0;
+  if (error instanceof ClosedPipe) return Number(process.exitCode ?? 0);
   // Commander has already printed its message, or the help that was asked for.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : ExitStatus.usage;
   if (process.env.UNSPOOL_DEBUG) console.error(error);

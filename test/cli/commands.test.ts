@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import {
   json,
+  jsonLines,
   recordRunning,
   startUnspool,
   succeed,
@@ -16,7 +17,7 @@ import {
 import { scratchPath, systemLibrary } from '../support/machine.ts';
 import { readelfRows, rowText } from '../support/readelf.ts';
 import { folded, parseFolded } from '../support/stacks.ts';
-import { compile } from '../support/subjects.ts';
+import { compile, extentOf } from '../support/subjects.ts';
 
 let program, capture;
 
@@ -46,7 +47,7 @@ describe('report', () => {
     expect((await succeed(['report', capture, '--format', 'folded', '-o', path])).stdout).toBe('');
     expect(parseFolded(readFileSync(path, 'utf8')).stacks).toEqual((await folded(capture)).stacks);
     expect((await unspool(['report', capture, '-o', capture])).stderr).toContain(
-      'is the capture itself',
+      'is the input itself',
     );
   });
 
@@ -154,5 +155,28 @@ test('without a display the launcher says so, and serves', async () => {
   expect(await launcher.done).toMatchObject({
     status: 0,
     stderr: expect.stringMatching(/no display\. Serving/),
+  });
+});
+
+describe('symbolize', () => {
+  test('takes addresses exactly, up to 2^64-1', async () => {
+    const { start, end } = extentOf(program, 'sort');
+    const addresses = [start, end - 1, 0, 2n ** 64n - 1n].map((value) => `0x${value.toString(16)}`);
+    expect(await jsonLines('symbolize', program, ...addresses)).toEqual(
+      ['sort', 'sort', null, null].map((name, index) => ({
+        address: addresses[index],
+        frames: [{ function: name, file: null, line: null }],
+      })),
+    );
+  });
+
+  test('reads standard input as people write it, and names a line that is no address', async () => {
+    const digits = extentOf(program, 'sort').start.toString(16);
+    const input = `\uFEFF0x${digits}\r\n\r\n  000${digits.toUpperCase()} \nnonsense\n`;
+    expect(await unspool(['symbolize', program], { input })).toMatchObject({
+      status: 1,
+      stdout: `0x${digits}  sort\n`.repeat(2),
+      stderr: expect.stringContaining('Line 4: "nonsense" is not an address'),
+    });
   });
 });

@@ -10,8 +10,9 @@ import { parseJsonLines } from './cli.ts';
 import { explainAll } from './stacks.ts';
 import { compile } from './subjects.ts';
 
-export async function stepThrough(program, unwinder = 'auto') {
+export async function stepThrough(program, unwinder = 'auto', env = {}) {
   const stepper = spawn(compile('stepper.c'), [program], {
+    env: { ...process.env, ...env },
     stdio: ['pipe', 'ignore', 'inherit', 'pipe'],
   });
   const [pid, ...steps] = parseJsonLines(await text(stepper.stdio[3]));

@@ -1,16 +1,14 @@
-import { statSync } from 'node:fs';
 import { Capture } from '../../engine/capture/capture.ts';
 import { CallTree } from '../../engine/profile/call-tree.ts';
 import { foldStacks } from '../../engine/profile/folded.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
 import { Profile } from '../../engine/profile/profile.ts';
 import { functionCosts, type FunctionCost } from '../../engine/profile/top.ts';
-import { attempt, UserError } from '../../engine/support/errors.ts';
 import { counted, grouped, percent } from '../../engine/support/text.ts';
 import { Sites } from '../../engine/unwind/sites.ts';
 import type { UnwinderName } from '../../engine/unwind/unwinders.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
-import { fileSearch } from '../inputs.ts';
+import { fileSearch, refuseToOverwrite } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 import { withProgress } from '../progress.ts';
 
@@ -49,13 +47,6 @@ function printTop(output: Output, costs: FunctionCost[], health: Health, unwinde
       cost.function,
     ]),
   ]);
-}
-
-function refuseToOverwrite(input: string, output: string | undefined): void {
-  const [from, to] = [input, output].map((path) => path && attempt(() => statSync(path)));
-  if (from && to && from.dev === to.dev && from.ino === to.ino) {
-    throw new UserError(`${output} is the capture itself.`, 'Give -o another name.');
-  }
 }
 
 export async function run(input: string, flags: Flags): Promise<void> {

@@ -13,12 +13,14 @@ function present(kinds: Record<string, boolean>): string {
 }
 
 function print(output: Output, overview: BinaryOverview): void {
-  const { file, arch, type, size, goBuildId, interpreter } = overview;
+  const { file, arch, type, size, goBuildId, goVersion, debugFile, interpreter } = overview;
   output.table('ll', [
     ['File', `${file}: ${arch}, ${type}, ${counted(size, 'byte')}`],
     ['Entry', overview.entry],
     ['Build id', overview.buildId ?? 'none'],
     ...(goBuildId === null ? [] : [['Go build id', goBuildId]]),
+    ...(goVersion === null ? [] : [['Go version', goVersion]]),
+    ...(debugFile === null ? [] : [['Debug file', debugFile]]),
     ...(interpreter === null ? [] : [['Interpreter', interpreter]]),
     ['Unwind data', present(overview.unwind)],
     ['Debug data', present(overview.debug)],
@@ -43,7 +45,7 @@ function print(output: Output, overview: BinaryOverview): void {
 }
 
 export async function run(path: string, flags: LookupFlags & JsonFlag): Promise<void> {
-  const overview = describeBinary(openBinary(path));
+  const overview = describeBinary(openBinary(path, flags));
   await withOutput(undefined, (output) =>
     flags.json ? output.json(overview) : print(output, overview),
   );

@@ -18,6 +18,14 @@ export interface PltStub {
   relocationIndex?: number;
 }
 
+/** A stretch of a Go function over which its stack pointer is lowered. */
+export interface GoFrameSpan {
+  start: number;
+  end: number;
+  /** It starts in the function's prologue. */
+  isFirst: boolean;
+}
+
 /** All that differs between processors. Registers go by their DWARF numbers. */
 export interface Architecture {
   readonly name: ArchitectureName;
@@ -49,6 +57,12 @@ export interface Architecture {
   followsCall(code: CodeReader, address: number): boolean;
   /** Where the frame pointer becomes valid, if the function starts by setting it up. */
   framePrologueEnd(code: CodeReader, functionStart: number): number | undefined;
+  /** Whether a function that saves the frame pointer also points it at its own frame. */
+  setsFramePointer(code: CodeReader, start: number, end: number): boolean;
+  /** The length of the filler instruction at an address, or 0 if it is a real one. */
+  paddingAt(code: CodeReader, address: number): number;
+  /** Where within a span the frame pointer is the function's own; undefined if it never is. */
+  goFramePointerRange(code: CodeReader, span: GoFrameSpan): [start: number, end: number] | undefined;
 }
 
 /** Chosen by the binary or the capture, never by the host. */

@@ -1,3 +1,5 @@
+import { findDebugFile, type DebugFile } from '../symbols/debug-file.ts';
+import type { FileSearch } from '../symbols/file-search.ts';
 import { ModuleSymbols } from '../symbols/module-symbols.ts';
 import { ModuleTables } from '../tables/module-tables.ts';
 import { elfAddressPrinter, type Hex } from './addresses.ts';
@@ -7,26 +9,33 @@ import type { ElfFile } from './elf-file.ts';
 export class Binary {
   readonly elf: ElfFile;
   readonly tables: ModuleTables;
+  readonly symbols: ModuleSymbols;
   /** A module offset as the ELF address that users see. */
   readonly hex: (moduleOffset: number) => Hex;
-  private loadedSymbols: ModuleSymbols | undefined;
+  private readonly findDebugFile: () => DebugFile;
+  private debug: DebugFile | undefined;
 
-  constructor(elf: ElfFile) {
+  /** `path` is where the binary belongs, beside which its debug file may be. */
+  constructor(elf: ElfFile, search: FileSearch, path = elf.name) {
     this.elf = elf;
     this.hex = elfAddressPrinter(elf.base);
-    this.tables = new ModuleTables(elf);
+    this.findDebugFile = () => findDebugFile(elf, path, search);
+    this.tables = new ModuleTables(elf, () => this.debugFile);
+    this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile);
   }
 
-  get symbols(): ModuleSymbols {
-    return (this.loadedSymbols ??= new ModuleSymbols(this.elf, this.tables));
+  get debugFile(): ElfFile | undefined {
+    return (this.debug ??= this.findDebugFile()).elf;
   }
 
   /** What could not be read, among the parts used so far. */
   get warnings(): string[] {
-    return [...this.elf.warnings, ...this.tables.problems, ...(this.loadedSymbols?.problems ?? [])];
+    const { elf, debug, tables, symbols } = this;
+    return [...elf.warnings, ...(debug?.refusals ?? []), ...tables.problems, ...symbols.problems];
   }
 
   close(): void {
     this.elf.close();
+    this.debug?.elf?.close();
   }
 }

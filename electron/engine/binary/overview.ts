@@ -3,6 +3,7 @@ import type { ArchitectureName } from '../arch/architecture.ts';
 import { attempt } from '../support/errors.ts';
 import type { TableSource } from '../tables/unwind-table.ts';
 import { SearchHeader } from '../tables/cfi/search-header.ts';
+import { readGoVersion } from '../tables/go/build-info.ts';
 import { hex, type Hex } from './addresses.ts';
 import type { Binary } from './binary.ts';
 import { readString } from './cursor.ts';
@@ -41,7 +42,10 @@ export interface BinaryOverview {
   entry: Hex;
   buildId: string | null;
   goBuildId: string | null;
+  goVersion: string | null;
   interpreter: string | null;
+  /** A separate file with its debug data. */
+  debugFile: string | null;
   sections: SectionInfo[];
   segments: SegmentInfo[];
   /** The tables that exist, in the order that the unwinder asks them. */
@@ -120,6 +124,8 @@ export function describeBinary(binary: Binary): BinaryOverview {
     entry: hex(elf.header.entry),
     buildId: elf.buildId,
     goBuildId: elf.goBuildId,
+    goVersion: attempt(() => readGoVersion(elf)) ?? null,
+    debugFile: binary.debugFile?.name ?? null,
     interpreter: (interpreter && attempt(() => readString(elf.source, interpreter.offset))) ?? null,
     sections: describeSections(elf),
     segments: describeSegments(elf),

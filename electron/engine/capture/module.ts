@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { elfAddress, elfAddressPrinter, type ElfAddress, type Hex } from '../binary/addresses.ts';
 import { Binary } from '../binary/binary.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
+import type { FileSearch } from '../symbols/file-search.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
 import type { Located, RecordedImage, Unavailable } from './locate-image.ts';
 
@@ -54,19 +55,21 @@ export class FileModule extends Module {
   /** Null if the recorder could not read the file; its addresses are then file offsets. */
   readonly image: RecordedImage | null;
   private readonly locate: () => Located;
+  private readonly search: FileSearch;
   private located: Located | undefined;
   private opened: Binary | null = null;
 
-  constructor(id: number, path: string, image: RecordedImage | null, locate: () => Located) {
+  constructor(id: number, path: string, image: RecordedImage | null, locate: () => Located, search: FileSearch) {
     super(id, 'file', path, elfAddress(image?.base ?? 0));
     this.image = image;
     this.locate = locate;
+    this.search = search;
   }
 
   private find(): Located {
     if (this.located === undefined) {
       this.located = this.locate();
-      this.opened = this.located.elf && new Binary(this.located.elf);
+      this.opened = this.located.elf && new Binary(this.located.elf, this.search, this.path);
     }
     return this.located;
   }

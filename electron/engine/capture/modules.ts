@@ -41,7 +41,7 @@ export class Modules {
     };
     this.byImage.set(
       image.id,
-      this.add((id) => new FileModule(id, image.path, image, locate)),
+      this.add((id) => new FileModule(id, image.path, image, locate, this.search)),
     );
   }
 
@@ -86,7 +86,7 @@ export class Modules {
   private unreadableFile(path: string, text: string): FileModule {
     const located: Located = { elf: null, unavailable: { code: 'binary-missing', text } };
     const module =
-      this.unreadable.get(path) ?? this.add((id) => new FileModule(id, path, null, () => located));
+      this.unreadable.get(path) ?? this.add((id) => new FileModule(id, path, null, () => located, this.search));
     this.unreadable.set(path, module);
     return module;
   }

@@ -32,6 +32,10 @@ export class FileSearch {
     return this.sysroot === undefined ? [path] : [join(this.sysroot, path), path];
   }
 
+  inDebugFolders(name: string): string[] {
+    return this.debugDirs.map((folder) => join(folder, name));
+  }
+
   /** The files under the debug folders that have this build id, whatever they are called. */
   withBuildId(buildId: string | null): string[] {
     if (buildId === null) return [];

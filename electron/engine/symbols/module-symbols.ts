@@ -5,9 +5,10 @@ import { attempt, UserError } from '../support/errors.ts';
 import type { Work } from '../support/work.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
 import { demangle } from './demangle.ts';
+import { goFramesAt } from './go-frames.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
-export type NameSource = 'symtab' | 'dynsym' | 'plt' | 'kallsyms';
+export type NameSource = 'symtab' | 'dynsym' | 'pclntab' | 'plt' | 'kallsyms';
 
 export interface FunctionSymbol {
   /** Demangled. */
@@ -21,32 +22,69 @@ export interface FunctionSymbol {
 
 const NAMES_PER_STEP = 512;
 
+/** A function and a place in its source; null where unknown. */
+export interface SourceFrame {
+  function: string | null;
+  file: string | null;
+  line: number | null;
+}
+
 /** Names for the code of one binary. */
 export class ModuleSymbols {
   /** Symbol tables that exist but cannot be read. */
   readonly problems: string[] = [];
+  private readonly elf: ElfFile;
   private readonly tables: ModuleTables;
-  private readonly dynamic: SymbolSource | undefined;
-  private readonly symbolTables: [NameSource, SymbolTable][] = [];
+  private readonly debugFile: () => ElfFile | undefined;
+  private dynamicSource: SymbolSource | undefined;
+  private loaded: [NameSource, SymbolTable][] | undefined;
 
-  constructor(elf: ElfFile, tables: ModuleTables) {
+  constructor(elf: ElfFile, tables: ModuleTables, debugFile: () => ElfFile | undefined) {
+    this.elf = elf;
     this.tables = tables;
-    this.dynamic = attempt(() => dynamicSymbols(elf));
-    this.add('symtab', elf, sectionSymbols(elf, SHT.SYMTAB));
-    this.add('dynsym', elf, this.dynamic);
+    this.debugFile = debugFile;
   }
 
-  private add(kind: NameSource, elf: ElfFile, source: SymbolSource | undefined): void {
+  private get dynamic(): SymbolSource | undefined {
+    return (this.dynamicSource ??= attempt(() => dynamicSymbols(this.elf)));
+  }
+
+  private get symbolTables(): [NameSource, SymbolTable][] {
+    if (this.loaded) return this.loaded;
+    const { elf } = this;
+    const owner = sectionSymbols(elf, SHT.SYMTAB) ? elf : this.debugFile();
+    return (this.loaded = [
+      ...(owner ? this.read('symtab', owner, sectionSymbols(owner, SHT.SYMTAB)) : []),
+      ...this.read('dynsym', elf, this.dynamic),
+    ]);
+  }
+
+  private read(kind: NameSource, elf: ElfFile, source?: SymbolSource): [NameSource, SymbolTable][] {
     try {
-      if (source) this.symbolTables.push([kind, new SymbolTable(elf, source, kind === 'symtab')]);
+      return source ? [[kind, new SymbolTable(elf, source, kind === 'symtab')]] : [];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.problems.push(error.message);
+      return [];
     }
   }
 
   find(address: number): FunctionSymbol | undefined {
-    return attempt(() => this.pltName(address) ?? this.tableName(address));
+    return attempt(() => this.pltName(address) ?? this.goName(address) ?? this.tableName(address));
+  }
+
+  /** The function at an address, after any that are inlined there, innermost first. */
+  framesAt(address: number): SourceFrame[] {
+    const { go } = this.tables;
+    const func = go?.pclntab.functionAt(address);
+    if (go && func) return goFramesAt(go.pclntab, func, address);
+    return [{ function: this.find(address)?.name ?? null, file: null, line: null }];
+  }
+
+  private goName(address: number): FunctionSymbol | undefined {
+    const pclntab = this.tables.go?.pclntab;
+    const func = pclntab?.functionAt(address);
+    return pclntab && func && { name: pclntab.name(func.nameOffset), start: func.start, end: func.end, source: 'pclntab' };
   }
 
   private tableName(address: number): FunctionSymbol | undefined {
@@ -75,20 +113,27 @@ export class ModuleSymbols {
     return { name: `${callee}@plt`, start: stub.start, end: stub.end, source: 'plt' };
   }
 
+  private *names(): Generator<{ name: string; start: number }> {
+    const pclntab = this.tables.go?.pclntab;
+    for (let index = 0; pclntab && index < pclntab.functionCount; index++) {
+      const { nameOffset, start } = pclntab.function(index);
+      yield { name: pclntab.name(nameOffset), start };
+    }
+    for (const [, table] of this.symbolTables) yield* table.names();
+  }
+
   /** Functions with `text` in their mangled or demangled name, in address order. */
   *search(text: string): Work<FunctionSymbol[]> {
     const found = new Map<number, FunctionSymbol>();
     let seen = 0;
-    for (const [, table] of this.symbolTables) {
-      for (const { name, start } of table.names()) {
-        if (++seen % NAMES_PER_STEP === 0) yield 0;
-        const readable = demangle(name);
-        if (!name.includes(text) && !readable.includes(text)) continue;
-        const symbol = this.find(start);
-        // The alias that was asked for is the better name here.
-        if (symbol && (!found.has(symbol.start) || readable === text)) {
-          found.set(symbol.start, symbol.start === start ? { ...symbol, name: readable } : symbol);
-        }
+    for (const { name, start } of this.names()) {
+      if (++seen % NAMES_PER_STEP === 0) yield 0;
+      const readable = demangle(name);
+      if (!name.includes(text) && !readable.includes(text)) continue;
+      const symbol = this.find(start);
+      // The alias that was asked for is the better name here.
+      if (symbol && (!found.has(symbol.start) || readable === text)) {
+        found.set(symbol.start, symbol.start === start ? { ...symbol, name: readable } : symbol);
       }
     }
     return [...found.values()].sort((a, b) => a.start - b.start);

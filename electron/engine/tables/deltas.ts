@@ -6,7 +6,7 @@ import type { Work } from '../support/work.ts';
 import { Coverage } from './coverage.ts';
 import type { FrameRule } from './frame-rule.ts';
 import { deltaOf } from './spelling.ts';
-import type { Row, TableDamage, TableSource, UnwindTable } from './unwind-table.ts';
+import type { Row, RuleSource, TableDamage, TableSource, UnwindTable } from './unwind-table.ts';
 
 const PIECES_PER_STEP = 128;
 
@@ -15,7 +15,7 @@ export type DeltaVisitor = (
   start: number,
   end: number,
   rule: FrameRule,
-  source: TableSource,
+  source: RuleSource,
   piece: number,
 ) => boolean | void;
 
@@ -23,6 +23,12 @@ export interface DeltaOptions {
   raw: boolean;
   /** One table alone, and not the unwinder's choice among them. */
   source?: TableSource;
+  /** Where entries overlap, give the rows of both. A raw list does, unless this is false. */
+  keepOverlaps?: boolean;
+}
+
+export interface RowSource {
+  visit(visit: DeltaVisitor): Work<void>;
 }
 
 export interface SourcedDamage extends TableDamage {
@@ -43,7 +49,7 @@ export function selectTables(binary: Binary, source?: TableSource): UnwindTable[
   throw new UserError(`${binary.elf.name} has no ${source} table.`, `It has: ${present}.`);
 }
 
-export class DeltaList {
+export class DeltaList implements RowSource {
   readonly coverage: Coverage;
   /** Keyed by source and offset. Damage within a record is added when that record is visited. */
   private readonly found = new Map<string, SourcedDamage>();
@@ -56,9 +62,9 @@ export class DeltaList {
     this.raw = raw;
   }
 
-  static *open(binary: Binary, { raw, source }: DeltaOptions): Work<DeltaList> {
+  static *open(binary: Binary, { raw, source, keepOverlaps = raw }: DeltaOptions): Work<DeltaList> {
     const tables = selectTables(binary, source);
-    const list = new DeltaList(yield* Coverage.of(tables, raw), binary.tables.arch, raw);
+    const list = new DeltaList(yield* Coverage.of(tables, keepOverlaps), binary.tables.arch, raw);
     for (const table of tables) {
       for (const damage of (yield* table.index()).damage) list.noteDamage(table.source, damage);
     }
@@ -106,14 +112,14 @@ export class DeltaList {
 }
 
 /** Holds each row back until it is known not to continue. */
-class Joiner {
+export class Joiner {
   private readonly arch: Architecture;
   private readonly visit: DeltaVisitor;
   private rule: FrameRule | undefined;
   private key = '';
   private start = 0;
   private end = 0;
-  private source: TableSource = 'eh_frame';
+  private source: RuleSource = 'eh_frame';
   private piece = 0;
 
   constructor(arch: Architecture, visit: DeltaVisitor) {

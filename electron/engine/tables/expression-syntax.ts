@@ -62,6 +62,7 @@ const WITH_OPERAND: Record<number, [name: string, read: OperandReader] | undefin
   0x94: ['deref_size', (cursor) => cursor.u8()],
 };
 
+const DEREF = 0x06;
 const LIT0 = 0x30;
 const REG0 = 0x50;
 export const BREG0 = 0x70;
@@ -107,8 +108,12 @@ export function describeExpression(expression: Uint8Array, arch: Architecture): 
   return parts.join('; ');
 }
 
-/** The expression `register + offset`, for rules that we write ourselves. */
-export function registerPlus(register: number, offset: number): Uint8Array {
-  // Two bytes of signed LEB128 hold any offset within a signal frame.
-  return Uint8Array.of(BREG0 + register, (offset & 0x7f) | 0x80, (offset >> 7) & 0x7f);
+/** `register + offset`, or the word at that address, for rules that we write ourselves. */
+export function registerPlus(register: number, offset: number, dereference = false): Uint8Array {
+  const bytes = register < 32 ? [BREG0 + register] : [BREGX, register & 0x7f];
+  for (let rest = offset; ; rest >>= 7) {
+    const isLast = rest >= -64 && rest < 64;
+    bytes.push((rest & 0x7f) | (isLast ? 0 : 0x80));
+    if (isLast) return Uint8Array.from(dereference ? [...bytes, DEREF] : bytes);
+  }
 }

@@ -24,6 +24,12 @@ const CHANGE_FORGET = 8;
 export type RegisterRuleKind = keyof typeof KIND_CODES;
 export const NO_REGISTER = -1;
 
+/**
+ * What Go's table says of a function beyond its stack delta: that it starts a stack, that it moves
+ * to another, or that the runtime makes interrupted code appear to have called it.
+ */
+export type Role = 'root' | 'stack-switch' | 'injected';
+
 interface RuleParts {
   cfaRegister: number;
   cfaOffset: number;
@@ -35,6 +41,7 @@ interface RuleParts {
   signalFrame: boolean;
   /** arm64: the return address carries a signature in its top bits. */
   signedReturn: boolean;
+  role: Role | null;
 }
 
 const POOL_LIMIT = 50_000;
@@ -42,7 +49,7 @@ const pool = new Map<string, FrameRule>();
 
 function keyOf(parts: RuleParts): string {
   const code = (bytes: Uint8Array | null): string => (bytes ? `x${hexBytes(bytes, '')}` : '');
-  let key = `${parts.returnRegister} ${+parts.signalFrame}${+parts.signedReturn}`;
+  let key = `${parts.returnRegister} ${+parts.signalFrame}${+parts.signedReturn}${parts.role}`;
   key += ` ${parts.cfaRegister} ${parts.cfaOffset}${code(parts.cfaExpression)}`;
   for (const { register, kind, value, expression } of parts.registers) {
     key += `,${register} ${KIND_CODES[kind]} ${value}${code(expression)}`;
@@ -70,6 +77,7 @@ export class FrameRule implements RuleParts {
   readonly returnRegister: number;
   readonly signalFrame: boolean;
   readonly signedReturn: boolean;
+  readonly role: Role | null;
   private readonly changes = new Map<number, FrameRule>();
 
   private constructor(parts: RuleParts) {
@@ -80,6 +88,7 @@ export class FrameRule implements RuleParts {
     this.returnRegister = parts.returnRegister;
     this.signalFrame = parts.signalFrame;
     this.signedReturn = parts.signedReturn;
+    this.role = parts.role;
   }
 
   static empty(returnRegister: number, signalFrame = false): FrameRule {
@@ -91,6 +100,7 @@ export class FrameRule implements RuleParts {
       returnRegister,
       signalFrame,
       signedReturn: false,
+      role: null,
     });
   }
 
@@ -121,7 +131,17 @@ export class FrameRule implements RuleParts {
 
   /** The table says that there is no caller. */
   get isRoot(): boolean {
+    if (this.role !== null) return this.role === 'root';
     return this.ruleFor(this.returnRegister)?.kind === 'undefined';
+  }
+
+  /** The caller's address is that of an interrupted instruction, and follows no call. */
+  get interruptsCaller(): boolean {
+    return this.signalFrame || this.role === 'injected';
+  }
+
+  withRole(role: Role | null): FrameRule {
+    return role === this.role ? this : this.changed({ role });
   }
 
   withCfa(cfaRegister: number, cfaOffset: number): FrameRule {

@@ -3,7 +3,9 @@ import type { ElfFile } from '../binary/elf-file.ts';
 import { Plt } from '../binary/plt.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
 import { UserError } from '../support/errors.ts';
-import { openEhFrame } from './cfi/cfi-table.ts';
+import { openDebugFrame, openEhFrame } from './cfi/cfi-table.ts';
+import { openPclntab, PclntabTable } from './go/pclntab-table.ts';
+import { openSframe } from './sframe/sframe-table.ts';
 import type { FrameRule } from './frame-rule.ts';
 import type { Row, RuleSource, TableEntry, UnwindTable } from './unwind-table.ts';
 
@@ -24,30 +26,45 @@ export class ModuleTables {
   /** Tables that exist but cannot be read. */
   readonly problems: string[] = [];
   private readonly openers: (() => UnwindTable | undefined)[];
-  private readonly opened: (UnwindTable | undefined)[] = [];
+  private readonly opened = new Map<number, UnwindTable | undefined>();
 
-  constructor(elf: ElfFile) {
+  constructor(elf: ElfFile, debugFile: () => ElfFile | undefined) {
     this.arch = architectureOf(elf.header.machine);
     this.plt = new Plt(elf, this.arch);
     this.code = (address, length) => elf.bytesAt(address, length);
-    this.openers = [() => openEhFrame(elf)];
+    // Go's own table comes first: only it knows which functions start or switch stacks.
+    this.openers = [
+      () => openPclntab(elf),
+      () => openEhFrame(elf),
+      () => openDebugFrame(elf) ?? openDebugFrame(debugFile()),
+      () => openSframe(elf),
+    ];
+  }
+
+  private table(rank: number): UnwindTable | undefined {
+    if (!this.opened.has(rank)) {
+      this.opened.set(rank, undefined);
+      try {
+        this.opened.set(rank, this.openers[rank]());
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        this.problems.push(error.message);
+      }
+    }
+    return this.opened.get(rank);
   }
 
   /** In order of preference. Each is opened only when those before it have not answered. */
   *tables(): Generator<UnwindTable> {
-    for (const [index, open] of this.openers.entries()) {
-      if (index === this.opened.length) {
-        try {
-          this.opened.push(open());
-        } catch (error) {
-          if (!(error instanceof UserError)) throw error;
-          this.opened.push(undefined);
-          this.problems.push(error.message);
-        }
-      }
-      const table = this.opened[index];
+    for (const rank of this.openers.keys()) {
+      const table = this.table(rank);
       if (table) yield table;
     }
+  }
+
+  get go(): PclntabTable | undefined {
+    const table = this.table(0);
+    return table instanceof PclntabTable ? table : undefined;
   }
 
   entryAt(address: number): TableEntry | undefined {

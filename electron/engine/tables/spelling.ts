@@ -69,6 +69,7 @@ function makeDelta(rule: FrameRule, arch: Architecture): Delta {
     rule.returnRegister,
     rule.signalFrame,
     rule.signedReturn,
+    rule.role,
   ];
   return { text, key: [text.cfa, text.ra, text.fp, ...hidden].join('|') };
 }

@@ -2,8 +2,9 @@ import type { FileOffset, Hex } from '../binary/addresses.ts';
 import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
 import type { Work } from '../support/work.ts';
 import type { FrameRule } from './frame-rule.ts';
+import type { TableSource } from './sources.ts';
 
-export type TableSource = 'eh_frame' | 'debug_frame' | 'pclntab' | 'sframe';
+export type { TableSource };
 /** Tables, and what stands in where they are silent. */
 export type RuleSource = TableSource | 'plt' | 'signal' | 'inferred' | 'frame-pointer';
 

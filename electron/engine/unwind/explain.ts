@@ -69,6 +69,7 @@ const DECISIONS: Partial<Record<RuleSource, string>> = {
 };
 
 function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
+  if (site.row?.rule.role === 'root') return "Go's table marks this function as the start of a stack.";
   if (site.isRoot) return 'The return address is undefined here, which marks the outermost frame.';
   if (unwinder === 'kernel-fp')
     return 'The kernel followed the frame pointer, and kept no record of how.';
@@ -82,7 +83,7 @@ function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: bool
     return 'No table covers this address. A guess was tried, and dropped as it led to no caller.';
   }
   if (row.origin === null) return DECISIONS[row.source] ?? '';
-  const found = `${site.module.name} has a row for this address in .${row.source}.`;
+  const found = `${site.module.name} has a row for this address in its ${row.source} table.`;
   return row.rule.signalFrame
     ? `${found} It marks a signal frame, so the next address is exact and its stack may be elsewhere.`
     : found;
@@ -93,13 +94,14 @@ function framePointerWarning(site: Site, capture: Capture): string | null {
   const { row } = site;
   if (row === null || site.isRoot) return null;
   const { arch } = capture;
-  const { cfaRegister, cfaExpression } = row.rule;
+  const { cfaRegister, cfaOffset, cfaExpression } = row.rule;
   const saved = row.rule.ruleFor(arch.fp);
   if (row.rule.signalFrame)
     return 'This is a signal frame, so the interrupted function is skipped.';
   if (cfaRegister === arch.fp || (cfaExpression && saved)) return null;
-  // Such tables describe a frame by the stack pointer even where a frame pointer is kept.
-  if (saved && (arch.linkRegister !== null || row.source !== 'eh_frame')) return null;
+  // arm64's and Go's tables describe a frame by the stack pointer even where a frame pointer is kept.
+  if (saved && arch.linkRegister !== null) return null;
+  if (row.source === 'pclntab' && cfaOffset > arch.entryRule.cfaOffset) return null;
   const name = arch.registerName(arch.fp);
   return saved
     ? `By its unwind table, this function does not have its frame pointer in ${name} here, so what follows is not to be trusted.`

@@ -1,9 +1,9 @@
+import type { Architecture } from '../arch/architecture.ts';
 import { MOST_REGISTERS } from '../capture/sample.ts';
 import { BREG0 } from '../tables/expression-syntax.ts';
 import { NO_REGISTER, type FrameRule, type RegisterRule } from '../tables/frame-rule.ts';
-import type { Row } from '../tables/unwind-table.ts';
+import type { Row, RuleSource } from '../tables/unwind-table.ts';
 import { evaluate } from './expression.ts';
-import { isGuess } from './guesses.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
@@ -11,6 +11,12 @@ import type { Trace } from './trace.ts';
 
 /** With the largest register state, a signal frame is about 12 KiB. */
 const LARGEST_SIGNAL_FRAME = 32 << 10;
+
+/** The registers that are unchanged if a row from this source does not mention them. */
+function keptRegisters(source: RuleSource, arch: Architecture): number {
+  if (source === 'pclntab' || source === 'frame-pointer') return 0;
+  return source === 'sframe' ? 1 << arch.fp : arch.preserved;
+}
 
 /** Applies one row: turns the machine's registers into those of the caller. */
 export class Stepper {
@@ -92,9 +98,7 @@ export class Stepper {
   private recoverRegisters(site: Site, row: Row): void {
     const { machine, recovered, trace } = this;
     const { arch } = machine;
-    // A guess says nothing of where the function has put its caller's other registers.
-    const trusted = isGuess(row.source) && row.rule !== arch.entryRule ? 0 : arch.preserved;
-    let known = machine.known & trusted;
+    let known = machine.known & keptRegisters(row.source, arch);
     let changed = 0;
     for (const rule of row.rule.registers) {
       const { register } = rule;

@@ -41,6 +41,10 @@ export const STOP_REASONS = {
     sentence: 'The signal handler ran on an alternate stack; the interrupted stack was not copied.',
     remedy: 'Install the handler without SA_ONSTACK while profiling.',
   },
+  'stack-switch': {
+    sentence: "This function of Go's runtime moves to another stack, which was not copied.",
+    remedy: 'Try --unwinder kernel-fp, which can follow frame pointers across some switches.',
+  },
   'read-outside-stack': {
     sentence: 'The rule reads memory that is no part of the copied stack.',
     remedy: 'If the code switches stacks, this is as far as one copy goes; if not, fix its CFI.',

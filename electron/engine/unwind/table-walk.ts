@@ -20,7 +20,11 @@ export class TableWalk extends Walk {
     const root = this.rootProof(site);
     if (root) return root;
     const { row, module } = site;
-    if (row) return this.stepper.step(site, row) ?? this.addCaller(!row.rule.signalFrame);
+    if (row?.rule.role === 'stack-switch') {
+      this.trace?.useRow(row);
+      return 'stack-switch';
+    }
+    if (row) return this.stepper.step(site, row) ?? this.addCaller(!row.rule.interruptsCaller);
     if (site.damage !== null) return 'bad-rule';
     const reason =
       module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');

@@ -1,4 +1,5 @@
 import type { Architecture, CodeReader } from '../architecture.ts';
+import { goFramePointerRange } from './go-frames.ts';
 import { pltStub } from './plt.ts';
 import {
   entryRule,
@@ -15,6 +16,10 @@ import {
 const MOV_X8_SIGRETURN = 0xd2801168;
 const SVC_0 = 0xd4000001;
 const RET = 0xd65f03c0;
+const ADD_X29_SP = 0x910003fd;
+/** Zeros, nop, and lld's filler. */
+const PADDING = [0, 0xd503201f, 0xd4d4d4d4];
+const LONGEST_FUNCTION = 1 << 20;
 
 const at = (code: CodeReader, address: number): number => instructionOf(code(address, 4));
 
@@ -39,6 +44,15 @@ export const arm64: Architecture = {
   relativeRelocation: 1027,
   registerName,
   pltStub,
+  goFramePointerRange,
+  paddingAt: (code, address) => (PADDING.includes(at(code, address)) ? 4 : 0),
+  setsFramePointer(code, start, end) {
+    const bytes = code(start, Math.min(end - start, LONGEST_FUNCTION));
+    for (let offset = 0; offset < bytes.length; offset += 4) {
+      if ((instructionOf(bytes, offset) & 0xffc003ff) >>> 0 === ADD_X29_SP) return true;
+    }
+    return false;
+  },
   signalTrampoline(code, address) {
     const start = [address, address - 4].find(
       (first) => at(code, first) === MOV_X8_SIGRETURN && at(code, first + 4) === SVC_0,

@@ -30,6 +30,6 @@ export const signalRule = REGISTERS.reduce(
 );
 
 /** The instruction at an address, or 0 (which is none) where there is no code. */
-export function instructionOf(bytes: Uint8Array): number {
-  return (bytes[0] | (bytes[1] << 8) | (bytes[2] << 16) | (bytes[3] << 24)) >>> 0;
+export function instructionOf(bytes: Uint8Array, at = 0): number {
+  return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
 }

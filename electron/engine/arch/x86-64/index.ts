@@ -1,5 +1,6 @@
 import { startsWith } from '../../binary/cursor.ts';
 import type { Architecture, CodeReader } from '../architecture.ts';
+import { goFramePointerRange } from './go-frames.ts';
 import { pltStub } from './plt.ts';
 import { NAMES, numbersOf, RBP, RIP, RSP, ruleAtDepth, signalRule } from './registers.ts';
 
@@ -23,19 +24,28 @@ function signalTrampoline(code: CodeReader, address: number): [number, number] |
   return undefined;
 }
 
-/** The length of `call *operand`, from its ModRM byte and the byte after that. */
-function indirectCallLength(modrm: number, sib: number): number {
+/** The length of a ModRM byte with all that it brings, given the byte after it. */
+function operandLength(modrm: number, sib: number): number {
   const [mode, base] = [modrm >> 6, modrm & 7];
-  if (mode === 3) return 2;
+  if (mode === 3) return 1;
   const longForm = mode === 0 && (base === 5 || (base === 4 && (sib & 7) === 5));
-  return 2 + (base === 4 ? 1 : 0) + (mode === 1 ? 1 : mode === 2 || longForm ? 4 : 0);
+  return 1 + (base === 4 ? 1 : 0) + (mode === 1 ? 1 : mode === 2 || longForm ? 4 : 0);
+}
+
+function paddingAt(code: CodeReader, address: number): number {
+  const bytes = code(address, 15);
+  if (bytes[0] === 0xcc || bytes[0] === 0) return 1;
+  const prefixes = bytes.findIndex((byte) => byte !== 0x66 && byte !== 0x2e);
+  if (bytes[prefixes] === 0x90) return prefixes + 1;
+  const isLongNop = startsWith(bytes, [0x0f, 0x1f], prefixes);
+  return isLongNop ? prefixes + 2 + operandLength(bytes[prefixes + 2], bytes[prefixes + 3]) : 0;
 }
 
 function followsCall(code: CodeReader, address: number): boolean {
   if (code(address - 5, 1)[0] === 0xe8) return true;
   return [2, 3, 4, 6, 7].some((length) => {
     const [opcode, modrm, sib] = code(address - length, 3);
-    return opcode === 0xff && ((modrm >> 3) & 7) === 2 && indirectCallLength(modrm, sib) === length;
+    return opcode === 0xff && ((modrm >> 3) & 7) === 2 && 1 + operandLength(modrm, sib) === length;
   });
 }
 
@@ -63,6 +73,10 @@ export const x86_64: Architecture = {
     NAMES.at(register) ?? (register <= 32 ? `xmm${register - 17}` : `r${register}`),
   signalTrampoline,
   pltStub,
+  paddingAt,
+  goFramePointerRange,
+  // Such a function has its CFA described by rbp, which the table shows.
+  setsFramePointer: () => false,
   followsCall,
   isReturn: (code, address) => [[0xc3], [0xf3, 0xc3]].some((r) => startsWith(code(address, 2), r)),
   framePrologueEnd(code, functionStart) {

@@ -1,6 +1,7 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
 import type { FileOffset } from '../../binary/addresses.ts';
 import { sliceSource } from '../../binary/byte-source.ts';
+import { readDebugSection } from '../../binary/debug-sections.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { attempt } from '../../support/errors.ts';
 import { finish, type Work } from '../../support/work.ts';
@@ -25,7 +26,7 @@ export class CfiTable implements UnwindTable {
   readonly fileOffset: FileOffset | null;
   readonly size: number;
   private readonly arch: Architecture;
-  private readonly records: CfiRecords;
+  readonly records: CfiRecords;
   private readonly header: SearchHeader | undefined;
   private readonly interpreter: Interpreter;
   private entries: EntryIndex | undefined;
@@ -62,6 +63,13 @@ export class CfiTable implements UnwindTable {
   describe(entry: TableEntry): RecordListing[] {
     return listFde(this.records, this.records.fde(entry.offset), this.arch);
   }
+}
+
+export function openDebugFrame(elf: ElfFile | undefined): CfiTable | undefined {
+  const section = elf && readDebugSection(elf, 'frame');
+  if (elf === undefined || section === undefined) return undefined;
+  const records = new CfiRecords('debug_frame', section.bytes, elf.base, 0);
+  return new CfiTable(elf, records, section.fileOffset);
 }
 
 export function openEhFrame(elf: ElfFile): CfiTable | undefined {

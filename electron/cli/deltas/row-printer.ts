@@ -1,8 +1,8 @@
-import type { Binary } from '../engine/binary/binary.ts';
-import type { FrameRule } from '../engine/tables/frame-rule.ts';
-import { deltaOf, type Delta } from '../engine/tables/spelling.ts';
-import type { RuleSource } from '../engine/tables/unwind-table.ts';
-import type { Output } from './output.ts';
+import type { Binary } from '../../engine/binary/binary.ts';
+import type { FrameRule } from '../../engine/tables/frame-rule.ts';
+import { deltaOf, type Delta } from '../../engine/tables/spelling.ts';
+import type { RuleSource } from '../../engine/tables/unwind-table.ts';
+import type { Output } from '../output.ts';
 
 const ADDRESS_WIDTH = 12;
 const RULE_WIDTHS = [12, 9, 9];
@@ -12,7 +12,7 @@ function ruleColumns(...cells: string[]): string {
 }
 
 /** Prints deltas, which may be millions: what many rows share is formatted once. */
-export class DeltaPrinter {
+export class RowPrinter {
   count = 0;
   private readonly output: Output;
   private readonly binary: Binary;

@@ -1,0 +1,52 @@
+import type { Binary } from '../../engine/binary/binary.ts';
+import { checkTables, type TableCheck } from '../../engine/diagnose/check-tables.ts';
+import type { FunctionUse } from '../../engine/diagnose/frame-pointer-use.ts';
+import { counted, percent, printable } from '../../engine/support/text.ts';
+import { ExitStatus } from '../arguments.ts';
+import { toJson, type Output } from '../output.ts';
+import { withProgress } from '../progress.ts';
+import type { DeltaFlags } from './flags.ts';
+
+/** The functions may be too many to hold, so the object's last field is written piece by piece. */
+function printJson(output: Output, { survey, ...check }: TableCheck, functions: Iterable<FunctionUse>): void {
+  output.text(`${toJson({ ...check, framePointers: survey.summary }).slice(0, -1)},"functions":[`);
+  let separator = '';
+  for (const each of functions) {
+    output.text(separator + toJson(each));
+    separator = ',';
+  }
+  output.line(']}');
+}
+
+/** The verdict comes last, where a terminal leaves it in view. */
+function printText(output: Output, check: TableCheck, functions: Iterable<FunctionUse>): void {
+  output.line('Frame pointers, by function:');
+  for (const { start, use, function: name } of functions) {
+    output.line(`  ${start.padEnd(12)} ${use.padEnd(17)} ${printable(name ?? '')}`.trimEnd());
+  }
+  const { counts, share } = check.survey.summary;
+  output.line();
+  output.table(
+    'lrr',
+    Object.entries(counts).map(([use, each]) => [use, counted(each.functions, 'function'), counted(each.bytes, 'byte')]),
+  );
+  output.line(`A frame-pointer walk gets through ${percent(share, 1)} of the code that has a frame.`);
+  output.line();
+  for (const { severity, kind, start, end, function: name, message } of check.findings.toReversed()) {
+    const place = start === null ? '' : ` ${start}..${end}${name === null ? '' : ` in ${name}`}`;
+    output.line(printable(`${severity} [${kind}]${place}: ${message}`));
+  }
+  const unlisted = check.unlisted > 0 ? `; ${counted(check.unlisted, 'finding')} not listed` : '';
+  output.line(`${counted(check.faults, 'fault')}${unlisted}.`);
+}
+
+export async function printCheck(output: Output, binary: Binary, flags: DeltaFlags): Promise<void> {
+  const check = await withProgress('Checking', checkTables(binary, flags.source));
+  function* functions(): Generator<FunctionUse> {
+    for (const each of check.survey.functions()) {
+      if (flags.function === undefined || each.function?.includes(flags.function)) yield each;
+    }
+  }
+  if (check.faults > 0) process.exitCode = ExitStatus.faultsFound;
+  (flags.json ? printJson : printText)(output, check, functions());
+}

@@ -1,0 +1,30 @@
+/** Go's tables give only the stack pointer; when x29 is set and restored is read off the code. */
+import type { CodeReader, GoFrameSpan } from '../architecture.ts';
+import { instructionOf, SP, X29 } from './registers.ts';
+
+const SUB_X29_SP_8 = 0xd10023fd;
+const LDUR_X29 = 0xf85f83fd;
+const LDP_X29_X30 = 0xa97ffbfd;
+/** A large frame's size takes a few instructions to load and add. */
+const LONGEST_EPILOGUE = 16;
+
+/** A reload from the frame record, or in a leaf, an addition to the stack pointer. */
+function restoresX29(word: number): boolean {
+  const isAddition = word >>> 24 === 0x91 || word >>> 24 === 0x8b;
+  const base = (word >> 5) & 31;
+  const addsToFrame = isAddition && (word & 31) === X29 && (base === SP || base === X29);
+  return word === LDUR_X29 || word === LDP_X29_X30 || addsToFrame;
+}
+
+export function goFramePointerRange(
+  code: CodeReader,
+  { start, end, isFirst }: GoFrameSpan,
+): [number, number] | undefined {
+  const at = (address: number): number => instructionOf(code(address, 4));
+  const setter = isFirst ? [start, start + 4].find((each) => at(each) === SUB_X29_SP_8) : start - 4;
+  if (setter === undefined) return undefined;
+  for (let address = Math.max(setter + 4, end - LONGEST_EPILOGUE); address < end; address += 4) {
+    if (restoresX29(at(address))) return [setter + 4, address + 4];
+  }
+  return [setter + 4, end];
+}

@@ -1,0 +1,33 @@
+/** Go's tables give only the stack pointer; when rbp is set and restored is read off the code. */
+import { startsWith } from '../../binary/cursor.ts';
+import type { CodeReader, GoFrameSpan } from '../architecture.ts';
+
+const PUSH_RBP_MOV = [0x55, 0x48, 0x89, 0xe5];
+/** The length of an instruction on rbp and n(%rsp), by its ModRM byte. */
+const STACK_OPERAND: Record<number, number | undefined> = { 0x2c: 4, 0x6c: 5, 0xac: 8 };
+/** `add $n, %rsp` in its three forms. */
+const RAISE_RSP: [prefix: number[], length: number][] = [
+  [[0x48, 0x81, 0xc4], 7],
+  [[0x48, 0x83, 0xc4], 4],
+  [[0x48, 0x83, 0xec, 0x80], 4],
+];
+
+function prologueEnd(code: CodeReader, start: number): number | undefined {
+  if (startsWith(code(start - 1, 4), PUSH_RBP_MOV)) return start + 3;
+  // Before Go 1.21: sub $n, %rsp; mov %rbp, n-8(%rsp); lea n-8(%rsp), %rbp
+  const bytes = code(start, 16);
+  const length = STACK_OPERAND[bytes[2]];
+  if (length === undefined || !startsWith(bytes, [0x48, 0x89])) return undefined;
+  return startsWith(bytes, [0x48, 0x8d, bytes[2]], length) ? start + 2 * length : undefined;
+}
+
+export function goFramePointerRange(
+  code: CodeReader,
+  { start, end, isFirst }: GoFrameSpan,
+): [number, number] | undefined {
+  const from = isFirst ? prologueEnd(code, start) : start;
+  if (from === undefined) return undefined;
+  // Those releases also reload rbp one instruction before they raise rsp.
+  const raise = RAISE_RSP.find(([prefix, length]) => startsWith(code(end - length, 4), prefix));
+  return [from, end - (raise?.[1] ?? 0)];
+}

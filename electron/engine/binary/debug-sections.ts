@@ -1,0 +1,71 @@
+import { inflateSync } from 'node:zlib';
+import { Decompress } from 'fzstd';
+import { errorText, FormatError, UserError } from '../support/errors.ts';
+import { grouped } from '../support/text.ts';
+import type { FileOffset } from './addresses.ts';
+import { memorySource, type ByteSource } from './byte-source.ts';
+import { Cursor } from './cursor.ts';
+import type { ElfFile } from './elf-file.ts';
+import { SHF } from './elf-headers.ts';
+
+const ZLIB = 1;
+const ZSTD = 2;
+/** A compressed section cannot be read in pages, so it is held whole. */
+const LARGEST_INFLATED = 1 << 30;
+/** Fed in small pieces, a section that lies about its size is caught before it takes the memory. */
+const ZSTD_FEED_BYTES = 1024;
+
+function inflateZstd(stored: Uint8Array, size: number): Uint8Array {
+  const bytes = new Uint8Array(size);
+  let done = 0;
+  const stream = new Decompress((piece) => {
+    bytes.set(piece, done);
+    done += piece.length;
+  });
+  for (let at = 0; at < stored.length; at += ZSTD_FEED_BYTES) {
+    stream.push(stored.subarray(at, at + ZSTD_FEED_BYTES), at + ZSTD_FEED_BYTES >= stored.length);
+  }
+  return bytes.subarray(0, done);
+}
+
+function inflate(section: ByteSource, start: number, method: number, size: number): ByteSource {
+  if (method !== ZLIB && method !== ZSTD) {
+    throw new UserError(
+      `${section.name} has an unsupported compression, number ${method}.`,
+      'Run `objcopy --decompress-debug-sections` on the file.',
+    );
+  }
+  if (size > LARGEST_INFLATED) {
+    throw new UserError(
+      `${section.name} would inflate to ${grouped(size)} bytes, over the limit of 1 GiB.`,
+      'Run `objcopy --decompress-debug-sections` on the file.',
+    );
+  }
+  const stored = section.read(start, section.size - start);
+  let bytes: Uint8Array;
+  try {
+    bytes = method === ZLIB ? inflateSync(stored, { maxOutputLength: size + 1 }) : inflateZstd(stored, size);
+  } catch (error) {
+    throw new FormatError(section.name, start, `it does not decompress (${errorText(error)})`);
+  }
+  if (bytes.length === size) return memorySource(section.name, bytes);
+  throw new FormatError(section.name, 0, `it inflates to ${bytes.length} bytes and not ${size}`);
+}
+
+/** `.debug_NAME`, inflated if need be. A compressed section's bytes have no file offset. */
+export function readDebugSection(
+  elf: ElfFile,
+  name: string,
+): { bytes: ByteSource; fileOffset: FileOffset | null } | undefined {
+  const section = elf.section(`.debug_${name}`) ?? elf.section(`.zdebug_${name}`);
+  if (section === undefined) return undefined;
+  const stored = elf.sectionSource(section);
+  if (section.flags & SHF.COMPRESSED) {
+    const header = Cursor.at(stored, 0, 24);
+    return { bytes: inflate(stored, 24, header.u32(), header.skip(4).size64()), fileOffset: null };
+  }
+  if (!section.name.startsWith('.zdebug')) return { bytes: stored, fileOffset: section.offset };
+  // The older GNU form: "ZLIB" and a big-endian size.
+  const size = stored.read(4, 8).reduce((value, byte) => value * 256 + byte, 0);
+  return { bytes: inflate(stored, 12, ZLIB, size), fileOffset: null };
+}

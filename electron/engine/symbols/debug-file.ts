@@ -1,0 +1,82 @@
+/** Finds a binary's separate debug file, and refuses one that belongs to another build. */
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import crc32 from 'crc-32';
+import { Cursor } from '../binary/cursor.ts';
+import { ElfFile } from '../binary/elf-file.ts';
+import { readUncached } from '../binary/identity.ts';
+import { attempt } from '../support/errors.ts';
+import type { FileSearch } from './file-search.ts';
+
+const SYSTEM_FOLDER = '/usr/lib/debug';
+const CRC_STEP = 1 << 20;
+
+export interface DebugFile {
+  elf?: ElfFile;
+  /** Files that were where the debug file should be, but are not it. */
+  refusals: string[];
+}
+
+interface DebugLink {
+  name: string;
+  crc: number;
+}
+
+function readDebugLink(elf: ElfFile): DebugLink | undefined {
+  const section = elf.section('.gnu_debuglink');
+  if (section === undefined) return undefined;
+  const cursor = Cursor.upTo(elf.sectionSource(section), 0, 4096);
+  const name = basename(cursor.string());
+  return { name, crc: cursor.skip(-cursor.position & 3).i32() };
+}
+
+function crcOf(elf: ElfFile): number {
+  let crc = 0;
+  for (let at = 0; at < elf.source.size; at += CRC_STEP) {
+    crc = crc32.buf(readUncached(elf, at, Math.min(CRC_STEP, elf.source.size - at)), crc);
+  }
+  return crc;
+}
+
+function* candidates(elf: ElfFile, path: string, link: DebugLink | undefined, search: FileSearch): Generator<string> {
+  const { buildId } = elf;
+  yield* search.withBuildId(buildId);
+  if (buildId !== null) {
+    yield* search.atPath(`${SYSTEM_FOLDER}/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`);
+  }
+  if (link === undefined) return;
+  const folder = dirname(attempt(() => realpathSync(path)) ?? resolve(path));
+  for (const place of [folder, join(folder, '.debug'), join(SYSTEM_FOLDER, folder)]) {
+    yield* search.atPath(join(place, link.name));
+  }
+  yield* search.inDebugFolders(link.name);
+}
+
+function mismatch(candidate: ElfFile, elf: ElfFile, link: DebugLink | undefined): string | undefined {
+  if (elf.buildId === null) return crcOf(candidate) === link?.crc ? undefined : 'its checksum differs';
+  if (candidate.buildId === elf.buildId) return undefined;
+  return `its build id is ${candidate.buildId ?? 'absent'}, and should be ${elf.buildId}`;
+}
+
+/** A folder searched by build id may hold stripped copies too, the binary itself among them. */
+function addsSomething(candidate: ElfFile, elf: ElfFile): boolean {
+  return candidate.sections.some(
+    ({ name }) => /^\.(symtab|z?debug_)/.test(name) && candidate.section(name) && !elf.section(name),
+  );
+}
+
+export function findDebugFile(elf: ElfFile, path: string, search: FileSearch): DebugFile {
+  const link = attempt(() => readDebugLink(elf));
+  const refusals = new Set<string>();
+  for (const place of candidates(elf, path, link, search)) {
+    const candidate = existsSync(place) ? attempt(() => ElfFile.open(place)) : undefined;
+    if (candidate === undefined) continue;
+    if (addsSomething(candidate, elf)) {
+      const fault = mismatch(candidate, elf, link);
+      if (fault === undefined) return { elf: candidate, refusals: [] };
+      refusals.add(`${place} is not the debug file of ${path}, and is not used: ${fault}.`);
+    }
+    candidate.close();
+  }
+  return { refusals: [...refusals] };
+}

@@ -1,0 +1,7 @@
+package main
+
+import "syscall"
+
+func announce() {
+	syscall.Write(1, []byte("running\n"))
+}

@@ -1,0 +1,45 @@
+/** Go and binutils releases: the system's, and those that build/setup.sh installs. */
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { findTool, scratchPath, tool } from './machine.ts';
+import { subjectPath } from './subjects.ts';
+
+export const TOOLCHAINS = join(homedir(), '.cache/unspool-dev');
+export const ARM64_GCC = 'aarch64-linux-gnu-gcc';
+
+function installed(name, path) {
+  return existsSync(join(TOOLCHAINS, name, 'installed')) ? join(TOOLCHAINS, name, path) : undefined;
+}
+
+/** `system`, `oldest`, `current`, or the path of a go command. */
+export function findGo(release) {
+  if (release.startsWith('/')) return release;
+  return release === 'system' ? findTool('go') : installed(`go-${release}`, 'bin/go');
+}
+
+export function goEnvironment(extra = {}) {
+  const fixed = { GOTOOLCHAIN: 'local', GOFLAGS: '', GOPROXY: 'off', CGO_ENABLED: '0', CC: 'gcc' };
+  return { ...process.env, ...fixed, GOCACHE: join(TOOLCHAINS, 'go-cache'), ...extra };
+}
+
+export function buildGo(context, release, { flags = [], link = '', env = {} } = {}) {
+  const go = findGo(release);
+  if (!go) context.skip(`needs the ${release} Go`);
+  const output = scratchPath('gosubject');
+  const options = { cwd: subjectPath('go'), env: goEnvironment({ GOFLAGS: '-mod=mod', ...env }) };
+  const hasStamping = !/go1\.1[67]\b/.test(tool(go, ['version']));
+  const args = ['build', ...(hasStamping ? ['-buildvcs=false'] : []), ...flags, `-ldflags=${link}`];
+  tool(go, [...args, '-o', output, '.'], options);
+  return output;
+}
+
+/** The folder of an assembler and linker that write this version of SFrame. */
+export function sframeBinutils(context, version) {
+  if (version > 1) {
+    const folder = installed(`binutils-sframe${version}`, 'x86_64-conda-linux-gnu/bin');
+    return folder ?? context.skip(`needs binutils for SFrame version ${version}`);
+  }
+  const isVersion1 = / 2\.40\b/.test(tool('as', ['--version']));
+  return isVersion1 ? join(findTool('as'), '..') : context.skip('needs binutils 2.40');
+}
