@@ -35,6 +35,6 @@ if (!process.argv.includes('--if-stale') || isStale()) {
   const { nodeConfig, preloadConfig } = await import('./vite.node.ts');
   const { rendererConfig } = await import('./vite.renderer.ts');
   for (const config of [nodeConfig, preloadConfig, rendererConfig]) await build(config);
-  chmodSync(join(root, 'dist/node/unspool.js'), 0o755);
+  chmodSync(join(root, 'dist/node/unspool.cjs'), 0o755);
   writeFileSync(stamp, '');
 }

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { InlineConfig } from 'vite';
-import manifest from '../package.json' with { type: 'json' };
 
 const root = join(import.meta.dirname, '..');
 const source = (path: string): string => join(root, 'electron', path);
@@ -10,11 +9,14 @@ const shared = {
   root,
   logLevel: 'warn',
   publicDir: false,
-  // Packages with WebAssembly files stay outside; all others are bundled.
-  ssr: { noExternal: true, external: [...Object.keys(manifest.dependencies), 'electron'] },
+  // Capstone finds its WebAssembly beside itself, so it stays outside. All else is bundled.
+  ssr: { noExternal: true, external: ['@alexaltea/capstone-js', 'electron'] },
 } satisfies InlineConfig;
 
-/** The command, Electron's main process, the engine process and the recorder's thread. */
+/**
+ * The command, Electron's main process, the engine process and the recorder's thread. They are
+ * CommonJS, which Node starts sooner than a module.
+ */
 export const nodeConfig: InlineConfig = {
   ...shared,
   build: {
@@ -28,7 +30,7 @@ export const nodeConfig: InlineConfig = {
         'engine-process': source('main/engine-process.ts'),
         'recorder-thread': source('api/recorder-thread.ts'),
       },
-      output: { entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
+      output: { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' },
     },
   },
 };

@@ -5,6 +5,10 @@ import type { CodeListing } from '../engine/binary/code-listing.ts';
 import type { BinaryOverview } from '../engine/binary/overview.ts';
 import type { ProcessInfo } from '../engine/capture/record/process-list.ts';
 import type { Alignment } from '../engine/diagnose/align-stacks.ts';
+import type { TableCheck } from '../engine/diagnose/check-tables.ts';
+import type { FramePointerSummary, FunctionUse } from '../engine/diagnose/frame-pointer-use.ts';
+import type { TableStats } from '../engine/diagnose/table-stats.ts';
+import type { RowDetail } from '../engine/tables/row-detail.ts';
 import type { FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
 import type { ModuleCost } from '../engine/profile/module-costs.ts';
@@ -14,8 +18,10 @@ import type { Explanation } from '../engine/unwind/explain.ts';
 import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
 
-export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, SampleRow };
+export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
+export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
+export type { TableSource } from '../engine/tables/sources.ts';
 export type { FlameBox } from '../engine/profile/flame-graph.ts';
 export type { FrameExplanation } from '../engine/unwind/explain.ts';
 export type { Step } from '../engine/unwind/trace.ts';
@@ -94,6 +100,13 @@ export interface Responses {
   locateDelta: { row: number; covers: boolean };
   findAddress: Hex;
   listCode: CodeListing;
+  /** Null where no rule covers the address. */
+  describeRow: RowDetail | null;
+  /** The file's bytes, 16 to a row. */
+  readBytes: Page<number[]>;
+  tableStats: TableStats;
+  checkTables: Omit<TableCheck, 'survey'> & { framePointers: FramePointerSummary };
+  listFunctions: Page<FunctionUse>;
 }
 
 export type Method = keyof typeof requests;

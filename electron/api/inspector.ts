@@ -1,11 +1,18 @@
 import { hex, parseAddress, type Hex } from '../engine/binary/addresses.ts';
 import type { Binary } from '../engine/binary/binary.ts';
+import { listCode } from '../engine/binary/code-listing.ts';
+import { checkTables, type TableCheck } from '../engine/diagnose/check-tables.ts';
+import type { FunctionUse } from '../engine/diagnose/frame-pointer-use.ts';
+import { tableStats } from '../engine/diagnose/table-stats.ts';
 import { attempt, UserError } from '../engine/support/errors.ts';
 import type { Work } from '../engine/support/work.ts';
 import { DeltaPages } from '../engine/tables/delta-pages.ts';
-import type { DeltaOptions } from '../engine/tables/deltas.ts';
+import { deltaAt, type DeltaOptions } from '../engine/tables/deltas.ts';
+import { rowDetail } from '../engine/tables/row-detail.ts';
 import type { Request, Responses } from './contract.ts';
 import type { Tasks } from './tasks.ts';
+
+const BYTES_A_ROW = 16;
 
 /** Answers the page's questions about one binary, and keeps what was slow to work out. */
 export class Inspector {
@@ -36,7 +43,7 @@ export class Inspector {
     );
   }
 
-  offsetOf(address: string): number {
+  private offsetOf(address: string): number {
     return this.binary.elf.relative(parseAddress(address));
   }
 
@@ -56,8 +63,54 @@ export class Inspector {
     };
   }
 
+  listCode({ address, source }: Request<'listCode'>): Promise<Responses['listCode']> {
+    return listCode(this.binary, this.offsetOf(address), source);
+  }
+
+  describeRow({ address, source }: Request<'describeRow'>): Responses['describeRow'] {
+    const row = deltaAt(this.binary, this.offsetOf(address), { raw: true, source });
+    return row ? rowDetail(this.binary, row) : null;
+  }
+
+  readBytes({ offset, limit }: Request<'readBytes'>): Responses['readBytes'] {
+    const { source } = this.binary.elf;
+    const total = Math.ceil(source.size / BYTES_A_ROW);
+    const rows = Array.from({ length: Math.max(0, Math.min(limit, total - offset)) }, (_, row) => {
+      const at = (offset + row) * BYTES_A_ROW;
+      return [...source.read(at, Math.min(BYTES_A_ROW, source.size - at))];
+    });
+    return { total, rows };
+  }
+
+  tableStats({ source }: Request<'tableStats'>): Promise<Responses['tableStats']> {
+    return this.once('Measuring the tables', source, () => tableStats(this.binary, source));
+  }
+
+  private check(source: DeltaOptions['source']): Promise<TableCheck> {
+    return this.once('Checking the tables', source, () => checkTables(this.binary, source));
+  }
+
+  async checkTables({ source }: Request<'checkTables'>): Promise<Responses['checkTables']> {
+    const { survey, ...check } = await this.check(source);
+    return { ...check, framePointers: survey.summary };
+  }
+
+  async listFunctions({
+    source,
+    use,
+    offset,
+    limit,
+  }: Request<'listFunctions'>): Promise<Responses['listFunctions']> {
+    const { survey } = await this.check(source);
+    const rows: FunctionUse[] = [];
+    for (const each of survey.functions(use, offset)) if (rows.push(each) === limit) break;
+    const { counts } = survey.summary;
+    const counted = use === null ? Object.values(counts) : [counts[use]];
+    return { total: counted.reduce((sum, { functions }) => sum + functions, 0), rows };
+  }
+
   /** An address, or else a function: by its whole name if possible, or by a part. */
-  async findAddress(query: string): Promise<Hex> {
+  async findAddress({ query, exact }: Request<'findAddress'>): Promise<Hex> {
     const { binary } = this;
     const text = query.trim();
     const address = attempt(() => parseAddress(text));
@@ -65,8 +118,9 @@ export class Inspector {
     // `add` and `face` are both names and numbers, so digits must lead for it to be an address.
     if (isInFile && /^\d/.test(text)) return hex(address);
     const found = await this.tasks.run('Searching names', binary.symbols.search(text));
-    const best =
-      found.find(({ name }) => name === text || name.startsWith(`${text}(`)) ?? found.at(0);
+    const named = found.find(({ name }) => name === text);
+    if (exact && !named) throw new UserError(`${binary.elf.name} has no function named ${text}.`);
+    const best = named ?? found.find(({ name }) => name.startsWith(`${text}(`)) ?? found.at(0);
     if (best) return binary.hex(best.start);
     if (isInFile) return hex(address);
     throw new UserError(

@@ -25,7 +25,7 @@ export class LiveRecording {
   }
 
   static async start(settings: RecordSettings): Promise<LiveRecording> {
-    const worker = new Worker(builtFile('node', 'recorder-thread.js'), { workerData: settings });
+    const worker = new Worker(builtFile('node', 'recorder-thread.cjs'), { workerData: settings });
     const recording = new LiveRecording(worker);
     const started = new Promise<boolean>((resolve) =>
       worker.once('message', ({ type }: RecorderMessage) => resolve(type === 'started')),

@@ -2,6 +2,8 @@
 import * as z from 'zod/mini';
 import { HIGHEST_FREQUENCY } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { FRAME_POINTER_USES } from '../engine/diagnose/frame-pointer-use.ts';
+import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
 import { UNWINDERS } from '../engine/unwind/unwinders.ts';
 
@@ -19,7 +21,9 @@ const walks = {
   pointers: z.enum(['fp', 'kernel-fp']),
 };
 const binary = { binary: text };
-const deltaList = { ...binary, raw: z.boolean() };
+/** Without a source, the unwinder's choice among the tables. */
+const table = { ...binary, source: z.optional(z.enum(TABLE_SOURCES)) };
+const deltaList = { ...table, raw: z.boolean() };
 
 export const requests = {
   status: nothing,
@@ -51,6 +55,11 @@ export const requests = {
   describeBinary: z.object(binary),
   listDeltas: z.object({ ...deltaList, ...page }),
   locateDelta: z.object({ ...deltaList, address: text }),
-  findAddress: z.object({ ...binary, query: text }),
-  listCode: z.object({ ...binary, address: text }),
+  findAddress: z.object({ ...binary, query: text, exact: z.optional(z.boolean()) }),
+  listCode: z.object({ ...table, address: text }),
+  describeRow: z.object({ ...table, address: text }),
+  readBytes: z.object({ ...binary, ...page }),
+  tableStats: z.object(table),
+  checkTables: z.object(table),
+  listFunctions: z.object({ ...table, ...page, use: z.nullable(z.enum(FRAME_POINTER_USES)) }),
 };

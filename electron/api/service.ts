@@ -1,7 +1,6 @@
 /** Checks each call against the contract, and routes it. The window and the browser both end here. */
 import * as z from 'zod/mini';
 import { en } from 'zod/locales';
-import { listCode } from '../engine/binary/code-listing.ts';
 import { describeBinary } from '../engine/binary/overview.ts';
 import { ProcessList } from '../engine/capture/record/process-list.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
@@ -48,11 +47,13 @@ function createHandlers(workbench: Workbench): Handlers {
     describeBinary: ({ binary }) => describeBinary(workbench.inspector(binary).binary),
     listDeltas: (request) => workbench.inspector(request.binary).listDeltas(request),
     locateDelta: (request) => workbench.inspector(request.binary).locateDelta(request),
-    findAddress: ({ binary, query }) => workbench.inspector(binary).findAddress(query),
-    listCode({ binary, address }) {
-      const inspector = workbench.inspector(binary);
-      return listCode(inspector.binary, inspector.offsetOf(address));
-    },
+    findAddress: (request) => workbench.inspector(request.binary).findAddress(request),
+    listCode: (request) => workbench.inspector(request.binary).listCode(request),
+    describeRow: (request) => workbench.inspector(request.binary).describeRow(request),
+    readBytes: (request) => workbench.inspector(request.binary).readBytes(request),
+    tableStats: (request) => workbench.inspector(request.binary).tableStats(request),
+    checkTables: (request) => workbench.inspector(request.binary).checkTables(request),
+    listFunctions: (request) => workbench.inspector(request.binary).listFunctions(request),
   };
 }
 

@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { createWriteStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { Binary } from '../engine/binary/binary.ts';
 import { FileSource } from '../engine/binary/byte-source.ts';
 import { ElfFile } from '../engine/binary/elf-file.ts';
@@ -21,13 +22,13 @@ function resolvePath(path: string): string {
   return resolve(path.startsWith('~/') ? join(homedir(), path.slice(2)) : path);
 }
 
-function kindOf(path: string): 'capture' | 'binary' {
+function kindOf(path: string, name = path): 'capture' | 'binary' {
   const source = new FileSource(path);
   try {
     if (hasMagic(source, CAPTURE_MAGIC)) return 'capture';
     if (hasMagic(source, ELF_MAGIC)) return 'binary';
     throw new UserError(
-      `${path} is ${describeKind(source)}.`,
+      `${name} is ${describeKind(source)}.`,
       'The workbench opens Unspool captures and ELF binaries.',
     );
   } finally {
@@ -124,17 +125,29 @@ export class Workbench {
     await this.current?.recording?.stop();
   }
 
-  openFile(given: string): BinaryHandle | null {
+  openFile(given: string, name = resolvePath(given)): BinaryHandle | null {
     const path = resolvePath(given);
-    if (kindOf(path) === 'capture') {
+    if (kindOf(path, name) === 'capture') {
       this.requireIdle();
       this.show(path, null);
       return null;
     }
-    const binary = new Binary(ElfFile.open(path), this.search);
-    const handle = { id: `file:${++this.filesOpened}`, name: basename(path), path };
+    const binary = new Binary(ElfFile.open(path, name), this.search, path);
+    const handle = { id: `file:${++this.filesOpened}`, name: basename(name), path: name };
     this.files.set(handle.id, { handle, binary });
     return handle;
+  }
+
+  /** A browser gives a dropped file's bytes and not its path. The copy lasts as long as it is open. */
+  async openDropped(name: string, bytes: AsyncIterable<Uint8Array>): Promise<BinaryHandle | null> {
+    const folder = mkdtempSync(join(cacheFolder('dropped'), 'drop-'));
+    const path = join(folder, 'dropped');
+    try {
+      await pipeline(bytes, createWriteStream(path, { mode: CAPTURE_MODE }));
+      return this.openFile(path, name);
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
   }
 
   saveCapture({ path, replace }: Request<'saveCapture'>): Responses['saveCapture'] {

@@ -19,4 +19,3 @@ export function refuseToOverwrite(input: string, output: string | undefined): vo
     throw new UserError(`${output} is the input itself.`, 'Write to another file.');
   }
 }
-

@@ -3,7 +3,7 @@ import { errorCode, errorText, UserError } from '../engine/support/errors.ts';
 import { OutputFile } from '../engine/support/output-file.ts';
 import { printable } from '../engine/support/text.ts';
 
-const FLUSH_AT = 64 << 10;
+const BUFFER_BYTES = 128 << 10;
 
 /** The reader of our output has gone, as `head` does. That is no failure. */
 export class ClosedPipe extends Error {}
@@ -25,22 +25,32 @@ function writeToStandardOutput(bytes: Uint8Array): void {
 
 /** JSON leaves some control characters alone; a terminal would not. */
 export function toJson(value: unknown): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const escape = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
 }
 
 /** A command's results. Writes block, so memory stays flat however slow the reader is. */
 export class Output {
+  /** For writers of many small pieces, who call `reserve`, fill these and move `length` on. */
+  readonly bytes = Buffer.allocUnsafe(BUFFER_BYTES);
+  readonly view = new DataView(this.bytes.buffer, this.bytes.byteOffset, BUFFER_BYTES);
+  length = 0;
   private readonly write: (bytes: Uint8Array) => void;
-  private pending = '';
 
   constructor(write: Output['write']) {
     this.write = write;
   }
 
+  reserve(size: number): void {
+    if (this.length + size > BUFFER_BYTES) this.flush();
+  }
+
   text(text: string): void {
-    this.pending += text;
-    if (this.pending.length >= FLUSH_AT) this.flush();
+    const mostBytes = 3 * text.length;
+    this.reserve(mostBytes);
+    if (mostBytes > BUFFER_BYTES) this.write(Buffer.from(text));
+    else this.length += this.bytes.write(text, this.length);
   }
 
   line(text = ''): void {
@@ -67,9 +77,9 @@ export class Output {
   }
 
   flush(): void {
-    const bytes = Buffer.from(this.pending);
-    this.pending = '';
-    this.write(bytes);
+    const { length } = this;
+    this.length = 0;
+    this.write(this.bytes.subarray(0, length));
   }
 }
 

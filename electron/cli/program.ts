@@ -105,16 +105,35 @@ export function createProgram(): Command {
     .addOption(new Option('--at <address>', 'the row at this ELF address').argParser(address))
     .addOption(new Option('--function <substring>', 'the rows of these functions').conflicts('at'))
     .addOption(new Option('--source <table>', 'this table alone').choices(TABLE_SOURCES))
-    .addOption(mode('--stats', 'count rows, and say what they would cost in the kernel', 'function'))
-    .addOption(mode('--check', 'look for faults, and say which functions keep a frame pointer', 'stats'))
-    .addOption(mode('--collapsed', "Go's small form, in frame-pointer ranges", 'function', 'stats', 'check'))
+    .addOption(
+      mode('--stats', 'count rows, and say what they would cost in the kernel', 'function'),
+    )
+    .addOption(
+      mode('--check', 'look for faults, and say which functions keep a frame pointer', 'stats'),
+    )
+    .addOption(
+      mode('--collapsed', "Go's small form, in frame-pointer ranges", 'function', 'stats', 'check'),
+    )
     .addOption(mode('--wrong', 'where the collapsed form is wrong', 'function', 'stats', 'check'))
-    .addOption(mode('--compact <file>', 'write the table for a BPF map', 'function', 'stats', 'check', 'wrong'))
+    .addOption(
+      mode(
+        '--compact <file>',
+        'write the table for a BPF map',
+        'function',
+        'stats',
+        'check',
+        'wrong',
+      ),
+    )
     .action(loading(() => import('./commands/deltas.ts')));
 
   inspecting('symbolize', 'name ELF addresses')
     .argument('<binary>', 'an ELF file')
-    .argument('[addresses...]', 'in hexadecimal; read from standard input, one a line, if none is given', addresses)
+    .argument(
+      '[addresses...]',
+      'in hexadecimal; read from standard input, one a line, if none is given',
+      addresses,
+    )
     .action(loading(() => import('./commands/symbolize.ts')));
 
   program

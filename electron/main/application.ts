@@ -73,7 +73,7 @@ export async function startApplication(electron: ElectronParts, args: string[]):
     void dialog.showMessageBox({ type: 'error', message });
   const { files, pid, ...search } = parseLaunch(args);
   const fork = (): Electron.UtilityProcess =>
-    utilityProcess.fork(builtFile('node', 'engine-process.js'), [], {
+    utilityProcess.fork(builtFile('node', 'engine-process.cjs'), [], {
       serviceName: 'Unspool engine',
     });
   const engine = new EngineHost(fork, search, showError);

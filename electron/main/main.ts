@@ -10,7 +10,6 @@ import {
 } from 'electron';
 import { startApplication } from './application.ts';
 
-// Not awaited: Electron withholds its `ready` event until this module has finished loading.
 void startApplication(
   { app, BrowserWindow, dialog, ipcMain, Menu, protocol, session, utilityProcess },
   process.argv.slice(app.isPackaged ? 1 : 2),

@@ -17,6 +17,12 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
+interface Context {
+  service: Service;
+  workbench: Workbench;
+  token: string;
+}
+
 interface Answer {
   status: number;
   type: string;
@@ -51,7 +57,10 @@ async function call(service: Service, method: string, request: IncomingMessage):
   return replying(await service(method, body));
 }
 
-async function answer(service: Service, token: string, request: IncomingMessage): Promise<Answer> {
+async function answer(
+  { service, workbench, token }: Context,
+  request: IncomingMessage,
+): Promise<Answer> {
   const objection = checkOrigin(request.headers);
   if (objection !== undefined) return refusal(403, objection);
   const url = new URL(`http://127.0.0.1/${(request.url ?? '').slice(1)}`);
@@ -65,15 +74,23 @@ async function answer(service: Service, token: string, request: IncomingMessage)
   if (request.method === 'POST' && url.pathname.startsWith('/api/')) {
     return call(service, url.pathname.slice('/api/'.length), request);
   }
+  if (request.method === 'POST' && url.pathname === '/drop') {
+    return replying(
+      await workbench.openDropped(url.searchParams.get('name') ?? 'dropped', request).then(
+        (value) => ({ ok: true, value }),
+        (error: unknown) => ({ ok: false, error: describeFailure(error) }),
+      ),
+    );
+  }
   const file = request.method === 'GET' ? await readPageFile(url.pathname) : undefined;
   return file ? { status: 200, ...file } : refusal(404, 'There is nothing here.');
 }
 
 export async function startServer(workbench: Workbench, port: number): Promise<RunningServer> {
   const token = randomBytes(24).toString('hex');
-  const service = createService(workbench);
+  const context = { service: createService(workbench), workbench, token };
   const server = createServer((request, response) => {
-    void answer(service, token, request)
+    void answer(context, request)
       .catch((error: unknown) => refusal(500, describeFailure(error)))
       .then(({ status, type, body }) => {
         response.writeHead(status, { ...SECURITY_HEADERS, 'Content-Type': type }).end(body);

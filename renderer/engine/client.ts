@@ -41,3 +41,8 @@ export async function call<M extends Method>(
   // Through JSON in both cases, since Vue's proxies cannot be cloned for IPC.
   return unwrap(await (desktop?.call(method, JSON.parse(json)) ?? post(`api/${method}`, json)));
 }
+
+export async function openDropped(file: File): Promise<Responses['openFile']> {
+  if (desktop) return call('openFile', { path: desktop.pathOf(file) });
+  return unwrap(await post(`drop?name=${encodeURIComponent(file.name)}`, file));
+}

@@ -10,7 +10,7 @@ export interface Pages<M extends PagedMethod> extends Pick<Query<M>, 'error' | '
   total: ComputedRef<number | null>;
   /** Undefined while it is on its way. */
   rowAt(index: number): RowOf<M> | undefined;
-  show(first: number): void;
+  show: (first: number) => void;
 }
 
 /** The rows fetched are those on the screen and a margin each way, so most scrolling waits for none. */

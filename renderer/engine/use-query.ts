@@ -1,4 +1,4 @@
-import { shallowRef, watch, type ShallowRef } from 'vue';
+import { computed, shallowRef, watch, type ComputedRef, type ShallowRef } from 'vue';
 import type { Method, Request, Responses } from '../../electron/api/contract.ts';
 import { messageOf } from '../format.ts';
 import { call } from './client.ts';
@@ -6,10 +6,12 @@ import { call } from './client.ts';
 export interface Query<M extends Method> {
   /** The last answer. It stays while the next is on its way, so that panes do not flicker. */
   data: ShallowRef<Responses[M] | null>;
+  /** The same, but null while it answers another request. For answers that take long. */
+  current: ComputedRef<Responses[M] | null>;
   /** The request that `data` answers. */
   answered: ShallowRef<Request<M> | null>;
   error: ShallowRef<string | null>;
-  retry(): void;
+  retry: () => void;
 }
 
 /**
@@ -50,5 +52,12 @@ export function useQuery<M extends Method>(
   }
 
   watch(() => JSON.stringify([request(), revision()]), refresh, { immediate: true });
-  return { data, answered, error, retry: () => void refresh() };
+  const current = computed(() =>
+    JSON.stringify(answered.value) === JSON.stringify(request()) ? data.value : null,
+  );
+  function retry(): void {
+    error.value = null;
+    void refresh();
+  }
+  return { data, current, answered, error, retry };
 }

@@ -4,9 +4,16 @@ import { call, desktop } from '../engine/client.ts';
 import { grouped, percent } from '../format.ts';
 import { useSelection } from '../stores/selection.ts';
 import { useWorkbench } from '../stores/workbench.ts';
+import type { LayoutName } from './layout.ts';
 import PathDialog from './PathDialog.vue';
 
-const emit = defineEmits<{ resetLayout: [] }>();
+const LAYOUTS: [LayoutName, string][] = [
+  ['profile', 'Profile'],
+  ['inspect', 'Inspect a binary'],
+];
+
+defineProps<{ layout: LayoutName }>();
+const emit = defineEmits<{ layout: [name: LayoutName] }>();
 const workbench = useWorkbench();
 const selection = useSelection();
 const dialog = useTemplateRef('dialog');
@@ -71,7 +78,15 @@ async function save(): Promise<void> {
       <progress :value="task.progress" />
       <button @click="workbench.cancel(task.id)">Cancel</button>
     </label>
-    <button @click="emit('resetLayout')">Reset layout</button>
+    <button
+      v-for="[name, title] in LAYOUTS"
+      :key="name"
+      :aria-pressed="name === layout"
+      title="Arranges the panes afresh"
+      @click="emit('layout', name)"
+    >
+      {{ title }}
+    </button>
     <PathDialog ref="dialog" />
   </header>
 </template>
@@ -85,6 +100,11 @@ header {
 strong {
   margin-right: 6px;
   font-size: 13px;
+}
+
+[aria-pressed='true'] {
+  border-color: var(--accent);
+  background: var(--selected);
 }
 
 .capture {

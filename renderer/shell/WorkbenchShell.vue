@@ -5,29 +5,46 @@ import {
   type DockviewReadyEvent,
   type VueComponent,
 } from 'dockview-vue';
-import { arrange, PANE_COMPONENTS } from './layout.ts';
+import { ref, watch } from 'vue';
+import { openDropped } from '../engine/client.ts';
+import { useWorkbench } from '../stores/workbench.ts';
+import { arrange, PANE_COMPONENTS, type LayoutName } from './layout.ts';
 import NoticeBar from './NoticeBar.vue';
 import PaneTab from './PaneTab.vue';
 import TopBar from './TopBar.vue';
+import { useFileDrop } from './use-file-drop.ts';
 
 const THEME = { name: 'unspool', className: 'dockview-theme-unspool' };
 const TAB = PaneTab as unknown as VueComponent;
 
+const workbench = useWorkbench();
+const layout = ref<LayoutName>('profile');
+const isDropping = useFileDrop((file) => workbench.perform(() => openDropped(file)));
 let dock: DockviewApi | undefined;
 
-function resetLayout(): void {
-  if (dock) arrange(dock);
+function show(name: LayoutName): void {
+  layout.value = name;
+  if (dock) arrange(dock, name);
 }
 
 function onReady({ api }: DockviewReadyEvent): void {
   dock = api;
-  resetLayout();
+  show(layout.value);
 }
+
+// What has just been opened decides the layout, and a capture wins over a binary.
+watch(
+  [() => workbench.capture?.id, () => workbench.status.files.length],
+  ([capture], [previous]) => {
+    const wanted = capture === previous ? 'inspect' : 'profile';
+    if (wanted !== layout.value) show(wanted);
+  },
+);
 </script>
 
 <template>
   <div class="pane">
-    <TopBar @reset-layout="resetLayout" />
+    <TopBar :layout="layout" @layout="show" />
     <NoticeBar />
     <main>
       <DockviewVue
@@ -39,10 +56,22 @@ function onReady({ api }: DockviewReadyEvent): void {
         @ready="onReady"
       />
     </main>
+    <div v-if="isDropping" class="drop">Drop a binary or a capture to open it</div>
   </div>
 </template>
 
 <style scoped>
+.drop {
+  position: fixed;
+  z-index: 1000;
+  display: grid;
+  border: 2px dashed var(--accent);
+  background: color-mix(in srgb, var(--page) 85%, transparent);
+  font-size: 18px;
+  inset: 8px;
+  place-content: center;
+}
+
 main {
   flex: 1;
   min-height: 0;

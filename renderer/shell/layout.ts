@@ -1,14 +1,21 @@
 import type { AddPanelPositionOptions, DockviewApi, VueComponent } from 'dockview-vue';
 import { defineComponent, h } from 'vue';
+import ChecksPane from '../panes/checks/ChecksPane.vue';
+import CostPane from '../panes/cost/CostPane.vue';
 import DecisionPane from '../panes/decision/DecisionPane.vue';
 import DeltasPane from '../panes/deltas/DeltasPane.vue';
 import DisassemblyPane from '../panes/disassembly/DisassemblyPane.vue';
 import FlamePane from '../panes/flame/FlamePane.vue';
+import FramePointersPane from '../panes/frame-pointers/FramePointersPane.vue';
+import FramePane from '../panes/frame/FramePane.vue';
+import HexPane from '../panes/hex/HexPane.vue';
 import MemoryPane from '../panes/memory/MemoryPane.vue';
 import ModulesPane from '../panes/modules/ModulesPane.vue';
 import ProcessesPane from '../panes/processes/ProcessesPane.vue';
+import RecordPane from '../panes/record/RecordPane.vue';
 import SamplesPane from '../panes/samples/SamplesPane.vue';
 import SectionsPane from '../panes/sections/SectionsPane.vue';
+import SideBySidePane from '../panes/side-by-side/SideBySidePane.vue';
 import StacksPane from '../panes/stacks/StacksPane.vue';
 
 const PANES = {
@@ -22,6 +29,13 @@ const PANES = {
   deltas: ['Stack deltas', DeltasPane],
   sections: ['Sections', SectionsPane],
   disassembly: ['Disassembly', DisassemblyPane],
+  hex: ['Hex', HexPane],
+  record: ['Record', RecordPane],
+  frame: ['Frame', FramePane],
+  checks: ['Checks', ChecksPane],
+  functions: ['Frame pointers', FramePointersPane],
+  cost: ['Cost', CostPane],
+  compare: ['Side by side', SideBySidePane],
 } as const;
 
 type PaneId = keyof typeof PANES;
@@ -52,7 +66,9 @@ const PROFILE_LAYOUT: Layout = {
     ['samples', 'below', 'flame'],
     ['deltas', 'below', 'samples'],
     ['sections', 'within', 'deltas'],
+    ['record', 'within', 'deltas'],
     ['disassembly', 'right', 'deltas'],
+    ['frame', 'within', 'disassembly'],
     ['decision', 'below', 'stacks'],
     ['memory', 'below', 'decision'],
   ],
@@ -60,8 +76,30 @@ const PROFILE_LAYOUT: Layout = {
   heights: { processes: 0.62, flame: 0.41, samples: 0.21, stacks: 0.41, decision: 0.36 },
 };
 
-export function arrange(api: DockviewApi): void {
-  const { panes, widths, heights } = PROFILE_LAYOUT;
+const INSPECT_LAYOUT: Layout = {
+  panes: [
+    ['deltas'],
+    ['modules', 'left', 'deltas'],
+    ['record', 'right', 'deltas'],
+    ['sections', 'below', 'modules'],
+    ['disassembly', 'below', 'deltas'],
+    ['compare', 'within', 'disassembly'],
+    ['hex', 'within', 'disassembly'],
+    ['frame', 'below', 'record'],
+    ['checks', 'below', 'frame'],
+    ['functions', 'within', 'checks'],
+    ['cost', 'within', 'checks'],
+  ],
+  widths: { modules: 0.26, record: 0.3 },
+  heights: { modules: 0.14, deltas: 0.46, record: 0.36, frame: 0.26 },
+};
+
+const LAYOUTS = { profile: PROFILE_LAYOUT, inspect: INSPECT_LAYOUT };
+
+export type LayoutName = keyof typeof LAYOUTS;
+
+export function arrange(api: DockviewApi, name: LayoutName): void {
+  const { panes, widths, heights } = LAYOUTS[name];
   api.clear();
   for (const [id, direction, referencePanel] of panes) {
     const position = (direction && { direction, referencePanel }) as AddPanelPositionOptions;

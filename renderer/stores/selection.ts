@@ -1,6 +1,12 @@
 import { defineStore } from 'pinia';
 import { computed, ref, shallowRef, watch } from 'vue';
-import type { BinaryHandle, Hex, Request, UnwinderName } from '../../electron/api/contract.ts';
+import type {
+  BinaryHandle,
+  Hex,
+  Request,
+  TableSource,
+  UnwinderName,
+} from '../../electron/api/contract.ts';
 import { call } from '../engine/client.ts';
 import { useQuery } from '../engine/use-query.ts';
 import { useWorkbench } from './workbench.ts';
@@ -22,6 +28,10 @@ export const useSelection = defineStore('selection', () => {
   const depth = ref(0);
   const binary = shallowRef<BinaryHandle | null>(null);
   const address = ref<Hex | null>(null);
+  /** One table of the binary; if undefined, the unwinder's choice among them. */
+  const source = ref<TableSource>();
+  /** Bytes of the file that were picked for the hex view, in place of the code at the address. */
+  const bytes = shallowRef<{ offset: number; size: number } | null>(null);
 
   const walks = computed(() => ({
     unwinder: unwinder.value,
@@ -43,17 +53,24 @@ export const useSelection = defineStore('selection', () => {
     'describeBinary',
     () => binary.value && { binary: binary.value.id },
   );
+  const table = computed(() => binary.value && { binary: binary.value.id, source: source.value });
+  const place = computed(
+    () => table.value && address.value && { ...table.value, address: address.value },
+  );
+  const { data: row, error: rowError } = useQuery('describeRow', () => place.value);
   const walk = computed(() => inspection.value?.[side.value] ?? null);
   const frame = computed(() => walk.value?.frames.at(depth.value) ?? null);
   /** The side that the flame graph is drawn from. */
   const graphSide = computed<Side>(() => (unwinder.value.endsWith('fp') ? 'pointers' : 'tables'));
 
   function pickAddress(handle: BinaryHandle | null, at: Hex | null): void {
+    if (handle?.id !== binary.value?.id) source.value = undefined;
     [binary.value, address.value] = [handle, at];
   }
 
   function followFrame(): void {
     if (frame.value === null) return;
+    source.value = undefined;
     pickAddress(
       inspection.value?.binaries[frame.value.moduleId] ?? null,
       frame.value.lookupAddress,
@@ -82,6 +99,7 @@ export const useSelection = defineStore('selection', () => {
   }
 
   watch(frame, followFrame);
+  watch([binary, address], () => (bytes.value = null), { flush: 'sync' });
   // Node numbers belong to one unwinder's tree, and sample numbers to one capture.
   watch(
     unwinder,
@@ -107,18 +125,35 @@ export const useSelection = defineStore('selection', () => {
   );
 
   return {
-    ...{ unwinder, tables, pointers, filter, node, zoom, sample, side, depth, binary, address },
-    ...{
-      sampleQuery,
-      summary,
-      inspection,
-      inspectionError,
-      overview,
-      overviewError,
-      walk,
-      frame,
-      graphSide,
-    },
-    ...{ pickNode, pickSample, pickFrame, pickAddress },
+    unwinder,
+    tables,
+    pointers,
+    filter,
+    node,
+    zoom,
+    sample,
+    side,
+    depth,
+    binary,
+    address,
+    source,
+    bytes,
+    sampleQuery,
+    summary,
+    inspection,
+    inspectionError,
+    walk,
+    frame,
+    graphSide,
+    overview,
+    overviewError,
+    table,
+    place,
+    row,
+    rowError,
+    pickNode,
+    pickSample,
+    pickFrame,
+    pickAddress,
   };
 });

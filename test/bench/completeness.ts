@@ -25,7 +25,8 @@ function perfShare(command) {
     .trim()
     .split('\n\n');
   // A stripped program's _start has no name, so reaching libc's start-up code is enough.
-  const isRooted = (stack) => /\b(_start|__libc_start_main\w*|_dl_start\w*|_*clone3?)\b/.test(stack);
+  const isRooted = (stack) =>
+    /\b(_start|__libc_start_main\w*|_dl_start\w*|_*clone3?)\b/.test(stack);
   return (100 * stacks.filter(isRooted).length) / stacks.length;
 }
 

@@ -105,7 +105,7 @@ test('the protocol serves the page and its scripts under the policy, and nothing
   expect((await serve(new Request(url + script))).headers.get('content-type')).toBe(
     'text/javascript',
   );
-  expect((await serve(new Request(`${url}assets/..%2f..%2fnode/main.js`))).status).toBe(404);
+  expect((await serve(new Request(`${url}assets/..%2f..%2fnode/main.cjs`))).status).toBe(404);
   expect((await serve(new Request('unspool://elsewhere/'))).status).toBe(404);
 });
 

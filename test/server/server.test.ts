@@ -69,9 +69,9 @@ test('a foreign Host or Origin is refused, and a tunnel is not', async () => {
 });
 
 test.for([
-  '/../node/unspool.js',
-  '/assets/../../node/unspool.js',
-  '/assets/..%2f..%2fnode%2funspool.js',
+  '/../node/unspool.cjs',
+  '/assets/../../node/unspool.cjs',
+  '/assets/..%2f..%2fnode%2funspool.cjs',
   '//index.html',
 ])('%s is not served', async (path) =>
   expect((await send(`${path}?token=${token}`)).status).toBe(404),

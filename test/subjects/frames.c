@@ -15,5 +15,7 @@ FRAME long variable(long value) { return other((long)alloca(value)) + 1; }
 FRAME long greedy(long a) {
   long b = other(a), c = other(b), d = other(c), e = other(d), f = other(e), g = other(f);
   long h = other(g), i = other(h), j = other(i), k = other(j), l = other(k), m = other(l);
-  return other(other(other(other(other(other(other(m) + a) + b + c) + d + e) + f + g) + h + i) + j) + k + l + m;
+  return other(other(other(other(other(other(other(m) + a) + b + c) + d + e) + f + g) + h + i) +
+               j) +
+         k + l + m;
 }

@@ -7,7 +7,7 @@ import { start } from './subjects.ts';
 
 /** The Node that npm itself runs on, which is the one that an installed command would get. */
 export const SYSTEM_NODE = process.env.npm_node_execpath ?? process.execPath;
-export const UNSPOOL = join(ROOT, 'dist/node/unspool.js');
+export const UNSPOOL = join(ROOT, 'dist/node/unspool.cjs');
 
 export function startUnspool(
   args,

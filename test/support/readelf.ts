@@ -12,7 +12,9 @@ export function rowText({ start, end, cfa, ra, fp }) {
 /** Each row as `rowText` gives it, sorted by address. */
 export function readelfRows(binary, section = '.eh_frame') {
   const dump = tool('readelf', ['-wN', '--debug-dump=frames-interp', binary]);
-  const text = dump.split(/^Contents of the /m).find((part) => part.replace('.zdebug', '.debug').startsWith(`${section} `));
+  const text = dump
+    .split(/^Contents of the /m)
+    .find((part) => part.replace('.zdebug', '.debug').startsWith(`${section} `));
   const cies = new Map();
   const fdes = [];
   let record, columns, match;

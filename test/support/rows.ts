@@ -13,7 +13,8 @@ export function compareByAddress(ours, theirs, fields = ['cfa', 'ra', 'fp']) {
     let reached = +their.start;
     for (let at = next; at < ours.length && +ours[at].start < +their.end; at++) {
       if (+ours[at].start <= reached) reached = +ours[at].end;
-      if (fields.some((field) => ours[at][field] !== their[field])) found.push({ our: ours[at], their });
+      if (fields.some((field) => ours[at][field] !== their[field]))
+        found.push({ our: ours[at], their });
     }
     if (reached >= +their.end) compared++;
   }

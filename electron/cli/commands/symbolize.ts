@@ -33,11 +33,17 @@ function framesAt(binary: Binary, address: ElfAddress, problems: Set<string>): S
 function printText(output: Output, address: string, frames: SourceFrame[]): void {
   frames.forEach(({ function: name, file, line }, depth) => {
     const lead = depth === 0 ? address : 'inlined in'.padStart(address.length);
-    output.line(printable(`${lead}  ${name ?? '??'}${file === null ? '' : `  ${file}:${line ?? '?'}`}`));
+    output.line(
+      printable(`${lead}  ${name ?? '??'}${file === null ? '' : `  ${file}:${line ?? '?'}`}`),
+    );
   });
 }
 
-export async function run(path: string, given: ElfAddress[], flags: LookupFlags & JsonFlag): Promise<void> {
+export async function run(
+  path: string,
+  given: ElfAddress[],
+  flags: LookupFlags & JsonFlag,
+): Promise<void> {
   const binary = openBinary(path, flags);
   const problems = new Set<string>();
   await withOutput(undefined, async (output) => {
@@ -52,7 +58,9 @@ export async function run(path: string, given: ElfAddress[], flags: LookupFlags 
       try {
         for (const line of lines) if (++number && line.trim() !== '') answer(parseAddress(line));
       } catch (error) {
-        throw error instanceof UserError ? new UserError(`Line ${number}:`, errorText(error)) : error;
+        throw error instanceof UserError
+          ? new UserError(`Line ${number}:`, errorText(error))
+          : error;
       } finally {
         // Whoever writes to us may be waiting for these answers before it asks again.
         output.flush();

@@ -8,7 +8,11 @@ import { withProgress } from '../progress.ts';
 import type { DeltaFlags } from './flags.ts';
 
 /** The functions may be too many to hold, so the object's last field is written piece by piece. */
-function printJson(output: Output, { survey, ...check }: TableCheck, functions: Iterable<FunctionUse>): void {
+function printJson(
+  output: Output,
+  { survey, ...check }: TableCheck,
+  functions: Iterable<FunctionUse>,
+): void {
   output.text(`${toJson({ ...check, framePointers: survey.summary }).slice(0, -1)},"functions":[`);
   let separator = '';
   for (const each of functions) {
@@ -28,11 +32,24 @@ function printText(output: Output, check: TableCheck, functions: Iterable<Functi
   output.line();
   output.table(
     'lrr',
-    Object.entries(counts).map(([use, each]) => [use, counted(each.functions, 'function'), counted(each.bytes, 'byte')]),
+    Object.entries(counts).map(([use, each]) => [
+      use,
+      counted(each.functions, 'function'),
+      counted(each.bytes, 'byte'),
+    ]),
   );
-  output.line(`A frame-pointer walk gets through ${percent(share, 1)} of the code that has a frame.`);
+  output.line(
+    `A frame-pointer walk gets through ${percent(share, 1)} of the code that has a frame.`,
+  );
   output.line();
-  for (const { severity, kind, start, end, function: name, message } of check.findings.toReversed()) {
+  for (const {
+    severity,
+    kind,
+    start,
+    end,
+    function: name,
+    message,
+  } of check.findings.toReversed()) {
     const place = start === null ? '' : ` ${start}..${end}${name === null ? '' : ` in ${name}`}`;
     output.line(printable(`${severity} [${kind}]${place}: ${message}`));
   }

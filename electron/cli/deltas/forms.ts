@@ -20,7 +20,10 @@ export async function writeCompact(binary: Binary, path: string, flags: DeltaFla
   refuseToOverwrite(binary.elf.name, path);
   const exact = exactRows(binary, flags);
   const rows = flags.collapsed ? new CollapsedList(binary, exact) : exact;
-  const table = await withProgress('Compacting', Compactor.encode(rows, binary.elf, binary.tables.arch));
+  const table = await withProgress(
+    'Compacting',
+    Compactor.encode(rows, binary.elf, binary.tables.arch),
+  );
   writeWholeFile(path, [table]);
   tell(`Wrote ${counted(table.length, 'byte')} to ${path}.`);
   warnOfDamage(exact.damage);
@@ -31,9 +34,16 @@ export function printCollapsed(output: Output, binary: Binary, flags: DeltaFlags
   const list = new CollapsedList(binary, exact);
   if (flags.wrong) {
     list.onWrong = ({ start: from, end: to, state: cause }) => {
-      const [start, end, name] = [binary.hex(from), binary.hex(to), binary.symbols.find(from)?.name ?? null];
+      const [start, end, name] = [
+        binary.hex(from),
+        binary.hex(to),
+        binary.symbols.find(from)?.name ?? null,
+      ];
       if (flags.json) output.json({ start, end, cause, function: name });
-      else output.line(`${start.padEnd(12)} ${end.padEnd(12)} ${cause.padEnd(16)} ${printable(name ?? '')}`);
+      else
+        output.line(
+          `${start.padEnd(12)} ${end.padEnd(12)} ${cause.padEnd(16)} ${printable(name ?? '')}`,
+        );
     };
     finish(list.visit(() => false));
   } else {

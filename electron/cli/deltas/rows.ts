@@ -43,8 +43,7 @@ export function printList(output: Output, binary: Binary, flags: DeltaFlags): vo
   if (flags.function === undefined) {
     printer.heading();
     finish(list.visit(printer.row));
-    if (printer.count === 0)
-      warn([`${name} has no unwind rules. ${remedy}`]);
+    if (printer.count === 0) warn([`${name} has no unwind rules. ${remedy}`]);
   } else {
     const functions = finish(binary.symbols.search(flags.function));
     if (functions.length === 0) {

@@ -1,5 +1,9 @@
 import type { Binary } from '../../engine/binary/binary.ts';
-import { tableStats, type CollapsedStats, type TableStats } from '../../engine/diagnose/table-stats.ts';
+import {
+  tableStats,
+  type CollapsedStats,
+  type TableStats,
+} from '../../engine/diagnose/table-stats.ts';
 import { counted, grouped, percent } from '../../engine/support/text.ts';
 import type { CompactLayout } from '../../engine/tables/compact/compact-table.ts';
 import type { Output } from '../output.ts';
@@ -13,7 +17,10 @@ function layoutText({ bytes, rows, rowBytes, rules, pages }: CompactLayout): str
 function collapsedLines({ rows, compact, wrong, caveat }: CollapsedStats): string[][] {
   return [
     ['Collapsed rows', grouped(rows)],
-    ['Collapsed table', `${layoutText(compact)}; ${counted(compact.kernelBytes, 'byte')} in the kernel`],
+    [
+      'Collapsed table',
+      `${layoutText(compact)}; ${counted(compact.kernelBytes, 'byte')} in the kernel`,
+    ],
     ...wrong.map(({ cause, bytes, ranges }) => [
       `Wrong at ${cause}`,
       `${counted(bytes, 'byte')} of code in ${counted(ranges, 'range')}; --wrong lists them`,
@@ -24,7 +31,9 @@ function collapsedLines({ rows, compact, wrong, caveat }: CollapsedStats): strin
 
 function statsLines(stats: TableStats): string[][] {
   const { executableBytes, coveredBytes, paddingBytes } = stats.coverage;
-  const sources = Object.entries(stats.sources).map(([name, rows = 0]) => `${grouped(rows)} from ${name}`);
+  const sources = Object.entries(stats.sources).map(
+    ([name, rows = 0]) => `${grouped(rows)} from ${name}`,
+  );
   const inexpressible = stats.inexpressible.map(({ reason, rows, example }) => [
     'Inexpressible',
     `${reason}: ${counted(rows, 'row')}, such as ${example.start} ${example.function ?? ''}`,

@@ -59,10 +59,13 @@ export interface Architecture {
   framePrologueEnd(code: CodeReader, functionStart: number): number | undefined;
   /** Whether a function that saves the frame pointer also points it at its own frame. */
   setsFramePointer(code: CodeReader, start: number, end: number): boolean;
-  /** The length of the filler instruction at an address, or 0 if it is a real one. */
-  paddingAt(code: CodeReader, address: number): number;
+  /** The length of the filler instruction at an offset, or 0 if it is a real one. */
+  paddingAt(bytes: Uint8Array, at: number): number;
   /** Where within a span the frame pointer is the function's own; undefined if it never is. */
-  goFramePointerRange(code: CodeReader, span: GoFrameSpan): [start: number, end: number] | undefined;
+  goFramePointerRange(
+    code: CodeReader,
+    span: GoFrameSpan,
+  ): [start: number, end: number] | undefined;
 }
 
 /** Chosen by the binary or the capture, never by the host. */

@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { errorCode, errorText, FormatError, UserError } from '../support/errors.ts';
+import { Cursor } from './cursor.ts';
 
 /** Bytes that are read by position and need not be in memory. */
 export interface ByteSource {
@@ -8,6 +9,7 @@ export interface ByteSource {
   readonly size: number;
   /** Exactly `length` bytes, which stay valid and must not be changed. */
   read(offset: number, length: number): Uint8Array;
+  cursor(offset: number, length: number): Cursor;
 }
 
 /** A length field in a damaged file must not make us allocate without bound. */
@@ -21,31 +23,48 @@ function checkRange(source: ByteSource, offset: number, length: number): void {
   throw new FormatError(source.name, offset, problem);
 }
 
-export function memorySource(name: string, bytes: Uint8Array): ByteSource {
-  return {
-    name,
-    size: bytes.length,
-    read(offset, length): Uint8Array {
-      checkRange(this, offset, length);
-      return bytes.subarray(offset, offset + length);
-    },
-  };
+export class MemorySource implements ByteSource {
+  readonly name: string;
+  readonly size: number;
+  private readonly bytes: Uint8Array;
+
+  constructor(name: string, bytes: Uint8Array) {
+    this.name = name;
+    this.size = bytes.length;
+    this.bytes = bytes;
+  }
+
+  read(offset: number, length: number): Uint8Array {
+    return this.cursor(offset, length).rest();
+  }
+
+  cursor(offset: number, length: number): Cursor {
+    checkRange(this, offset, length);
+    return new Cursor(this.bytes, this.name, offset, offset, offset + length);
+  }
 }
 
-export function sliceSource(
-  name: string,
-  whole: ByteSource,
-  start: number,
-  size: number,
-): ByteSource {
-  return {
-    name,
-    size,
-    read(offset, length): Uint8Array {
-      checkRange(this, offset, length);
-      return whole.read(start + offset, length);
-    },
-  };
+export class SliceSource implements ByteSource {
+  readonly name: string;
+  readonly size: number;
+  private readonly whole: ByteSource;
+  private readonly start: number;
+
+  constructor(name: string, whole: ByteSource, start: number, size: number) {
+    this.name = name;
+    this.size = size;
+    this.whole = whole;
+    this.start = start;
+  }
+
+  read(offset: number, length: number): Uint8Array {
+    return this.cursor(offset, length).rest();
+  }
+
+  cursor(offset: number, length: number): Cursor {
+    checkRange(this, offset, length);
+    return this.whole.cursor(this.start + offset, length).placedIn(this.name, offset);
+  }
 }
 
 /** Serves reads from a bounded cache of pages. */
@@ -66,12 +85,16 @@ export abstract class PagedSource implements ByteSource {
   protected abstract loadPage(offset: number, length: number): Uint8Array;
 
   read(offset: number, length: number): Uint8Array {
+    return this.cursor(offset, length).rest();
+  }
+
+  cursor(offset: number, length: number): Cursor {
     checkRange(this, offset, length);
-    if (length === 0) return new Uint8Array(0);
     const index = Math.floor(offset / this.pageBytes);
     const within = offset - index * this.pageBytes;
-    if (within + length > this.pageBytes) return this.readAcrossPages(offset, length);
-    return this.page(index).subarray(within, within + length);
+    return length === 0 || within + length > this.pageBytes
+      ? new Cursor(this.readAcrossPages(offset, length), this.name, offset)
+      : new Cursor(this.page(index), this.name, offset, within, within + length);
   }
 
   private readAcrossPages(offset: number, length: number): Uint8Array {
@@ -156,4 +179,11 @@ export class FileSource extends PagedSource {
     if (!this.closed) closeSync(this.fd);
     this.closed = true;
   }
+}
+
+/** Bypasses a file's page cache, which a pass over the whole of it would only flush. */
+export function readUncached(source: ByteSource, offset: number, length: number): Uint8Array {
+  return source instanceof FileSource
+    ? readFileRange(source.fd, offset, length)
+    : source.read(offset, length);
 }

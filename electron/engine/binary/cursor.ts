@@ -7,33 +7,51 @@ const LONGEST_STRING = 1 << 20;
 
 /** Reads little-endian values in order. Running past the end is a FormatError. */
 export class Cursor {
-  readonly bytes: Uint8Array;
-  /** Where `bytes` starts in its region, for error messages and relative pointers. */
-  readonly origin: number;
-  position = 0;
-  private readonly region: string;
+  /** It reads only from `start` to `end` of these: making a view for each record is slow. */
+  private readonly bytes: Uint8Array;
+  private readonly start: number;
+  private readonly end: number;
+  private index: number;
+  private region: string;
+  /** Where it starts in its region, for error messages and relative pointers. */
+  private origin: number;
 
-  constructor(bytes: Uint8Array, region: string, origin = 0) {
+  constructor(bytes: Uint8Array, region: string, origin = 0, start = 0, end = bytes.length) {
     this.bytes = bytes;
+    this.start = this.index = start;
+    this.end = end;
     this.region = region;
     this.origin = origin;
   }
 
-  static at(source: ByteSource, offset: number, length: number): Cursor {
-    return new Cursor(source.read(offset, length), source.name, offset);
-  }
-
   /** For records whose length is not known beforehand. */
   static upTo(source: ByteSource, offset: number, length: number): Cursor {
-    return Cursor.at(source, offset, Math.max(0, Math.min(length, source.size - offset)));
+    return source.cursor(offset, Math.max(0, Math.min(length, source.size - offset)));
+  }
+
+  /** Says that what it reads is a part of something else. */
+  placedIn(region: string, origin: number): this {
+    this.region = region;
+    this.origin = origin;
+    return this;
+  }
+
+  /** From its own start. */
+  get position(): number {
+    return this.index - this.start;
+  }
+
+  set position(position: number) {
+    if (position < 0 || position > this.end - this.start) this.fail('a jump leaves its record');
+    this.index = this.start + position;
   }
 
   get offset(): number {
-    return this.origin + this.position;
+    return this.origin + this.index - this.start;
   }
 
   get remaining(): number {
-    return this.bytes.length - this.position;
+    return this.end - this.index;
   }
 
   fail(problem: string): never {
@@ -46,10 +64,14 @@ export class Cursor {
   }
 
   private advance(count: number): number {
-    const start = this.position;
-    if (count < 0 || start + count > this.bytes.length) this.fail('a record ends too early');
-    this.position = start + count;
-    return start;
+    const { index } = this;
+    if (count < 0 || index + count > this.end) this.fail('a record ends too early');
+    this.index = index + count;
+    return index;
+  }
+
+  rest(): Uint8Array {
+    return this.take(this.remaining);
   }
 
   take(count: number): Uint8Array {
@@ -58,7 +80,8 @@ export class Cursor {
   }
 
   u8(): number {
-    return this.bytes[this.advance(1)];
+    if (this.index >= this.end) this.fail('a record ends too early');
+    return this.bytes[this.index++];
   }
 
   i8(): number {
@@ -113,7 +136,7 @@ export class Cursor {
   sleb(): number {
     const first = this.u8();
     if (first < 0x80) return (first << 25) >> 25;
-    this.position--;
+    this.index--;
     return Number(this.leb64(true));
   }
 
@@ -129,17 +152,17 @@ export class Cursor {
 
   /** Text up to a zero byte, which is consumed. */
   string(): string {
-    const end = this.bytes.indexOf(0, this.position);
-    if (end < 0) this.fail('a string has no end');
-    return utf8.decode(this.take(end + 1 - this.position).subarray(0, -1));
+    const end = this.bytes.indexOf(0, this.index);
+    if (end < 0 || end >= this.end) this.fail('a string has no end');
+    return utf8.decode(this.take(end + 1 - this.index).subarray(0, -1));
   }
 }
 
 export function readString(source: ByteSource, offset: number): string {
-  for (let length = 128; ; length *= 8) {
-    const cursor = Cursor.upTo(source, offset, length);
-    const last = cursor.remaining < length || length >= LONGEST_STRING;
-    if (last || cursor.bytes.includes(0)) return cursor.string();
+  for (let length = 256; ; length *= 8) {
+    const bytes = Cursor.upTo(source, offset, length).rest();
+    const isLast = bytes.length < length || length >= LONGEST_STRING;
+    if (isLast || bytes.includes(0)) return new Cursor(bytes, source.name, offset).string();
   }
 }
 

@@ -3,8 +3,7 @@ import { Decompress } from 'fzstd';
 import { errorText, FormatError, UserError } from '../support/errors.ts';
 import { grouped } from '../support/text.ts';
 import type { FileOffset } from './addresses.ts';
-import { memorySource, type ByteSource } from './byte-source.ts';
-import { Cursor } from './cursor.ts';
+import { MemorySource, type ByteSource } from './byte-source.ts';
 import type { ElfFile } from './elf-file.ts';
 import { SHF } from './elf-headers.ts';
 
@@ -44,11 +43,14 @@ function inflate(section: ByteSource, start: number, method: number, size: numbe
   const stored = section.read(start, section.size - start);
   let bytes: Uint8Array;
   try {
-    bytes = method === ZLIB ? inflateSync(stored, { maxOutputLength: size + 1 }) : inflateZstd(stored, size);
+    bytes =
+      method === ZLIB
+        ? inflateSync(stored, { maxOutputLength: size + 1 })
+        : inflateZstd(stored, size);
   } catch (error) {
     throw new FormatError(section.name, start, `it does not decompress (${errorText(error)})`);
   }
-  if (bytes.length === size) return memorySource(section.name, bytes);
+  if (bytes.length === size) return new MemorySource(section.name, bytes);
   throw new FormatError(section.name, 0, `it inflates to ${bytes.length} bytes and not ${size}`);
 }
 
@@ -61,7 +63,7 @@ export function readDebugSection(
   if (section === undefined) return undefined;
   const stored = elf.sectionSource(section);
   if (section.flags & SHF.COMPRESSED) {
-    const header = Cursor.at(stored, 0, 24);
+    const header = stored.cursor(0, 24);
     return { bytes: inflate(stored, 24, header.u32(), header.skip(4).size64()), fileOffset: null };
   }
   if (!section.name.startsWith('.zdebug')) return { bytes: stored, fileOffset: section.offset };

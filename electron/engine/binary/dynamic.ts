@@ -1,5 +1,5 @@
 /** What the dynamic loader reads. It survives even the removal of section headers. */
-import { sliceSource, type ByteSource } from './byte-source.ts';
+import { SliceSource, type ByteSource } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
 import type { ElfFile } from './elf-file.ts';
 import { PT, SHF, SHT } from './elf-headers.ts';
@@ -59,12 +59,12 @@ class DynamicSection {
   /** No tag gives the number of symbols, but either hash table implies it. */
   symbolCount(): number {
     const classic = this.table('DT_HASH', DT.HASH);
-    if (classic) return Cursor.at(classic, 4, 4).u32();
+    if (classic) return classic.cursor(4, 4).u32();
     const gnu = this.table('DT_GNU_HASH', DT.GNU_HASH);
     if (gnu === undefined) return 0;
-    const header = Cursor.at(gnu, 0, 12);
+    const header = gnu.cursor(0, 12);
     const [bucketCount, firstHashed, bloomWords] = [header.u32(), header.u32(), header.u32()];
-    const buckets = Cursor.at(gnu, 16 + 8 * bloomWords, 4 * bucketCount);
+    const buckets = gnu.cursor(16 + 8 * bloomWords, 4 * bucketCount);
     let last = 0;
     while (buckets.remaining > 0) last = Math.max(last, buckets.u32());
     if (last < firstHashed) return firstHashed;
@@ -91,7 +91,7 @@ export function dynamicSymbols(elf: ElfFile): SymbolSource | undefined {
     count = Math.max(count, symbol + 1);
   }
   const size = Math.min(symbols.size, count * SYMBOL_BYTES);
-  return { symbols: sliceSource(symbols.name, symbols, 0, size), names };
+  return { symbols: new SliceSource(symbols.name, symbols, 0, size), names };
 }
 
 export function pltRelocations(elf: ElfFile): ByteSource | undefined {
@@ -109,7 +109,7 @@ export function dataRelocations(elf: ElfFile): ByteSource | undefined {
 export function* relocations(elf: ElfFile, table: ByteSource | undefined): Generator<Relocation> {
   const base = Number(BigInt.asIntN(64, elf.base));
   for (let at = 0; table && at + RELOCATION_BYTES <= table.size; at += RELOCATION_BYTES) {
-    const cursor = Cursor.at(table, at, RELOCATION_BYTES);
+    const cursor = table.cursor(at, RELOCATION_BYTES);
     yield {
       target: cursor.distance64() - base,
       type: cursor.u32(),

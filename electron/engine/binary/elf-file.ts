@@ -7,7 +7,7 @@ import {
   type ElfAddress,
   type FileOffset,
 } from './addresses.ts';
-import { FileSource, sliceSource, type ByteSource } from './byte-source.ts';
+import { FileSource, SliceSource, type ByteSource } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
 import {
   PF,
@@ -100,7 +100,7 @@ export class ElfFile {
   /** The section's bytes as they are stored. */
   sectionSource(section: Section): ByteSource {
     const name = `${section.name} of ${this.name}`;
-    return sliceSource(name, this.source, section.offset, section.size);
+    return new SliceSource(name, this.source, section.offset, section.size);
   }
 
   loadAt(moduleOffset: number): LoadSegment | undefined {
@@ -120,13 +120,15 @@ export class ElfFile {
     if (load === undefined) return undefined;
     const within = moduleOffset - load.start;
     const length = Math.min(size, load.fileSize - within);
-    return sliceSource(`${what} of ${this.name}`, this.source, load.offset + within, length);
+    return new SliceSource(`${what} of ${this.name}`, this.source, load.offset + within, length);
   }
 
   /** Up to `length` bytes at an address; none where the file holds none. */
   bytesAt(moduleOffset: number, length: number): Uint8Array {
-    const source = this.loadedSource('the code', moduleOffset, length);
-    return source?.read(0, source.size) ?? NOTHING;
+    const load = this.loadAt(moduleOffset);
+    if (load === undefined) return NOTHING;
+    const within = moduleOffset - load.start;
+    return this.source.read(load.offset + within, Math.min(length, load.fileSize - within));
   }
 
   /** The load segment that a mapping of these file bytes belongs to. */
@@ -157,7 +159,7 @@ export class ElfFile {
     ];
     for (const { offset, size, alignment } of areas) {
       const found = attempt(() => {
-        const cursor = Cursor.at(this.source, offset, Math.min(size, LARGEST_NOTE_AREA));
+        const cursor = this.source.cursor(offset, Math.min(size, LARGEST_NOTE_AREA));
         return findNote(cursor, alignment === 8 ? 8 : 4, owner, type);
       });
       if (found) return found;

@@ -1,7 +1,7 @@
 import { attempt, UserError } from '../support/errors.ts';
 import { elfAddress, fileOffset, type ElfAddress, type FileOffset } from './addresses.ts';
-import { sliceSource, type ByteSource } from './byte-source.ts';
-import { Cursor, readString } from './cursor.ts';
+import { SliceSource, type ByteSource } from './byte-source.ts';
+import { readString } from './cursor.ts';
 import { describeKind, ELF_MAGIC, hasMagic } from './file-kind.ts';
 
 export const PT = { LOAD: 1, DYNAMIC: 2, INTERP: 3, NOTE: 4, GNU_EH_FRAME: 0x6474e550 } as const;
@@ -95,7 +95,7 @@ export function readElfHeader(source: ByteSource): ElfHeader {
   if (hasMagic(source, ELF_MAGIC)) requireInFile(source, 'ELF header', 0, 20);
   const machine = checkSupported(source);
   requireInFile(source, 'ELF header', 0, ELF_HEADER_BYTES);
-  const cursor = Cursor.at(source, 0, ELF_HEADER_BYTES).skip(16);
+  const cursor = source.cursor(0, ELF_HEADER_BYTES).skip(16);
   const type = cursor.u16();
   return {
     type: ELF_TYPES[type] ?? `0x${type.toString(16)}`,
@@ -116,7 +116,7 @@ export function segmentTableEnd(header: ElfHeader): number {
 export function readSegments(source: ByteSource, header: ElfHeader): Segment[] {
   const size = header.segmentCount * SEGMENT_BYTES;
   requireInFile(source, 'program headers', header.segmentsAt, size);
-  const cursor = Cursor.at(source, header.segmentsAt, size);
+  const cursor = source.cursor(header.segmentsAt, size);
   return Array.from({ length: header.segmentCount }, () => ({
     type: cursor.u32(),
     flags: cursor.u32(),
@@ -129,7 +129,7 @@ export function readSegments(source: ByteSource, header: ElfHeader): Segment[] {
 }
 
 function readSection(source: ByteSource, header: ElfHeader, index: number): [number, Section] {
-  const cursor = Cursor.at(source, header.sectionsAt + index * SECTION_BYTES, SECTION_BYTES);
+  const cursor = source.cursor(header.sectionsAt + index * SECTION_BYTES, SECTION_BYTES);
   return [
     cursor.u32(),
     {
@@ -155,7 +155,7 @@ export function readSections(source: ByteSource, header: ElfHeader): Section[] {
 
   const entries = Array.from({ length: count }, (_, index) => readSection(source, header, index));
   const table = entries.at(header.namesIndex === EXTENDED ? first.link : header.namesIndex)?.[1];
-  const names = sliceSource('section names', source, table?.offset ?? 0, table?.size ?? 0);
+  const names = new SliceSource('section names', source, table?.offset ?? 0, table?.size ?? 0);
   return entries.map(([nameAt, section]) => ({
     ...section,
     name: attempt(() => readString(names, nameAt)) ?? '',

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { fstatSync } from 'node:fs';
 import type { Work } from '../support/work.ts';
-import { FileSource, readFileRange } from './byte-source.ts';
+import { FileSource, readUncached } from './byte-source.ts';
 import type { ElfFile } from './elf-file.ts';
 import { ELF_HEADER_BYTES, PF, segmentTableEnd } from './elf-headers.ts';
 
@@ -15,13 +15,6 @@ export function stampOf({ source }: ElfFile): string | null {
   return `${dev}:${ino}:${size}:${ctimeNs}`;
 }
 
-/** Bypasses the page cache of the source, which a pass over the whole file would only flush. */
-export function readUncached({ source }: ElfFile, offset: number, length: number): Uint8Array {
-  return source instanceof FileSource
-    ? readFileRange(source.fd, offset, length)
-    : source.read(offset, length);
-}
-
 /** SHA-256 of the code and read-only data. Stripping a file does not change it. */
 export function* contentDigest(elf: ElfFile): Work<string> {
   const hash = createHash('sha256');
@@ -31,7 +24,7 @@ export function* contentDigest(elf: ElfFile): Work<string> {
     const end = Math.min(load.offset + load.fileSize, elf.source.size);
     const start = load.offset === 0 ? Math.min(headersEnd, end) : load.offset;
     for (let at = start; at < end; at += BYTES_PER_STEP) {
-      hash.update(readUncached(elf, at, Math.min(BYTES_PER_STEP, end - at)));
+      hash.update(readUncached(elf.source, at, Math.min(BYTES_PER_STEP, end - at)));
       yield at / elf.source.size;
     }
   }

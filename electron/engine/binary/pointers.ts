@@ -1,19 +1,23 @@
 import { architectureOf } from '../arch/architecture.ts';
 import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
+import { readUncached } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
 import { dataRelocations, relocations } from './dynamic.ts';
 import type { ElfFile, LoadSegment } from './elf-file.ts';
 import { PF } from './elf-headers.ts';
-import { readUncached } from './identity.ts';
 
 const SEARCH_STEP = 1 << 20;
 
 /** The module offsets at which these bytes occur in a segment. */
-export function* occurrences(elf: ElfFile, load: LoadSegment, wanted: Uint8Array): Generator<number> {
+export function* occurrences(
+  elf: ElfFile,
+  load: LoadSegment,
+  wanted: Uint8Array,
+): Generator<number> {
   const size = Math.min(load.fileSize, elf.source.size - load.offset);
   for (let done = 0; done < size; done += SEARCH_STEP) {
     const length = Math.min(SEARCH_STEP + wanted.length - 1, size - done);
-    const piece = readUncached(elf, load.offset + done, length);
+    const piece = readUncached(elf.source, load.offset + done, length);
     const bytes = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
     for (let at = bytes.indexOf(wanted); at >= 0; at = bytes.indexOf(wanted, at + 1)) {
       yield load.start + done + at;
@@ -48,7 +52,8 @@ export class Pointers {
     const stored = new Cursor(this.elf.bytesAt(address, 8), `A pointer in ${this.elf.name}`).u64();
     if (stored !== 0n) return this.elf.relative(stored);
     const { targets, values, order } = this.relocated;
-    const slot = order[lastAtOrBefore(order.length, (position) => targets[order[position]], address)];
+    const slot =
+      order[lastAtOrBefore(order.length, (position) => targets[order[position]], address)];
     return targets[slot] === address ? values[slot] : undefined;
   }
 

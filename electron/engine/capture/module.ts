@@ -59,7 +59,13 @@ export class FileModule extends Module {
   private located: Located | undefined;
   private opened: Binary | null = null;
 
-  constructor(id: number, path: string, image: RecordedImage | null, locate: () => Located, search: FileSearch) {
+  constructor(
+    id: number,
+    path: string,
+    image: RecordedImage | null,
+    locate: () => Located,
+    search: FileSearch,
+  ) {
     super(id, 'file', path, elfAddress(image?.base ?? 0));
     this.image = image;
     this.locate = locate;

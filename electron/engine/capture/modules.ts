@@ -86,7 +86,8 @@ export class Modules {
   private unreadableFile(path: string, text: string): FileModule {
     const located: Located = { elf: null, unavailable: { code: 'binary-missing', text } };
     const module =
-      this.unreadable.get(path) ?? this.add((id) => new FileModule(id, path, null, () => located, this.search));
+      this.unreadable.get(path) ??
+      this.add((id) => new FileModule(id, path, null, () => located, this.search));
     this.unreadable.set(path, module);
     return module;
   }

@@ -22,12 +22,19 @@ interface SourcedRow {
 /** What a rule does at one address, so that two ways to write the same thing compare equal. */
 function effect(rule: CompactRule, address: number, withFramePointer: boolean): string {
   const hasPushed = rule.kind === Kind.plt && address % PLT_STUB_BYTES >= rule.operand;
-  const cfa = rule.kind === Kind.load ? ['load', rule.cfaOffset, rule.operand] : [rule.cfaOffset + (hasPushed ? 8 : 0)];
+  const cfa =
+    rule.kind === Kind.load
+      ? ['load', rule.cfaOffset, rule.operand]
+      : [rule.cfaOffset + (hasPushed ? 8 : 0)];
   return String([rule.cfaRegister, cfa, rule.ra, withFramePointer && rule.fp]);
 }
 
 /** Undefined if they agree, or if one is beyond comparing without running it. */
-function firstDifference(ours: SourcedRow, theirs: SourcedRow, arch: Architecture): number | undefined {
+function firstDifference(
+  ours: SourcedRow,
+  theirs: SourcedRow,
+  arch: Architecture,
+): number | undefined {
   if (ours.rule.signalFrame || theirs.rule.signalFrame) return undefined;
   if (deltaOf(ours.rule, arch).key === deltaOf(theirs.rule, arch).key) return undefined;
   // Only Go's own table knows of roles, and it says nothing of the frame pointer.
@@ -44,7 +51,12 @@ function firstDifference(ours: SourcedRow, theirs: SourcedRow, arch: Architectur
 }
 
 /** Reports each function's first disagreement. Both lists are raw, and `first` is the preferred. */
-export function* checkAgreement(binary: Binary, first: DeltaList, second: DeltaList, findings: Findings): Work<void> {
+export function* checkAgreement(
+  binary: Binary,
+  first: DeltaList,
+  second: DeltaList,
+  findings: Findings,
+): Work<void> {
   const { arch } = binary.tables;
   const spell = ({ rule, source }: SourcedRow): string => {
     const { cfa, ra, fp } = deltaOf(rule, arch).text;
@@ -54,7 +66,13 @@ export function* checkAgreement(binary: Binary, first: DeltaList, second: DeltaL
     yield piece / first.coverage.count;
     const { start, end, table, entry } = first.coverage.at(piece);
     const others: SourcedRow[] = [];
-    finish(second.visitRange(start, end, (start, end, rule, source) => void others.push({ start, end, rule, source })));
+    finish(
+      second.visitRange(
+        start,
+        end,
+        (start, end, rule, source) => void others.push({ start, end, rule, source }),
+      ),
+    );
     if (others.length === 0) continue;
     let next = 0;
     const compare = (rowStart: number, rowEnd: number, rule: FrameRule): boolean => {
@@ -62,10 +80,18 @@ export function* checkAgreement(binary: Binary, first: DeltaList, second: DeltaL
       while (next < others.length && others[next].end <= rowStart) next++;
       for (let index = next; index < others.length && others[index].start < rowEnd; index++) {
         const other = others[index];
-        const theirs = { ...other, start: Math.max(other.start, rowStart), end: Math.min(other.end, rowEnd) };
+        const theirs = {
+          ...other,
+          start: Math.max(other.start, rowStart),
+          end: Math.min(other.end, rowEnd),
+        };
         const at = firstDifference(ours, theirs, arch);
         if (at === undefined) continue;
-        findings.add('disagreement', { start: at, end: theirs.end }, `${spell(ours)}, but ${spell(theirs)}.`);
+        findings.add(
+          'disagreement',
+          { start: at, end: theirs.end },
+          `${spell(ours)}, but ${spell(theirs)}.`,
+        );
         return true;
       }
       return false;

@@ -25,14 +25,15 @@ const STARTUP_CODE_BYTES = 320;
 const FUNCTION_ALIGNMENT = 16;
 const LONGEST_SEARCHED = 1 << 20;
 
-/** In a stripped file, gcc's helpers are known by the constructor and destructor among them. */
-function startupAddresses({ elf }: Binary): number[] {
+/** In a stripped file, the helpers are known by following _start, or holding the first constructor. */
+function startupAddresses({ elf, tables }: Binary): number[] {
   const pointers = new Pointers(elf);
   const firstEntries = ['.init_array', '.fini_array'].map((name) => {
     const section = elf.section(name);
     return section && attempt(() => pointers.at(elf.relative(section.address)));
   });
-  return [elf.relative(elf.header.entry), ...firstEntries.filter((at) => at !== undefined)];
+  const entry = elf.relative(elf.header.entry);
+  return [entry, tables.entryAt(entry)?.end, ...firstEntries].filter((at) => at !== undefined);
 }
 
 export function* checkGaps(binary: Binary, list: DeltaList, findings: Findings): Work<void> {
@@ -40,12 +41,17 @@ export function* checkGaps(binary: Binary, list: DeltaList, findings: Findings):
   const startup = startupAddresses(binary);
 
   const excuse = ({ start, end, section }: CodeRange, name?: string): string | undefined => {
-    if (tables.plt.stubAt(start) || /^\.i?plt/.test(section ?? '')) return 'Unspool reads such PLT stubs itself.';
-    if (tables.rowAt(start)?.source === 'signal') return 'Unspool knows this signal trampoline by its code.';
+    if (tables.plt.stubAt(start) || /^\.i?plt/.test(section ?? ''))
+      return 'Unspool reads such PLT stubs itself.';
+    if (tables.rowAt(start)?.source === 'signal')
+      return 'Unspool knows this signal trampoline by its code.';
     if (section === null) return 'Without section headers, they may be data.';
-    const holdsStartup = end - start <= STARTUP_CODE_BYTES && startup.some((at) => start <= at && at < end);
+    const holdsStartup =
+      end - start <= STARTUP_CODE_BYTES && startup.some((at) => start <= at && at < end);
     const isStartup = name === undefined ? holdsStartup : STARTUP_FUNCTIONS.includes(name);
-    return isStartup || STARTUP_SECTIONS.includes(section) ? "It is the toolchain's start-up code." : undefined;
+    return isStartup || STARTUP_SECTIONS.includes(section)
+      ? "It is the toolchain's start-up code."
+      : undefined;
   };
 
   const endOfUnnamed = (start: number, limit: number): number => {
@@ -59,15 +65,18 @@ export function* checkGaps(binary: Binary, list: DeltaList, findings: Findings):
 
   const gaps = new GapFinder(binary, (gap) => {
     const isWhole = gap.section === null || gap.section.includes('plt');
-    for (let start = gap.start; start < gap.end; ) {
+    for (let start = gap.start; start < gap.end;) {
       const symbol = isWhole ? undefined : symbols.find(start);
-      const end = isWhole ? gap.end : Math.min(gap.end, symbol?.end ?? endOfUnnamed(start, gap.end));
+      const end = isWhole
+        ? gap.end
+        : Math.min(gap.end, symbol?.end ?? endOfUnnamed(start, gap.end));
       const part = { ...gap, start, end };
       const reason = attempt(() => excuse(part, symbol?.name));
       const remedy = 'Add .cfi directives, or compile with -fasynchronous-unwind-tables.';
       const message = `No rule covers ${counted(end - start, 'byte')} of ${gap.section ?? 'an executable segment'}.`;
       // A debug file holds no code, in which padding could be told from instructions.
-      if (elf.loadAt(start)) findings.add('no-rule', part, `${message} ${reason ?? remedy}`, reason ? 'note' : 'fault');
+      if (elf.loadAt(start))
+        findings.add('no-rule', part, `${message} ${reason ?? remedy}`, reason ? 'note' : 'fault');
       start = gaps.skipPadding(end, gap.end);
     }
   });

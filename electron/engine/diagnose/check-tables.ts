@@ -19,7 +19,11 @@ export interface TableCheck {
   survey: FramePointerSurvey;
 }
 
-function* checkEachTable(binary: Binary, source: TableSource | undefined, findings: Findings): Work<void> {
+function* checkEachTable(
+  binary: Binary,
+  source: TableSource | undefined,
+  findings: Findings,
+): Work<void> {
   const lists: DeltaList[] = [];
   for (const table of selectTables(binary, source)) {
     yield* checkEntries(binary, table, findings);
@@ -30,7 +34,11 @@ function* checkEachTable(binary: Binary, source: TableSource | undefined, findin
     // Damage within a record shows only when its rows are read.
     yield* list.visit(() => false);
     for (const { offset, problem } of list.damage) {
-      findings.add('damaged', null, `The ${table.source} record at offset ${hex(offset)} is damaged: ${problem}.`);
+      findings.add(
+        'damaged',
+        null,
+        `The ${table.source} record at offset ${hex(offset)} is damaged: ${problem}.`,
+      );
     }
     for (const earlier of lists) yield* checkAgreement(binary, earlier, list, findings);
     lists.push(list);
@@ -41,7 +49,11 @@ function* checkEachTable(binary: Binary, source: TableSource | undefined, findin
 export function* checkTables(binary: Binary, source?: TableSource): Work<TableCheck> {
   const findings = new Findings(binary);
   yield* stage(checkEachTable(binary, source, findings), 0, 0.4);
-  const list = yield* stage(DeltaList.open(binary, { raw: true, source, keepOverlaps: false }), 0.4, 0.45);
+  const list = yield* stage(
+    DeltaList.open(binary, { raw: true, source, keepOverlaps: false }),
+    0.4,
+    0.45,
+  );
   yield* stage(checkGaps(binary, list, findings), 0.45, 0.7);
   const survey = yield* stage(FramePointerSurvey.of(binary, list.coverage), 0.7, 1);
   const { faults, listed, unlisted } = findings;

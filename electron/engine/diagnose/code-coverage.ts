@@ -11,7 +11,6 @@ export interface CodeCoverage {
 }
 
 const LONGEST_PADDING = 64 << 10;
-const WINDOW_BYTES = 4096;
 
 /** Is told of covered ranges in order, and finds the executable bytes between them. */
 export class GapFinder {
@@ -22,7 +21,6 @@ export class GapFinder {
   private reached = -Infinity;
   private gapBytes = 0;
   private paddingBytes = 0;
-  private window = { start: 0, bytes: new Uint8Array(0) as Uint8Array };
 
   constructor(binary: Binary, onGap?: (gap: CodeRange) => void) {
     this.binary = binary;
@@ -49,22 +47,13 @@ export class GapFinder {
     }
   }
 
-  /** Padding is read a byte at a time, so reads go through a window. */
-  private readonly code = (address: number, length: number): Uint8Array => {
-    const at = address - this.window.start;
-    if (at >= 0 && at + length <= this.window.bytes.length) return this.window.bytes.subarray(at, at + length);
-    this.window = { start: address, bytes: this.binary.elf.bytesAt(address, WINDOW_BYTES) };
-    return this.window.bytes.subarray(0, length);
-  };
-
   skipPadding(start: number, end: number): number {
-    let at = start;
-    while (at < end && at - start < LONGEST_PADDING) {
-      const length = this.code(at, 1).length > 0 ? this.binary.tables.arch.paddingAt(this.code, at) : 0;
-      if (length === 0) break;
-      at += length;
+    const bytes = this.binary.elf.bytesAt(start, Math.min(end - start, LONGEST_PADDING));
+    let at = 0;
+    for (let length = 1; length > 0 && at < bytes.length; at += length) {
+      length = this.binary.tables.arch.paddingAt(bytes, at);
     }
-    return Math.min(at, end);
+    return Math.min(start + at, end);
   }
 
   finish(): CodeCoverage {

@@ -1,7 +1,8 @@
 import type { Hex } from '../binary/addresses.ts';
 import type { Binary } from '../binary/binary.ts';
 
-export type FindingKind = 'no-rule' | 'damaged' | 'overlap' | 'outside-code' | 'header' | 'disagreement';
+export type FindingKind =
+  'no-rule' | 'damaged' | 'overlap' | 'outside-code' | 'header' | 'disagreement';
 
 export interface Finding {
   kind: FindingKind;

@@ -8,7 +8,12 @@ import { BREG0 } from '../tables/expression-syntax.ts';
 import { framePointerRanges } from '../tables/go/frame-pointers.ts';
 
 /** The names are those of the causes by which a frame-pointer walk goes wrong. */
-export const FRAME_POINTER_USES = ['kept', 'frameless-leaf', 'no-frame-pointer', 'fp-clobbered'] as const;
+export const FRAME_POINTER_USES = [
+  'kept',
+  'frameless-leaf',
+  'no-frame-pointer',
+  'fp-clobbered',
+] as const;
 export type FramePointerUse = (typeof FRAME_POINTER_USES)[number];
 
 export interface FunctionUse {
@@ -32,9 +37,16 @@ function classify({ tables }: Binary, { table, entry }: Piece): FramePointerUse 
   if (table === go) {
     const ranges = framePointerRanges(go.pclntab, go.functionOf(entry), arch, code);
     const state = ranges.at(0)?.state;
-    return state === undefined || state === 'frameless-leaf' || state === 'no-frame-pointer' ? state : 'kept';
+    return state === undefined || state === 'frameless-leaf' || state === 'no-frame-pointer'
+      ? state
+      : 'kept';
   }
-  const seen = { isStub: plt.stubAt(entry.start) !== undefined, base: false, saved: false, frame: false };
+  const seen = {
+    isStub: plt.stubAt(entry.start) !== undefined,
+    base: false,
+    saved: false,
+    frame: false,
+  };
   table.rows(entry, (_start, _end, rule) => {
     const { cfaExpression, cfaRegister, cfaOffset } = rule;
     seen.isStub ||= rule.isRoot || rule.signalFrame;
@@ -43,7 +55,8 @@ function classify({ tables }: Binary, { table, entry }: Piece): FramePointerUse 
     seen.frame ||= cfaRegister !== arch.sp || cfaOffset > arch.entryRule.cfaOffset;
   });
   if (seen.isStub) return undefined;
-  if (seen.base || (seen.saved && arch.setsFramePointer(code, entry.start, entry.end))) return 'kept';
+  if (seen.base || (seen.saved && arch.setsFramePointer(code, entry.start, entry.end)))
+    return 'kept';
   return seen.saved ? 'fp-clobbered' : seen.frame ? 'no-frame-pointer' : 'frameless-leaf';
 }
 
@@ -62,11 +75,17 @@ export class FramePointerSurvey {
     uses.forEach((use, piece) => {
       if (use === NOT_A_FUNCTION) return;
       totals[use].functions++;
-      totals[use].bytes += coverage.ends.values[piece] - coverage.starts.values[piece];
+      const { start, end } = coverage.at(piece);
+      totals[use].bytes += end - start;
     });
     const [kept, frameless, none, clobbered] = totals;
     this.summary = {
-      counts: { kept, 'frameless-leaf': frameless, 'no-frame-pointer': none, 'fp-clobbered': clobbered },
+      counts: {
+        kept,
+        'frameless-leaf': frameless,
+        'no-frame-pointer': none,
+        'fp-clobbered': clobbered,
+      },
       share: kept.bytes / Math.max(1, kept.bytes + none.bytes + clobbered.bytes),
     };
   }
@@ -88,8 +107,13 @@ export class FramePointerSurvey {
       if (uses[piece] === NOT_A_FUNCTION) continue;
       const use = FRAME_POINTER_USES[uses[piece]];
       if ((only ?? use) !== use || skipped++ < skip) continue;
-      const [start, end] = [coverage.starts.values[piece], coverage.ends.values[piece]];
-      yield { start: binary.hex(start), end: binary.hex(end), function: binary.symbols.find(start)?.name ?? null, use };
+      const { start, end } = coverage.at(piece);
+      yield {
+        start: binary.hex(start),
+        end: binary.hex(end),
+        function: binary.symbols.find(start)?.name ?? null,
+        use,
+      };
     }
   }
 }

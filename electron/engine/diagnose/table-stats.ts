@@ -63,13 +63,22 @@ function* collapsedStats(binary: Binary, exact: DeltaList): Work<CollapsedStats>
     compactor.add(start, end, rule);
     rows++;
   });
-  return { rows, compact: compactor.layout(), wrong: [...wrong.values()], caveat: collapseCaveat(binary) };
+  return {
+    rows,
+    compact: compactor.layout(),
+    wrong: [...wrong.values()],
+    caveat: collapseCaveat(binary),
+  };
 }
 
 export function* tableStats(binary: Binary, source?: TableSource): Work<TableStats> {
   const { arch } = binary.tables;
   const isGo = binary.tables.go !== undefined && (source ?? 'pclntab') === 'pclntab';
-  const list = yield* stage(DeltaList.open(binary, { raw: true, source, keepOverlaps: false }), 0, 0.1);
+  const list = yield* stage(
+    DeltaList.open(binary, { raw: true, source, keepOverlaps: false }),
+    0,
+    0.1,
+  );
   const compactor = new Compactor(arch);
   const gaps = new GapFinder(binary);
   const inexpressible = new Map<string, Inexpressible>();

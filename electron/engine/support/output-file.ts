@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import {
   closeSync,
   openSync,
@@ -24,7 +23,10 @@ export class OutputFile {
     this.destination = attempt(() => realpathSync(path)) ?? path;
     // A device or a pipe, such as /dev/stdout, is written to and never replaced.
     if (attempt(() => statSync(path).isFile()) ?? true) {
-      this.draft = join(dirname(this.destination), `.unspool-${randomBytes(6).toString('hex')}`);
+      this.draft = join(
+        dirname(this.destination),
+        `.unspool-${Math.random().toString(36).slice(2)}`,
+      );
     }
     this.fd = this.reporting(() => openSync(this.draft ?? path, this.draft ? 'wx' : 'w', mode));
   }

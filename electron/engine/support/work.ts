@@ -39,7 +39,7 @@ export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}
 
 /** Runs work as one part of something longer, between two points of its progress. */
 export function* stage<T>(work: Work<T>, from: number, to: number): Work<T> {
-  for (let reached = from; ; ) {
+  for (let reached = from; ;) {
     const step = work.next();
     if (step.done) return step.value;
     yield (reached = Math.max(reached, from + (to - from) * step.value));

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import crc32 from 'crc-32';
 import { Cursor } from '../binary/cursor.ts';
 import { ElfFile } from '../binary/elf-file.ts';
-import { readUncached } from '../binary/identity.ts';
+import { readUncached } from '../binary/byte-source.ts';
 import { attempt } from '../support/errors.ts';
 import type { FileSearch } from './file-search.ts';
 
@@ -33,16 +33,23 @@ function readDebugLink(elf: ElfFile): DebugLink | undefined {
 function crcOf(elf: ElfFile): number {
   let crc = 0;
   for (let at = 0; at < elf.source.size; at += CRC_STEP) {
-    crc = crc32.buf(readUncached(elf, at, Math.min(CRC_STEP, elf.source.size - at)), crc);
+    crc = crc32.buf(readUncached(elf.source, at, Math.min(CRC_STEP, elf.source.size - at)), crc);
   }
   return crc;
 }
 
-function* candidates(elf: ElfFile, path: string, link: DebugLink | undefined, search: FileSearch): Generator<string> {
+function* candidates(
+  elf: ElfFile,
+  path: string,
+  link: DebugLink | undefined,
+  search: FileSearch,
+): Generator<string> {
   const { buildId } = elf;
   yield* search.withBuildId(buildId);
   if (buildId !== null) {
-    yield* search.atPath(`${SYSTEM_FOLDER}/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`);
+    yield* search.atPath(
+      `${SYSTEM_FOLDER}/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`,
+    );
   }
   if (link === undefined) return;
   const folder = dirname(attempt(() => realpathSync(path)) ?? resolve(path));
@@ -52,8 +59,13 @@ function* candidates(elf: ElfFile, path: string, link: DebugLink | undefined, se
   yield* search.inDebugFolders(link.name);
 }
 
-function mismatch(candidate: ElfFile, elf: ElfFile, link: DebugLink | undefined): string | undefined {
-  if (elf.buildId === null) return crcOf(candidate) === link?.crc ? undefined : 'its checksum differs';
+function mismatch(
+  candidate: ElfFile,
+  elf: ElfFile,
+  link: DebugLink | undefined,
+): string | undefined {
+  if (elf.buildId === null)
+    return crcOf(candidate) === link?.crc ? undefined : 'its checksum differs';
   if (candidate.buildId === elf.buildId) return undefined;
   return `its build id is ${candidate.buildId ?? 'absent'}, and should be ${elf.buildId}`;
 }
@@ -61,7 +73,8 @@ function mismatch(candidate: ElfFile, elf: ElfFile, link: DebugLink | undefined)
 /** A folder searched by build id may hold stripped copies too, the binary itself among them. */
 function addsSomething(candidate: ElfFile, elf: ElfFile): boolean {
   return candidate.sections.some(
-    ({ name }) => /^\.(symtab|z?debug_)/.test(name) && candidate.section(name) && !elf.section(name),
+    ({ name }) =>
+      /^\.(symtab|z?debug_)/.test(name) && candidate.section(name) && !elf.section(name),
   );
 }
 

@@ -11,7 +11,11 @@ const DEEPEST_INLINING = 1000;
 export function goFramesAt(pclntab: Pclntab, func: GoFunction, address: number): SourceFrame[] {
   const frameAt = (at: number, nameOffset: number): SourceFrame => {
     const line = pclntab.valueAt(func, func.lineTable, at);
-    return { function: pclntab.name(nameOffset), file: pclntab.fileAt(func, at), line: line > 0 ? line : null };
+    return {
+      function: pclntab.name(nameOffset),
+      file: pclntab.fileAt(func, at),
+      line: line > 0 ? line : null,
+    };
   };
   const [callBytes, nameAt] = pclntab.header.layout === 120 ? [16, 4] : [20, 12];
   const indexes = pclntab.table(func, INLINE_INDEX_TABLE);

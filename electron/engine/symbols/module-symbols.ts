@@ -84,7 +84,15 @@ export class ModuleSymbols {
   private goName(address: number): FunctionSymbol | undefined {
     const pclntab = this.tables.go?.pclntab;
     const func = pclntab?.functionAt(address);
-    return pclntab && func && { name: pclntab.name(func.nameOffset), start: func.start, end: func.end, source: 'pclntab' };
+    return (
+      pclntab &&
+      func && {
+        name: pclntab.name(func.nameOffset),
+        start: func.start,
+        end: func.end,
+        source: 'pclntab',
+      }
+    );
   }
 
   private tableName(address: number): FunctionSymbol | undefined {

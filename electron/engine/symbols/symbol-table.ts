@@ -1,4 +1,4 @@
-import { Cursor, readString } from '../binary/cursor.ts';
+import { readString } from '../binary/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../binary/dynamic.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { SHF } from '../binary/elf-headers.ts';
@@ -20,7 +20,7 @@ export interface ElfSymbol {
 }
 
 export function symbolName({ symbols, names }: SymbolSource, index: number): string {
-  const nameAt = Cursor.at(symbols, index * SYMBOL_BYTES, 4).u32();
+  const nameAt = symbols.cursor(index * SYMBOL_BYTES, 4).u32();
   return readString(names, nameAt).replace(/@@?[A-Z][\w.]*$/, '');
 }
 
@@ -46,7 +46,7 @@ export class SymbolTable {
     );
     for (let first = 0; first < count; first += SYMBOLS_PER_READ) {
       const batch = Math.min(SYMBOLS_PER_READ, count - first);
-      const cursor = Cursor.at(source.symbols, first * SYMBOL_BYTES, batch * SYMBOL_BYTES);
+      const cursor = source.symbols.cursor(first * SYMBOL_BYTES, batch * SYMBOL_BYTES);
       for (let index = first; index < first + batch; index++) {
         const nameAt = cursor.u32();
         const type = cursor.u8() & 0xf;

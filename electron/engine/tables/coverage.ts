@@ -1,6 +1,11 @@
 import { Column, lastAtOrBefore } from '../support/columns.ts';
 import type { Work } from '../support/work.ts';
-import type { EntryIndex, TableEntry, UnwindTable } from './unwind-table.ts';
+import {
+  lastEntryFrom,
+  type EntryIndex,
+  type TableEntry,
+  type UnwindTable,
+} from './unwind-table.ts';
 
 const ENTRIES_PER_STEP = 4096;
 
@@ -13,29 +18,64 @@ export interface Piece {
 }
 
 /** Which entry of which table answers for each address, in address order. */
-export class Coverage {
-  readonly starts = new Column(Float64Array);
-  readonly ends = new Column(Float64Array);
+export interface Coverage {
+  readonly count: number;
+  at(piece: number): Piece;
+  /** The last piece that starts at or before the address, or -1. */
+  lastFrom(address: number): number;
+}
+
+interface Source {
+  table: UnwindTable;
+  index: EntryIndex;
+}
+
+/**
+ * Each table fills the gaps of those before it. Within one table, an entry that starts inside
+ * another takes precedence over it, unless `keepOverlaps` asks for both.
+ */
+export function* coverageOf(tables: UnwindTable[], keepOverlaps: boolean): Work<Coverage> {
+  const sources: Source[] = [];
+  for (const table of tables) sources.push({ table, index: yield* table.index() });
+  if (sources.length === 1 && (keepOverlaps || !(yield* hasOverlap(sources[0].index)))) {
+    return wholeTable(sources[0]);
+  }
+  let pieces = new Pieces(sources);
+  for (const source of sources.keys()) pieces = yield* pieces.filledFrom(source, keepOverlaps);
+  return pieces;
+}
+
+function* hasOverlap(index: EntryIndex): Work<boolean> {
+  for (let position = 0, reached = -Infinity; position < index.count; position++) {
+    if (position % ENTRIES_PER_STEP === 0) yield position / index.count;
+    const { start, end } = index.at(position);
+    if (start < reached || end < start) return true;
+    reached = end;
+  }
+  return false;
+}
+
+/** The usual case, in which the pieces are the entries, needs no copy of them. */
+function wholeTable({ table, index }: Source): Coverage {
+  return {
+    count: index.count,
+    lastFrom: (address) => lastEntryFrom(index, address),
+    at(piece): Piece {
+      const entry = index.at(piece);
+      return { start: entry.start, end: entry.end, table, entry };
+    },
+  };
+}
+
+class Pieces implements Coverage {
+  private readonly starts = new Column(Float64Array);
+  private readonly ends = new Column(Float64Array);
   private readonly sourceOf = new Column(Uint8Array);
   private readonly positions = new Column(Uint32Array);
-  private readonly sources: { table: UnwindTable; index: EntryIndex }[];
+  private readonly sources: Source[];
 
-  private constructor(sources: Coverage['sources']) {
+  constructor(sources: Source[]) {
     this.sources = sources;
-  }
-
-  /**
-   * Each table fills the gaps of those before it. Within one table, an entry that starts inside
-   * another takes precedence over it, unless `keepOverlaps` asks for both.
-   */
-  static *of(tables: Iterable<UnwindTable>, keepOverlaps = false): Work<Coverage> {
-    const sources: Coverage['sources'] = [];
-    let coverage = new Coverage(sources);
-    for (const table of tables) {
-      const index = yield* table.index();
-      coverage = yield* coverage.filledFrom(sources.push({ table, index }) - 1, keepOverlaps);
-    }
-    return coverage;
   }
 
   get count(): number {
@@ -48,7 +88,6 @@ export class Coverage {
     return { start: this.starts.values[piece], end: this.ends.values[piece], table, entry };
   }
 
-  /** The last piece that starts at or before the address, or -1. */
   lastFrom(address: number): number {
     return lastAtOrBefore(this.count, (piece) => this.starts.values[piece], address);
   }
@@ -61,8 +100,8 @@ export class Coverage {
     this.positions.push(position);
   }
 
-  private *filledFrom(source: number, keepOverlaps: boolean): Work<Coverage> {
-    const filled = new Coverage(this.sources);
+  *filledFrom(source: number, keepOverlaps: boolean): Work<Pieces> {
+    const filled = new Pieces(this.sources);
     const { starts, ends } = this;
     let copied = 0;
     let coveredUntil = -Infinity;

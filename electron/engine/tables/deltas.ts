@@ -3,10 +3,17 @@ import type { Architecture } from '../arch/architecture.ts';
 import type { Binary } from '../binary/binary.ts';
 import { attempt, FormatError, UserError } from '../support/errors.ts';
 import type { Work } from '../support/work.ts';
-import { Coverage } from './coverage.ts';
+import { coverageOf, type Coverage, type Piece } from './coverage.ts';
 import type { FrameRule } from './frame-rule.ts';
 import { deltaOf } from './spelling.ts';
-import type { Row, RuleSource, TableDamage, TableSource, UnwindTable } from './unwind-table.ts';
+import type {
+  Row,
+  RowVisitor,
+  RuleSource,
+  TableDamage,
+  TableSource,
+  UnwindTable,
+} from './unwind-table.ts';
 
 const PIECES_PER_STEP = 128;
 
@@ -64,7 +71,7 @@ export class DeltaList implements RowSource {
 
   static *open(binary: Binary, { raw, source, keepOverlaps = raw }: DeltaOptions): Work<DeltaList> {
     const tables = selectTables(binary, source);
-    const list = new DeltaList(yield* Coverage.of(tables, keepOverlaps), binary.tables.arch, raw);
+    const list = new DeltaList(yield* coverageOf(tables, keepOverlaps), binary.tables.arch, raw);
     for (const table of tables) {
       for (const damage of (yield* table.index()).damage) list.noteDamage(table.source, damage);
     }
@@ -85,16 +92,20 @@ export class DeltaList implements RowSource {
     const joiner = this.raw ? undefined : new Joiner(this.arch, visit);
     const emit = joiner?.add ?? visit;
     let stopped = false;
-    for (let piece = firstPiece; piece < coverage.count && !stopped; piece++) {
+    let piece = firstPiece;
+    let current: Piece;
+    const visitRow: RowVisitor = (start, end, rule) => {
+      if (end <= current.start) return false;
+      if (start >= current.end) return true;
+      const from = Math.max(start, current.start);
+      return (stopped =
+        emit(from, Math.min(end, current.end), rule, current.table.source, piece) === true);
+    };
+    for (; piece < coverage.count && !stopped; piece++) {
       if (piece % PIECES_PER_STEP === 0) yield piece / coverage.count;
-      const { start, end, table, entry } = coverage.at(piece);
+      const { table, entry } = (current = coverage.at(piece));
       try {
-        table.rows(entry, (rowStart, rowEnd, rule) => {
-          if (rowEnd <= start) return false;
-          if (rowStart >= end) return true;
-          const from = Math.max(rowStart, start);
-          return (stopped = emit(from, Math.min(rowEnd, end), rule, table.source, piece) === true);
-        });
+        table.rows(entry, visitRow);
       } catch (error) {
         if (!(error instanceof FormatError)) throw error;
         this.noteDamage(table.source, { offset: entry.offset, problem: error.problem });

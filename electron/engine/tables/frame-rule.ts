@@ -45,6 +45,7 @@ interface RuleParts {
 }
 
 const POOL_LIMIT = 50_000;
+let rulesMade = 0;
 const pool = new Map<string, FrameRule>();
 
 function keyOf(parts: RuleParts): string {
@@ -78,6 +79,8 @@ export class FrameRule implements RuleParts {
   readonly signalFrame: boolean;
   readonly signedReturn: boolean;
   readonly role: Role | null;
+  /** Numbers rules as they are made, for caches. */
+  readonly serial = rulesMade++ & 0xfffffff;
   private readonly changes = new Map<number, FrameRule>();
 
   private constructor(parts: RuleParts) {

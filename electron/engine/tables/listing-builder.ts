@@ -27,7 +27,7 @@ export class ListingBuilder {
     const shown = Math.min(end - this.offset, MOST_BYTES_IN_A_LINE);
     const more = this.offset + shown < end ? ' …' : '';
     const bytes = hexBytes(this.bytes.read(this.offset, shown)) + more;
-    this.lines.push({ offset: hex(this.offset), bytes, text, from });
+    this.lines.push({ offset: hex(this.offset), size: end - this.offset, bytes, text, from });
     this.offset = end;
   }
 

@@ -7,7 +7,7 @@ import { openDebugFrame, openEhFrame } from './cfi/cfi-table.ts';
 import { openPclntab, PclntabTable } from './go/pclntab-table.ts';
 import { openSframe } from './sframe/sframe-table.ts';
 import type { FrameRule } from './frame-rule.ts';
-import type { Row, RuleSource, TableEntry, UnwindTable } from './unwind-table.ts';
+import type { Row, RowVisitor, RuleSource, TableEntry, UnwindTable } from './unwind-table.ts';
 
 export function rowWithoutTable(
   source: RuleSource,
@@ -81,14 +81,15 @@ export class ModuleTables {
     if (entry === undefined) return undefined;
     let found: Row | undefined;
     let deepest = 0;
-    table.rows(entry, (start, end, rule) => {
+    const visit: RowVisitor = (start, end, rule) => {
       const isStackBased = rule.cfaRegister === this.arch.sp && !rule.cfaExpression;
       deepest = isStackBased ? Math.max(deepest, rule.cfaOffset) : Infinity;
       if (start <= address && address < end) {
         found = { start, end, rule, source: table.source, origin: { table, entry }, deepest };
       }
       return address < end;
-    });
+    };
+    table.rows(entry, visit, true);
     return found;
   }
 

@@ -1,7 +1,8 @@
 /** Rules in the spelling of `readelf --debug-dump=frames-interp`. */
-import type { Architecture } from '../arch/architecture.ts';
+import type { Architecture, ArchitectureName } from '../arch/architecture.ts';
 import { hexBytes, signed } from '../support/text.ts';
 import { NO_REGISTER, type FrameRule, type RegisterRule } from './frame-rule.ts';
+import { RuleCache } from './rule-cache.ts';
 
 /** The three rules that a stack delta consists of. */
 export interface DeltaText {
@@ -42,14 +43,10 @@ export function spellRegister(rule: RegisterRule | undefined, arch: Architecture
   }
 }
 
-const caches = new Map<Architecture, WeakMap<FrameRule, Delta>>();
+const caches: Partial<Record<ArchitectureName, RuleCache<Delta>>> = {};
 
 export function deltaOf(rule: FrameRule, arch: Architecture): Delta {
-  let cache = caches.get(arch);
-  if (cache === undefined) caches.set(arch, (cache = new WeakMap()));
-  let delta = cache.get(rule);
-  if (delta === undefined) cache.set(rule, (delta = makeDelta(rule, arch)));
-  return delta;
+  return (caches[arch.name] ??= new RuleCache((each) => makeDelta(each, arch))).get(rule);
 }
 
 function makeDelta(rule: FrameRule, arch: Architecture): Delta {

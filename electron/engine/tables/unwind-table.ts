@@ -39,6 +39,8 @@ export interface RecordListing {
 
 export interface RecordLine {
   offset: Hex;
+  size: number;
+  /** In hexadecimal, cut short if they are many. */
   bytes: string;
   text: string;
   /** The first code address for which the line holds. */
@@ -54,8 +56,11 @@ export interface UnwindTable {
   readonly size: number;
   find(address: number): TableEntry | undefined;
   index(): Work<EntryIndex>;
-  /** Visits rows in order. Throws FormatError on damage, after the rows that precede it. */
-  rows(entry: TableEntry, visit: RowVisitor): void;
+  /**
+   * Visits rows in order. Throws FormatError on damage, after the rows that precede it. Unless
+   * `everyRegister` is set, rules may leave out the registers that are no part of a stack delta.
+   */
+  rows(entry: TableEntry, visit: RowVisitor, everyRegister?: boolean): void;
   describe(entry: TableEntry): RecordListing[];
 }
 

@@ -69,7 +69,8 @@ const DECISIONS: Partial<Record<RuleSource, string>> = {
 };
 
 function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
-  if (site.row?.rule.role === 'root') return "Go's table marks this function as the start of a stack.";
+  if (site.row?.rule.role === 'root')
+    return "Go's table marks this function as the start of a stack.";
   if (site.isRoot) return 'The return address is undefined here, which marks the outermost frame.';
   if (unwinder === 'kernel-fp')
     return 'The kernel followed the frame pointer, and kept no record of how.';

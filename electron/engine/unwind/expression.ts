@@ -91,7 +91,6 @@ function run(expression: Uint8Array, stack: bigint[], context: ExpressionContext
       push(BigInt.asUintN(8 * size, machine.exactWord));
     } else if (name === 'skip' || name === 'bra') {
       if (name === 'skip' || pop() !== 0n) cursor.position += Number(operand);
-      if (cursor.position < 0 || cursor.remaining < 0) cursor.fail('it branches out of itself');
     } else if (name === 'const') push(operand);
     else if (name === 'addr') push(operand + context.bias);
     else if (name === 'plus_uconst') push(pop() + operand);

@@ -16,7 +16,7 @@ const selection = useSelection();
 const raw = ref(true);
 const query = ref('');
 
-const list = computed(() => selection.binary && { binary: selection.binary.id, raw: raw.value });
+const list = computed(() => selection.table && { ...selection.table, raw: raw.value });
 const { total, error, retry, rowAt, show } = usePages('listDeltas', () => list.value);
 const { data: located } = useQuery('locateDelta', () =>
   list.value && selection.address && total.value !== null
@@ -47,6 +47,16 @@ async function goTo(): Promise<void> {
           :placeholder="`Address or function in ${selection.binary.name}`"
           aria-label="Go to address or function"
         />
+        <select
+          v-if="(selection.overview?.tables.length ?? 0) > 1"
+          v-model="selection.source"
+          aria-label="Table"
+        >
+          <option :value="undefined">all tables</option>
+          <option v-for="{ source } in selection.overview?.tables" :key="source">
+            {{ source }}
+          </option>
+        </select>
         <label title="Off, equal neighbours are joined"
           ><input v-model="raw" type="checkbox" />raw</label
         >

@@ -2,19 +2,11 @@
 import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import NoBinary from '../../components/NoBinary.vue';
 import { useSelection } from '../../stores/selection.ts';
-import CodeView from './CodeView.vue';
-import { useListing } from './use-listing.ts';
+import CodeView from '../../components/code/CodeView.vue';
+import { useListing } from '../../components/code/use-listing.ts';
 
 const selection = useSelection();
-const {
-  data: listing,
-  error,
-  line,
-} = useListing(
-  () =>
-    selection.binary &&
-    selection.address && { binary: selection.binary.id, address: selection.address },
-);
+const { data: listing, error, line } = useListing(() => selection.place);
 </script>
 
 <template>

@@ -108,6 +108,7 @@ function onKey(event: KeyboardEvent): void {
     <p v-if="error" class="hint bad">{{ error }}</p>
     <p v-else-if="!workbench.capture" class="hint">
       Choose a process on the left and press Attach, or open a capture. Its flame graph grows here.
+      To see how a binary will unwind, drop it on the window.
     </p>
     <p v-else-if="boxes.length === 0" class="hint">
       No samples yet. A process is sampled only while it runs on a CPU.

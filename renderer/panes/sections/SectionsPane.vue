@@ -5,6 +5,7 @@ import NoBinary from '../../components/NoBinary.vue';
 import SortableTable, { type TableColumn } from '../../components/SortableTable.vue';
 import { grouped } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
+import FileMap from './FileMap.vue';
 
 const SECTION_COLUMNS: TableColumn<SectionInfo>[] = [
   { title: 'Section', key: 'name' },
@@ -40,8 +41,9 @@ const segment = computed(() =>
   overview.value?.segments.find((s) => s.type === 'LOAD' && holdsAddress(s.address, s.memorySize)),
 );
 
-function pickSection({ flags, address }: SectionInfo): void {
-  if (flags.includes('A')) selection.address = address;
+function pick({ address, offset, fileSize }: SectionInfo | SegmentInfo): void {
+  if (address !== '0x0') selection.address = address;
+  selection.bytes = { offset: Number(offset), size: fileSize };
 }
 </script>
 
@@ -52,13 +54,16 @@ function pickSection({ flags, address }: SectionInfo): void {
     <div v-else-if="overview" class="scroll padded">
       <p>
         <strong>{{ overview.file }}</strong>
-        <span class="muted">
+        <span class="muted facts">
           {{ overview.arch }}, {{ overview.type }}, {{ grouped(overview.size) }} bytes</span
         >
       </p>
       <p class="muted">
         Build id <span class="mono">{{ overview.buildId ?? overview.goBuildId ?? 'none' }}</span>
       </p>
+      <p v-if="overview.goVersion" class="muted">Built by {{ overview.goVersion }}</p>
+      <p v-if="overview.debugFile" class="muted">Debug file {{ overview.debugFile }}</p>
+      <FileMap :overview="overview" @pick="pick" />
       <p class="tags">
         <span
           v-for="(isPresent, name) in { ...overview.unwind, ...overview.debug }"
@@ -77,14 +82,14 @@ function pickSection({ flags, address }: SectionInfo): void {
         :columns="SECTION_COLUMNS"
         :rows="overview.sections"
         :selected="section"
-        @pick="pickSection"
+        @pick="pick"
       />
       <SortableTable
         label="Program headers"
         :columns="SEGMENT_COLUMNS"
         :rows="overview.segments"
         :selected="segment"
-        @pick="selection.address = $event.address"
+        @pick="pick"
       />
     </div>
   </section>
@@ -94,6 +99,10 @@ function pickSection({ flags, address }: SectionInfo): void {
 p {
   margin: 0 0 4px;
   overflow-wrap: anywhere;
+}
+
+.facts {
+  margin-left: 6px;
 }
 
 .tags {

@@ -192,7 +192,7 @@ describe('however a recording ends, its samples are kept and the target is unhar
     await using subject = await start(compile('chain.c'));
     const capture = scratchPath('full.unspool');
     const limited = `ulimit -f 64; trap '' XFSZ; exec "${process.execPath}" "$0" "$@"`;
-    const script = join(ROOT, 'dist/node/unspool.js');
+    const script = join(ROOT, 'dist/node/unspool.cjs');
     const args = [
       limited,
       script,
@@ -312,7 +312,7 @@ describe('as an ordinary user', () => {
     return {
       home,
       ids,
-      options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.js') },
+      options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.cjs') },
     };
   }
 

@@ -1,6 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { json, jsonLines, parseJsonLines, recordRunning, succeed, unspool } from '../../support/cli.ts';
+import {
+  json,
+  jsonLines,
+  parseJsonLines,
+  recordRunning,
+  succeed,
+  unspool,
+} from '../../support/cli.ts';
 import { needTools, scratchPath, tool } from '../../support/machine.ts';
 import { readelfRows } from '../../support/readelf.ts';
 import { compareByAddress, parseRow } from '../../support/rows.ts';
@@ -31,60 +38,84 @@ const SOURCE = readFileSync(subjectPath('go/main.go'), 'utf8').split('\n');
 const lineOf = (comment) => SOURCE.findIndex((line) => line.endsWith(`// ${comment}`)) + 1;
 
 async function symbolize(binary, addresses) {
-  const { stdout } = await succeed(['symbolize', binary, '--json'], { input: addresses.join('\n') });
+  const { stdout } = await succeed(['symbolize', binary, '--json'], {
+    input: addresses.join('\n'),
+  });
   return parseJsonLines(stdout).map(({ frames }) => frames);
 }
 
 function addr2line(release, binary, addresses) {
-  const output = tool(findGo(release), ['tool', 'addr2line', binary], { input: addresses.join('\n'), env: goEnvironment() });
+  const output = tool(findGo(release), ['tool', 'addr2line', binary], {
+    input: addresses.join('\n'),
+    env: goEnvironment(),
+  });
   return output.match(/.*\n.*\n/g).map((pair) => pair.trim().replace('\n', ' '));
 }
 
 /** Functions and their addresses, by the ELF symbol table, which we do not read for Go code. */
 function goSymbols(binary) {
-  const lines = tool('llvm-nm', ['-S', '--defined-only', binary]).matchAll(/^(\w+) (\w+) [tT] ((?:main|runtime)\.\w+)$/gm);
-  return [...lines].filter(([, , size]) => parseInt(size, 16) > 0).map(([, start, , name]) => [`0x${start}`, name]);
+  const lines = tool('llvm-nm', ['-S', '--defined-only', binary]).matchAll(
+    /^(\w+) (\w+) [tT] ((?:main|runtime)\.\w+)$/gm,
+  );
+  return [...lines]
+    .filter(([, , size]) => parseInt(size, 16) > 0)
+    .map(([, start, , name]) => [`0x${start}`, name]);
 }
 
-test.for(BUILDS)('the %s Go, %s: stripped of symbols and even sections, it reads as its debug data does', { timeout: 300_000 }, async ([release, variant], context) => {
-  needTools(context, 'llvm-objcopy', 'llvm-nm', ...(variant.includes('lld') ? ['ld.lld'] : []));
-  const full = buildGo(context, release, VARIANTS[variant]);
-  const [stripped, bare] = [scratchPath('stripped'), scratchPath('bare')];
-  tool('llvm-objcopy', ['--strip-all', full, stripped]);
-  // Without the header's pointer to them, the section headers are gone.
-  writeFileSync(bare, readFileSync(stripped).fill(0, 40, 48).fill(0, 60, 64));
+test.for(BUILDS)(
+  'the %s Go, %s: stripped of symbols and even sections, it reads as its debug data does',
+  { timeout: 300_000 },
+  async ([release, variant], context) => {
+    needTools(context, 'llvm-nm', ...(variant.includes('lld') ? ['ld.lld'] : []));
+    const full = buildGo(context, release, VARIANTS[variant]);
+    const { link = '' } = VARIANTS[variant];
+    const stripped = buildGo(context, release, { ...VARIANTS[variant], link: `${link} -s -w` });
+    const bare = scratchPath('bare');
+    // Without the header's pointer to them, the section headers are gone.
+    writeFileSync(bare, readFileSync(stripped).fill(0, 40, 48).fill(0, 60, 64));
 
-  const rows = await jsonLines('deltas', stripped, '--raw', '--source', 'pclntab');
-  expect(await jsonLines('deltas', bare, '--raw', '--source', 'pclntab')).toEqual(rows);
-  const plain = scratchPath('plain');
-  tool('llvm-objcopy', ['--decompress-debug-sections', full, plain]);
-  const theirs = readelfRows(plain, '.debug_frame').map(parseRow);
-  const { differences, compared } = compareByAddress(rows, theirs);
-  expect(differences).toEqual([]);
-  expect(compared).toBeGreaterThan(Math.max(3000, 0.995 * theirs.length));
+    const rows = await jsonLines('deltas', stripped, '--raw', '--source', 'pclntab');
+    expect(await jsonLines('deltas', bare, '--raw', '--source', 'pclntab')).toEqual(rows);
+    const theirs = readelfRows(full, '.debug_frame').map(parseRow);
+    const { differences, compared } = compareByAddress(rows, theirs);
+    expect(differences).toEqual([]);
+    expect(compared).toBeGreaterThan(Math.max(3000, 0.995 * theirs.length));
 
-  const symbols = goSymbols(full);
-  const named = await symbolize(bare, symbols.map(([address]) => address));
-  expect(symbols.length).toBeGreaterThan(400);
-  expect(named.map((frames) => frames.at(-1).function)).toEqual(symbols.map(([, name]) => name));
+    const symbols = goSymbols(full);
+    const named = await symbolize(
+      bare,
+      symbols.map(([address]) => address),
+    );
+    expect(symbols.length).toBeGreaterThan(400);
+    expect(named.map((frames) => frames.at(-1).function)).toEqual(symbols.map(([, name]) => name));
 
-  // addr2line gives the outermost function with the innermost line. It cannot read every variant.
-  if (['x86-64', 'arm64', 'cgo'].includes(variant)) {
-    const addresses = rows.map(({ start, end }) => `0x${(Math.floor((+start + +end) / 8) * 4).toString(16)}`).filter((at, index) => +at >= rows[index].start);
-    const ours = (await symbolize(stripped, addresses)).map((f) => `${f.at(-1).function} ${f[0].file ?? ''}:${f[0].line ?? -1}`);
-    expect(ours).toEqual(addr2line(release, full, addresses));
-  }
+    // addr2line gives the outermost function with the innermost line. It cannot read every variant.
+    if (['x86-64', 'arm64', 'cgo'].includes(variant)) {
+      const addresses = rows
+        .map(({ start, end }) => `0x${(Math.floor((+start + +end) / 8) * 4).toString(16)}`)
+        .filter((at, index) => +at >= rows[index].start);
+      const ours = (await symbolize(stripped, addresses)).map(
+        (f) => `${f.at(-1).function} ${f[0].file ?? ''}:${f[0].line ?? -1}`,
+      );
+      expect(ours).toEqual(addr2line(release, full, addresses));
+    }
 
-  const level2 = await jsonLines('deltas', stripped, '--function', 'main.level2');
-  const every = Array.from({ length: level2.at(-1).end - level2[0].start }, (_, at) => (+level2[0].start + at).toString(16));
-  const file = subjectPath('go/main.go');
-  expect(await symbolize(bare, every)).toContainEqual([
-    { function: 'main.inner', file, line: lineOf('calls leaf') },
-    { function: 'main.middle', file, line: lineOf('calls inner') },
-    { function: 'main.level2', file, line: lineOf('calls middle') },
-  ]);
-  expect((await json('deltas', full, '--check', '--function', 'main.')).findings.filter(({ severity }) => severity === 'fault')).toEqual([]);
-});
+    const level2 = await jsonLines('deltas', stripped, '--function', 'main.level2');
+    const every = Array.from({ length: level2.at(-1).end - level2[0].start }, (_, at) =>
+      (+level2[0].start + at).toString(16),
+    );
+    const file = subjectPath('go/main.go');
+    expect(await symbolize(bare, every)).toContainEqual([
+      { function: 'main.inner', file, line: lineOf('calls leaf') },
+      { function: 'main.middle', file, line: lineOf('calls inner') },
+      { function: 'main.level2', file, line: lineOf('calls middle') },
+    ]);
+    // cgo's own assembly, which gcc builds, does lack CFI.
+    const { findings } = JSON.parse((await unspool(['deltas', full, '--check', '--json'])).stdout);
+    const faults = findings.filter(({ severity }) => severity === 'fault');
+    expect(faults.filter((fault) => !/^crosscall/.test(fault.function))).toEqual([]);
+  },
+);
 
 describe.for(['system', 'current'])('the %s Go', (release) => {
   test('a stripped program unwinds to its root, frameless leaf included', async (context) => {
@@ -100,34 +131,52 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
     const program = buildGo(context, release, { link: '-X main.stepped=yes' });
     const wrong = await jsonLines('deltas', program, '--wrong');
     const steps = (await stepThrough(program, 'fp', { GODEBUG: 'asyncpreemptoff=1' })).filter(
-      ({ frames, trueReturns }) => /^main\.(le|init)/.test(frames[0].name) && trueReturns.length > 0,
+      ({ frames, trueReturns }) =>
+        /^main\.(le|init)/.test(frames[0].name) && trueReturns.length > 0,
     );
     const causes = new Set();
     for (const { frames, trueReturns } of steps) {
       const at = +frames[0].elfAddress;
       const range = wrong.find(({ start, end }) => +start <= at && at < +end);
-      expect([frames[0].elfAddress, range !== undefined]).toEqual([frames[0].elfAddress, frames[1].address !== trueReturns[0]]);
+      expect([frames[0].elfAddress, range !== undefined]).toEqual([
+        frames[0].elfAddress,
+        frames[1].address !== trueReturns[0],
+      ]);
       causes.add(range?.cause);
     }
     expect(causes).toEqual(new Set([undefined, 'prologue', 'epilogue', 'frameless-leaf']));
   });
 
-  test.for(['amd64', 'arm64'])('on %s the collapsed form is far smaller, and keeps assembly exact', async (GOARCH, context) => {
-    const program = buildGo(context, release, { env: { GOARCH } });
-    const { compact, collapsed, bytesPerRow } = await json('deltas', program, '--stats');
-    expect(bytesPerRow).toBeLessThan(4);
-    expect(collapsed.compact.bytes).toBeLessThan(compact.bytes / 3);
-    expect(collapsed.wrong.map(({ cause }) => cause).sort()).toEqual(['epilogue', 'frameless-leaf', 'prologue']);
-    const rows = await jsonLines('deltas', program, '--collapsed');
-    expect(rows.length).toBe(collapsed.rows);
-    const sourceOf = async (name) => {
-      const [{ start }] = await jsonLines('deltas', program, '--function', name);
-      return rows.find((row) => +row.start <= start && +start < row.end).source;
-    };
-    expect([await sourceOf('main.level1'), await sourceOf('runtime.memmove')]).toEqual(['frame-pointer', 'pclntab']);
-    const { functions } = await json('deltas', program, '--check', '--function', 'main.le');
-    expect(functions.map((each) => `${each.function} ${each.use}`)).toEqual(['main.leaf frameless-leaf', 'main.level2 kept', 'main.level1 kept']);
-  });
+  test.for(['amd64', 'arm64'])(
+    'on %s the collapsed form is far smaller, and keeps assembly exact',
+    async (GOARCH, context) => {
+      const program = buildGo(context, release, { env: { GOARCH } });
+      const { compact, collapsed, bytesPerRow } = await json('deltas', program, '--stats');
+      expect(bytesPerRow).toBeLessThan(4);
+      expect(collapsed.compact.bytes).toBeLessThan(compact.bytes / 3);
+      expect(collapsed.wrong.map(({ cause }) => cause).sort()).toEqual([
+        'epilogue',
+        'frameless-leaf',
+        'prologue',
+      ]);
+      const rows = await jsonLines('deltas', program, '--collapsed');
+      expect(rows.length).toBe(collapsed.rows);
+      const sourceOf = async (name) => {
+        const [{ start }] = await jsonLines('deltas', program, '--function', name);
+        return rows.find((row) => +row.start <= start && +start < row.end).source;
+      };
+      expect([await sourceOf('main.level1'), await sourceOf('runtime.memmove')]).toEqual([
+        'frame-pointer',
+        'pclntab',
+      ]);
+      const { functions } = await json('deltas', program, '--check', '--function', 'main.le');
+      expect(functions.map((each) => `${each.function} ${each.use}`)).toEqual([
+        'main.leaf frameless-leaf',
+        'main.level2 kept',
+        'main.level1 kept',
+      ]);
+    },
+  );
 });
 
 test('a table from before Go 1.16, or with an unknown magic number, is named', async (context) => {
@@ -135,7 +184,10 @@ test('a table from before Go 1.16, or with an unknown magic number, is named', a
   const { sections, goVersion } = await json('sections', program);
   expect(tool(findGo('system'), ['version'])).toContain(` ${goVersion} `);
   const at = Number(sections.find(({ name }) => name === '.gopclntab').offset);
-  for (const [byte, message] of [[0xfb, /Go 1\.15 or earlier/], [0x77, /0xffffff77 is no known magic/]]) {
+  for (const [byte, message] of [
+    [0xfb, /Go 1\.15 or earlier/],
+    [0x77, /0xffffff77 is no known magic/],
+  ]) {
     writeFileSync(program, readFileSync(program).with(at, byte));
     expect((await unspool(['deltas', program])).stderr).toMatch(message);
   }

@@ -2,7 +2,13 @@ import { copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { json, jsonLines, recordRunning, succeed, unspool } from '../../support/cli.ts';
-import { needTools, scratchFolder, scratchPath, systemLibrary, tool } from '../../support/machine.ts';
+import {
+  needTools,
+  scratchFolder,
+  scratchPath,
+  systemLibrary,
+  tool,
+} from '../../support/machine.ts';
 import { differences, readelfRows, rowText } from '../../support/readelf.ts';
 import { compareByAddress, parseRow } from '../../support/rows.ts';
 import { explainAll, folded, TO_MAIN } from '../../support/stacks.ts';
@@ -22,32 +28,46 @@ function splitDebugFile(program, debugFile, ...flags) {
 }
 
 describe('.debug_frame', () => {
-  test.for(['none', 'zlib', 'zlib-gnu', 'zstd'])("compressed with %s gives readelf's rows", async (method) => {
-    // Enough records that compressing them pays, or the section would be left as it is.
-    const functions = Array.from({ length: 300 }, (_, n) => `.cfi_startproc; nop; .cfi_def_cfa_offset ${16 * n}; nop; .cfi_endproc`);
-    const library = assemble(`.cfi_sections .debug_frame\n${functions.join('\n')}`);
-    const expected = readelfRows(library, '.debug_frame');
-    tool('objcopy', [`--compress-debug-sections=${method}`, library]);
-    const [table] = (await json('sections', library)).tables;
-    expect(table.fileOffset === null).toBe(method !== 'none');
-    expect(await rawRows(library, 'debug_frame')).toEqual(expected);
+  test.for(['none', 'zlib', 'zlib-gnu', 'zstd'])(
+    "compressed with %s gives readelf's rows",
+    async (method) => {
+      // Enough records that compressing them pays, or the section would be left as it is.
+      const functions = Array.from(
+        { length: 300 },
+        (_, n) => `.cfi_startproc; nop; .cfi_def_cfa_offset ${16 * n}; nop; .cfi_endproc`,
+      );
+      const library = assemble(`.cfi_sections .debug_frame\n${functions.join('\n')}`);
+      const expected = readelfRows(library, '.debug_frame');
+      tool('objcopy', [`--compress-debug-sections=${method}`, library]);
+      const [table] = (await json('sections', library)).tables;
+      expect(table.fileOffset === null).toBe(method !== 'none');
+      expect(await rawRows(library, 'debug_frame')).toEqual(expected);
 
-    if (method !== 'zstd') return;
-    const { offset } = (await json('sections', library)).sections.find(({ name }) => name === '.debug_frame');
-    writeFileSync(library, readFileSync(library).with(Number(offset), 9));
-    expect((await unspool(['deltas', library])).stderr).toContain('unsupported compression');
-  });
+      if (method !== 'zstd') return;
+      const { offset } = (await json('sections', library)).sections.find(
+        ({ name }) => name === '.debug_frame',
+      );
+      writeFileSync(library, readFileSync(library).with(Number(offset), 9));
+      expect((await unspool(['deltas', library])).stderr).toContain('unsupported compression');
+    },
+  );
 
   test.for([
     ['gcc', ''],
     ['clang', ' -gdwarf64'],
-  ])('alone unwinds every instruction of %s%s code, and is named as the source', async ([compiler, flags], context) => {
-    needTools(context, compiler);
-    const steps = await stepThrough(compile('chain.c', `${DEBUG_FRAME_ONLY}${flags} -DSTEPPED`, compiler), 'dwarf');
-    expect(wrongSteps(steps)).toEqual([]);
-    const { frames } = steps.find((step) => step.frames[0].name === 'leaf');
-    expect(frames.map(({ method }) => method).join()).toMatch(/^(debug_frame,){5}(eh_frame,?)+$/);
-  });
+  ])(
+    'alone unwinds every instruction of %s%s code, and is named as the source',
+    async ([compiler, flags], context) => {
+      needTools(context, compiler);
+      const steps = await stepThrough(
+        compile('chain.c', `${DEBUG_FRAME_ONLY}${flags} -DSTEPPED`, compiler),
+        'dwarf',
+      );
+      expect(wrongSteps(steps)).toEqual([]);
+      const { frames } = steps.find((step) => step.frames[0].name === 'leaf');
+      expect(frames.map(({ method }) => method).join()).toMatch(/^(debug_frame,){5}(eh_frame,?)+$/);
+    },
+  );
 
   test('records of functions that the linker dropped cover nothing', async () => {
     const program = compile('spin.c', `${DEBUG_FRAME_ONLY} -ffunction-sections -Wl,--gc-sections`);
@@ -65,32 +85,45 @@ describe('.debug_frame', () => {
     expect(explainAll(capture)[0].stop.code).toBe('no-rule');
     expect((await folded(capture, '--debug-dir', folder)).share(`${TO_MAIN};outer;spin$`)).toBe(1);
     const { frames } = await json('explain', capture, '--sample', 0, '--debug-dir', folder);
-    expect(frames[1]).toMatchObject({ method: 'debug_frame', row: { record: { file: join(folder, 'any name') } } });
+    expect(frames[1]).toMatchObject({
+      method: 'debug_frame',
+      row: { record: { file: join(folder, 'any name') } },
+    });
   });
 
-  test.for(['--build-id', '--build-id=none'])('is found by debuglink, and refused by name if it is from another build (%s)', async (flag) => {
-    const [program, other] = ['', ' -O0'].map((more) => compile('spin.c', `${DEBUG_FRAME_ONLY}${more} -Wl,${flag}`));
-    const expected = readelfRows(program, '.debug_frame');
-    const debugFile = join(dirname(program), 'spin.debug');
-    splitDebugFile(program, debugFile);
-    tool('objcopy', [`--add-gnu-debuglink=${debugFile}`, program]);
-    expect(await rawRows(program, 'debug_frame')).toEqual(expected);
-    expect(await rawRows(debugFile, 'debug_frame')).toEqual(expected);
+  test.for(['--build-id', '--build-id=none'])(
+    'is found by debuglink, and refused by name if it is from another build (%s)',
+    async (flag) => {
+      const [program, other] = ['', ' -O0'].map((more) =>
+        compile('spin.c', `${DEBUG_FRAME_ONLY}${more} -Wl,${flag}`),
+      );
+      const expected = readelfRows(program, '.debug_frame');
+      const debugFile = join(dirname(program), 'spin.debug');
+      splitDebugFile(program, debugFile);
+      tool('objcopy', [`--add-gnu-debuglink=${debugFile}`, program]);
+      expect(await rawRows(program, 'debug_frame')).toEqual(expected);
+      expect(await rawRows(debugFile, 'debug_frame')).toEqual(expected);
 
-    splitDebugFile(other, `${other}.debug`);
-    renameSync(`${other}.debug`, debugFile);
-    const { stdout, stderr } = await succeed(['deltas', program]);
-    expect(stdout).not.toContain('debug_frame');
-    expect(stderr).toContain(`${debugFile} is not the debug file of ${program}`);
-  });
+      splitDebugFile(other, `${other}.debug`);
+      renameSync(`${other}.debug`, debugFile);
+      const { stdout, stderr } = await succeed(['deltas', program]);
+      expect(stdout).not.toContain('debug_frame');
+      expect(stderr).toContain(`${debugFile} is not the debug file of ${program}`);
+    },
+  );
 });
 
 describe('SFrame', () => {
   async function expectSameAsEhFrame(binary, atLeast) {
     const ours = await jsonLines('deltas', binary, '--raw', '--source', 'sframe');
     // The PLT's FDE is an expression, where SFrame has plain rows; --check compares those.
-    const theirs = readelfRows(binary).map(parseRow).filter(({ cfa, fp }) => cfa !== 'exp' || fp === 'exp');
-    const { differences, compared } = compareByAddress(ours, theirs);
+    const theirs = readelfRows(binary)
+      .map(parseRow)
+      .filter(({ cfa, fp }) => cfa !== 'exp' || fp === 'exp');
+    // GNU ld 2.45 and 2.46 give the jump in .plt.got the rule of a stub that has pushed a word.
+    const stubs = (await json('sections', binary)).sections.find(({ name }) => name === '.plt.got');
+    const trusted = theirs.filter(({ start }) => start !== stubs?.address);
+    const { differences, compared } = compareByAddress(ours, trusted);
     expect(differences).toEqual([]);
     expect(compared).toBeGreaterThanOrEqual(atLeast);
     return ours;
@@ -102,14 +135,20 @@ describe('SFrame', () => {
     test("has the rules of the same build's .eh_frame", async (context) => {
       const program = compile('chain.c', flagsFor(context));
       const { sections } = await json('sections', program);
-      expect(readFileSync(program)[Number(sections.find(({ name }) => name === '.sframe').offset) + 2]).toBe(version);
+      expect(
+        readFileSync(program)[Number(sections.find(({ name }) => name === '.sframe').offset) + 2],
+      ).toBe(version);
       const rows = await expectSameAsEhFrame(program, 25);
       expect(rows.some(({ cfa }) => cfa === 'r10+0')).toBe(version === 3);
     });
 
     test('has rows of every width', async (context) => {
-      const body = (gap, offset) => `.cfi_startproc; .skip ${gap}, 0x90; .cfi_def_cfa_offset ${offset}; .cfi_offset %rbp, -${offset}; nop; .cfi_endproc`;
-      const library = assemble([body(1, 16), body(300, 1024), body(70000, 100016)].join('\n'), flagsFor(context));
+      const body = (gap, offset) =>
+        `.cfi_startproc; .skip ${gap}, 0x90; .cfi_def_cfa_offset ${offset}; .cfi_offset %rbp, -${offset}; nop; .cfi_endproc`;
+      const library = assemble(
+        [body(1, 16), body(300, 1024), body(70000, 100016)].join('\n'),
+        flagsFor(context),
+      );
       await expectSameAsEhFrame(library, 6);
     });
 
@@ -117,11 +156,15 @@ describe('SFrame', () => {
       const program = compile('plt.c', `${flagsFor(context)} -Wl,-z,lazy`);
       // A program's own .eh_frame is read only for exceptions, so it runs without.
       const bytes = readFileSync(program);
-      const { offset, size } = (await json('sections', program)).sections.find(({ name }) => name === '.eh_frame');
+      const { offset, size } = (await json('sections', program)).sections.find(
+        ({ name }) => name === '.eh_frame',
+      );
       writeFileSync(program, bytes.fill(0, Number(offset), Number(offset) + size));
       const steps = await stepThrough(program, 'dwarf');
       for (const { frames, trueReturns } of steps) {
-        expect(frames.slice(1, trueReturns.length + 1).map(({ address }) => address)).toEqual(trueReturns);
+        expect(frames.slice(1, trueReturns.length + 1).map(({ address }) => address)).toEqual(
+          trueReturns,
+        );
       }
       const inStub = steps.filter(({ frames }) => frames[0].name === 'puts@plt');
       expect(inStub.map(({ frames }) => frames[0].method)).toEqual(Array(4).fill('sframe'));
@@ -152,12 +195,21 @@ describe("arm64: every row equals readelf's", () => {
     expect(differences(ours, readelfRows(libc))).toEqual([]);
   });
 
-  test.for(['standard', 'pac-ret+b-key'])('with -mbranch-protection=%s', async (protection, context) => {
-    needTools(context, 'clang', 'ld.lld', ARM64_GCC);
-    const program = compile('chain.c', `-O2 --target=aarch64-linux-gnu -fuse-ld=lld -mbranch-protection=${protection}`, 'clang');
-    expect(tool('readelf', ['--debug-dump=frames', program])).toMatch(/negate_ra_state|window_save/);
-    expect(await rawRows(program, 'eh_frame')).toEqual(readelfRows(program));
-  });
+  test.for(['standard', 'pac-ret+b-key'])(
+    'with -mbranch-protection=%s',
+    async (protection, context) => {
+      needTools(context, 'clang', 'ld.lld', ARM64_GCC);
+      const program = compile(
+        'chain.c',
+        `-O2 --target=aarch64-linux-gnu -fuse-ld=lld -mbranch-protection=${protection}`,
+        'clang',
+      );
+      expect(tool('readelf', ['--debug-dump=frames', program])).toMatch(
+        /negate_ra_state|window_save/,
+      );
+      expect(await rawRows(program, 'eh_frame')).toEqual(readelfRows(program));
+    },
+  );
 });
 
 test('a table of over 2^21 rows is read in a small heap, and is right at its end', async () => {
@@ -166,7 +218,8 @@ test('a table of over 2^21 rows is read in a small heap, and is right at its end
     .rept ${pairs}; push %rax; .cfi_adjust_cfa_offset 8; pop %rax; .cfi_adjust_cfa_offset -8; .endr
     nop; .cfi_def_cfa_offset 4096; last: ret; .cfi_endproc`);
   const smallHeap = { env: { ...process.env, NODE_OPTIONS: '--max-old-space-size=48' } };
-  const run = async (...flags) => JSON.parse((await succeed(['deltas', library, '--json', ...flags], smallHeap)).stdout);
+  const run = async (...flags) =>
+    JSON.parse((await succeed(['deltas', library, '--json', ...flags], smallHeap)).stdout);
   expect((await run('--stats')).rawRows).toBe(2 * pairs + 2);
   const last = parseInt(/(\w+) t last/.exec(tool('nm', [library]))[1], 16);
   expect((await run('--at', last.toString(16))).cfa).toBe('rsp+4096');

@@ -15,13 +15,29 @@ function captureOf(program) {
   const stack = output.subarray(8 * 33);
   const elf = ElfFile.open(program);
   const [code] = elf.loads;
-  const mapping = { pid: process.pid, tid: process.pid, path: program, buildId: elf.buildId, inode: null, offset: 0n };
+  const mapping = {
+    pid: process.pid,
+    tid: process.pid,
+    path: program,
+    buildId: elf.buildId,
+    inode: null,
+    offset: 0n,
+  };
   Object.assign(mapping, { start: code.address, end: code.address + BigInt(code.fileSize) });
   elf.close();
   const path = writeCapture({ arch: 'arm64' }, (writer) => {
     const images = new ImageKeeper(writer);
     const [start, end] = [mapping.start, mapping.end].map((address) => `0x${address.toString(16)}`);
-    writer.addEvent({ type: 'mapping', time: 0, pid: 1, start, end, offset: '0x0', path: program, ...images.identify(mapping) });
+    writer.addEvent({
+      type: 'mapping',
+      time: 0,
+      pid: 1,
+      start,
+      end,
+      offset: '0x0',
+      path: program,
+      ...images.identify(mapping),
+    });
     images.close();
     // Twice, since the second walk meets only addresses that have been looked up before.
     for (const time of [1, 2]) writer.addSample(makeSample({ pid: 1, time, registers, stack }));
@@ -36,7 +52,9 @@ test.for([
   '-O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables -mbranch-protection=standard',
 ])('%s', (flags, context) => {
   needTools(context, ARM64_GCC, 'qemu-aarch64');
-  const capture = captureOf(compile('arm64-snapshot.c', `${flags} -static -Wl,--build-id`, ARM64_GCC));
+  const capture = captureOf(
+    compile('arm64-snapshot.c', `${flags} -static -Wl,--build-id`, ARM64_GCC),
+  );
   const explanations = explainAll(capture, 'dwarf');
   expect(explanations.length).toBe(2);
   for (const explanation of explanations) {
@@ -44,8 +62,16 @@ test.for([
     expect(explanation.stop.code).toBe('root');
   }
   // A signature is seven random bits, so any one of them may be zero, but hardly all.
-  const wasSigned = explanations[1].frames.some(({ steps }) => steps[1]?.note?.includes('signature'));
+  const wasSigned = explanations[1].frames.some(({ steps }) =>
+    steps[1]?.note?.includes('signature'),
+  );
   expect(wasSigned).toBe(flags.includes('protection'));
   // The leaf has no frame, so frame pointers lose its caller.
-  if (!flags.includes('omit')) expect(names(explainAll(capture, 'fp')[0]).slice(0, 4)).toEqual(['snapshot', 'level2', 'level1', 'main']);
+  if (!flags.includes('omit'))
+    expect(names(explainAll(capture, 'fp')[0]).slice(0, 4)).toEqual([
+      'snapshot',
+      'level2',
+      'level1',
+      'main',
+    ]);
 });

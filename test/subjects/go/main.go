@@ -24,6 +24,9 @@ func middle(value int) int {
 	return inner(value) * 3 // calls inner
 }
 
+// Without a stack check, the stepper is not led into the scheduler.
+//
+//go:nosplit
 //go:noinline
 func level2(value int) int {
 	if value&1 == 0 {
@@ -32,6 +35,7 @@ func level2(value int) int {
 	return middle(value) // calls middle
 }
 
+//go:nosplit
 //go:noinline
 func level1(value int) int {
 	var locals [40]int

@@ -45,7 +45,7 @@ export const arm64: Architecture = {
   registerName,
   pltStub,
   goFramePointerRange,
-  paddingAt: (code, address) => (PADDING.includes(at(code, address)) ? 4 : 0),
+  paddingAt: (bytes, offset) => (PADDING.includes(instructionOf(bytes, offset)) ? 4 : 0),
   setsFramePointer(code, start, end) {
     const bytes = code(start, Math.min(end - start, LONGEST_FUNCTION));
     for (let offset = 0; offset < bytes.length; offset += 4) {

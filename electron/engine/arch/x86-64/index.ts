@@ -32,13 +32,13 @@ function operandLength(modrm: number, sib: number): number {
   return 1 + (base === 4 ? 1 : 0) + (mode === 1 ? 1 : mode === 2 || longForm ? 4 : 0);
 }
 
-function paddingAt(code: CodeReader, address: number): number {
-  const bytes = code(address, 15);
-  if (bytes[0] === 0xcc || bytes[0] === 0) return 1;
-  const prefixes = bytes.findIndex((byte) => byte !== 0x66 && byte !== 0x2e);
-  if (bytes[prefixes] === 0x90) return prefixes + 1;
-  const isLongNop = startsWith(bytes, [0x0f, 0x1f], prefixes);
-  return isLongNop ? prefixes + 2 + operandLength(bytes[prefixes + 2], bytes[prefixes + 3]) : 0;
+function paddingAt(bytes: Uint8Array, at: number): number {
+  if (bytes[at] === 0xcc || bytes[at] === 0) return 1;
+  let opcode = at;
+  while (bytes[opcode] === 0x66 || bytes[opcode] === 0x2e) opcode++;
+  if (bytes[opcode] === 0x90) return opcode + 1 - at;
+  const isLongNop = bytes[opcode] === 0x0f && bytes[opcode + 1] === 0x1f;
+  return isLongNop ? opcode + 2 + operandLength(bytes[opcode + 2], bytes[opcode + 3]) - at : 0;
 }
 
 function followsCall(code: CodeReader, address: number): boolean {

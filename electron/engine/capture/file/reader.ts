@@ -1,6 +1,6 @@
 import { closeSync, fstatSync } from 'node:fs';
 import {
-  memorySource,
+  MemorySource,
   openRegularFile,
   PagedSource,
   readFileRange,
@@ -52,7 +52,7 @@ export class CaptureReader {
   }
 
   private checkHeader(): void {
-    const head = memorySource(this.path, readFileRange(this.fd, 0, 256));
+    const head = new MemorySource(this.path, readFileRange(this.fd, 0, 256));
     if (!hasMagic(head, CAPTURE_MAGIC)) {
       throw new UserError(
         `${this.path} is not an Unspool capture: it is ${describeKind(head)}.`,

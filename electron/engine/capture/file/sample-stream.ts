@@ -10,7 +10,8 @@ import { SampleDecoder } from './sample-decoder.ts';
 export class SampleStream {
   private readonly reader: CaptureReader;
   private readonly decoder: SampleDecoder;
-  private cursor = new Cursor(new Uint8Array(0), '');
+  private content: Uint8Array = new Uint8Array(0);
+  private cursor = new Cursor(this.content, '');
   private chunkIndex = -1;
   private chunkEnd = 0;
   private next = 0;
@@ -41,9 +42,10 @@ export class SampleStream {
   private enterChunk(chunkIndex: number): void {
     const chunk = this.reader.sampleChunks[chunkIndex];
     if (chunk.isKey) this.decoder.reset();
-    const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.cursor.bytes);
+    const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.content);
     const region = `The chunk at byte ${chunk.offset} of ${this.reader.path}`;
-    this.cursor = new Cursor(this.reader.content(chunk, dictionary), region);
+    this.content = this.reader.content(chunk, dictionary);
+    this.cursor = new Cursor(this.content, region);
     this.chunkIndex = chunkIndex;
     this.next = chunk.firstSample;
     this.chunkEnd = chunk.firstSample + chunk.subject;

@@ -67,7 +67,7 @@ export function splitRecords(buffer: ArrayBuffer, epoch: bigint, into: PerfRecor
 }
 
 function fields({ batch, start, end }: PerfRecord): Cursor {
-  return new Cursor(new Uint8Array(batch.buffer, start, end - start), 'A perf record', start);
+  return new Cursor(new Uint8Array(batch.buffer), 'A perf record', start, start, end);
 }
 
 export function readSample(record: PerfRecord, arch: Architecture, sample: Sample): void {
@@ -115,14 +115,14 @@ export function readMapping(record: PerfRecord): ReportedMapping {
   const [start, length, offset] = [cursor.u64(), cursor.u64(), cursor.u64()];
   const identity = new Cursor(cursor.take(24), 'A perf record');
   const hasBuildId = (record.misc & MISC_MMAP_BUILD_ID) !== 0;
-  const buildIdBytes = hasBuildId ? identity.bytes.subarray(4, 4 + identity.u8()) : [];
+  const buildIdBytes = hasBuildId ? identity.take(identity.u32() & 0xff) : new Uint8Array(0);
   return {
     pid,
     tid,
     start,
     end: start + length,
     offset,
-    buildId: buildIdBytes.length > 0 ? hexBytes(Uint8Array.from(buildIdBytes), '') : null,
+    buildId: buildIdBytes.length > 0 ? hexBytes(buildIdBytes, '') : null,
     inode: hasBuildId ? null : identity.skip(8).u64(),
     path: cursor.skip(8).string(),
   };

@@ -1,8 +1,8 @@
 import { fstatSync, statSync } from 'node:fs';
 import { fileOffset, hex } from '../../binary/addresses.ts';
-import { FileSource } from '../../binary/byte-source.ts';
+import { FileSource, readUncached } from '../../binary/byte-source.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
-import { contentDigest, readUncached, stampOf } from '../../binary/identity.ts';
+import { contentDigest, stampOf } from '../../binary/identity.ts';
 import { attempt } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import { IMAGE_BLOCK_BYTES } from '../file/chunks.ts';
@@ -114,7 +114,7 @@ export class ImageKeeper {
     const { size } = elf.source;
     for (let at = 0; at < size; at += IMAGE_BLOCK_BYTES) {
       const length = Math.min(IMAGE_BLOCK_BYTES, size - at);
-      const bytes = readUncached(elf, at, length);
+      const bytes = readUncached(elf.source, at, length);
       // The file shrank. With a block missing, the copy is never used.
       if (bytes.length < length) return;
       this.writer.addImageBlock(id, at / IMAGE_BLOCK_BYTES, bytes);

@@ -1,7 +1,7 @@
 /** Reads a binary out of a running process, for when it has no file that we can open. */
 import { closeSync, openSync } from 'node:fs';
 import { fileOffset, runtimeAddress, runtimeBase } from '../../binary/addresses.ts';
-import { memorySource, readFileRange } from '../../binary/byte-source.ts';
+import { MemorySource, readFileRange } from '../../binary/byte-source.ts';
 import { DT } from '../../binary/dynamic.ts';
 import { ElfFile } from '../../binary/elf-file.ts';
 import { PF, PT } from '../../binary/elf-headers.ts';
@@ -27,7 +27,7 @@ function readMemory(tid: number, address: bigint, length: number): Uint8Array | 
 
 /** Section headers are not loaded, so the ELF header must stop pointing at them. */
 function withoutSections(name: string, bytes: Uint8Array): ElfFile | undefined {
-  return attempt(() => new ElfFile(memorySource(name, bytes.fill(0, 40, 48).fill(0, 60, 64))));
+  return attempt(() => new ElfFile(new MemorySource(name, bytes.fill(0, 40, 48).fill(0, 60, 64))));
 }
 
 export interface LoadedHeaders {
@@ -89,7 +89,7 @@ export function readVdso(mapping: ReportedMapping): { elf: ElfFile; readFrom: st
   );
   for (const from of own ? [mapping, own] : [mapping]) {
     const bytes = readMemory(from.tid, from.start, Number(size));
-    const elf = bytes && attempt(() => new ElfFile(memorySource('[vdso]', bytes)));
+    const elf = bytes && attempt(() => new ElfFile(new MemorySource('[vdso]', bytes)));
     if (elf) return { elf, readFrom: `/proc/${from.tid}/mem` };
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
 import type { FileOffset } from '../../binary/addresses.ts';
-import { sliceSource } from '../../binary/byte-source.ts';
+import { SliceSource } from '../../binary/byte-source.ts';
 import { readDebugSection } from '../../binary/debug-sections.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { attempt } from '../../support/errors.ts';
@@ -39,7 +39,7 @@ export class CfiTable implements UnwindTable {
     this.arch = architectureOf(elf.header.machine);
     this.records = records;
     this.header = header;
-    this.interpreter = new Interpreter(records);
+    this.interpreter = new Interpreter(records, this.arch);
   }
 
   find(address: number): TableEntry | undefined {
@@ -56,8 +56,8 @@ export class CfiTable implements UnwindTable {
     return (this.entries ??= yield* scanEntries(this.records));
   }
 
-  rows(entry: TableEntry, visit: RowVisitor): void {
-    this.interpreter.rows(this.records.fde(entry.offset), visit);
+  rows(entry: TableEntry, visit: RowVisitor, everyRegister = false): void {
+    this.interpreter.rows(this.records.fde(entry.offset), visit, everyRegister);
   }
 
   describe(entry: TableEntry): RecordListing[] {
@@ -83,7 +83,7 @@ export function openEhFrame(elf: ElfFile): CfiTable | undefined {
   const rest = header && elf.loadedSource('.eh_frame', header.framesStart);
   if (header === undefined || rest === undefined) return undefined;
   const size = measure(new CfiRecords('eh_frame', rest, elf.base, header.framesStart), header);
-  const bytes = sliceSource(rest.name, rest, 0, size);
+  const bytes = new SliceSource(rest.name, rest, 0, size);
   const records = new CfiRecords('eh_frame', bytes, elf.base, header.framesStart);
   return new CfiTable(elf, records, elf.fileOffsetOf(header.framesStart) ?? null, header);
 }

@@ -45,8 +45,12 @@ export class Instruction {
     this.kind = kind;
   }
 
-  decode(cursor: Cursor, cie: Cie, pointers: PointerContext): void {
-    const opcode = cursor.u8();
+  locationAfter(location: number): number {
+    if (this.action === 'advance') return location + this.value;
+    return this.action === 'set-location' ? this.value : location;
+  }
+
+  decode(opcode: number, cursor: Cursor, cie: Cie, pointers: PointerContext): void {
     const operand = opcode & 0x3f;
     if (opcode >= 0xc0) this.set('restore', 'restore', operand);
     else if (opcode >= 0x80) {

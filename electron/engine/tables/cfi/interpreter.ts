@@ -1,3 +1,4 @@
+import type { Architecture } from '../../arch/architecture.ts';
 import type { Cursor } from '../../binary/cursor.ts';
 import { FrameRule } from '../frame-rule.ts';
 import type { RowVisitor } from '../unwind-table.ts';
@@ -5,84 +6,103 @@ import { Instruction } from './instructions.ts';
 import type { CfiRecords, Cie, Fde } from './records.ts';
 
 const DEEPEST_REMEMBERING = 4096;
+const NOP = 0x00;
+const DEF_CFA_OFFSET = 0x0e;
+/** In an opcode's top two bits. */
+const ADVANCE_LOC = 1;
+const OFFSET = 2;
 
 /** Runs CFA programs, turning them into rows. */
 export class Interpreter {
   private readonly records: CfiRecords;
+  private readonly arch: Architecture;
   private readonly initialRules = new Map<Cie, FrameRule>();
   private readonly instruction = new Instruction();
 
-  constructor(records: CfiRecords) {
+  constructor(records: CfiRecords, arch: Architecture) {
     this.records = records;
+    this.arch = arch;
   }
 
-  rows({ cie, instructions, start, end }: Fde, visit: RowVisitor): void {
-    let initial = this.initialRules.get(cie);
-    if (initial === undefined) {
-      const empty = FrameRule.empty(cie.returnRegister, cie.augmentation.includes('S'));
-      initial = this.run(this.records.cieInstructions(cie), cie, empty, 0, Infinity, () => false);
-      this.initialRules.set(cie, initial);
-    }
-    this.run(instructions, cie, initial, start, end, visit);
-  }
-
-  /** Returns the rule in force where it stopped. */
-  private run(
-    cursor: Cursor,
-    cie: Cie,
-    initial: FrameRule,
-    start: number,
-    end: number,
-    visit: RowVisitor,
-  ): FrameRule {
-    const instruction = this.instruction;
+  rows({ cie, instructions, start, end }: Fde, visit: RowVisitor, everyRegister: boolean): void {
+    const initial = this.initialRules.get(cie) ?? this.runCie(cie);
+    const { fp, sp } = this.arch;
     // The whole rule is remembered, CFA included; the location is not.
     const remembered: FrameRule[] = [];
     let rule = initial;
     let location = start;
-    while (cursor.remaining > 0 && location < end) {
-      instruction.decode(cursor, cie, this.records);
-      const { action, value } = instruction;
-      if (action === 'advance' || action === 'set-location') {
-        const next = Math.min(end, action === 'advance' ? location + value : value);
-        if (next < location) cursor.fail('DW_CFA_set_loc moves backwards');
-        if (next > location && visit(location, next, rule) === true) return rule;
-        location = next;
-      } else if (action === 'remember-state') {
-        if (remembered.push(rule) > DEEPEST_REMEMBERING) cursor.fail('too many states are saved');
-      } else if (action === 'restore-state') {
-        rule = remembered.pop() ?? cursor.fail('DW_CFA_restore_state has no state to restore');
-      } else {
-        rule = apply(instruction, rule, initial);
+    while (instructions.remaining > 0 && location < end) {
+      const opcode = instructions.u8();
+      const operand = opcode & 0x3f;
+      let next = location;
+      // Nearly every instruction is one of the first four, which are worth a short cut.
+      if (opcode >> 6 === ADVANCE_LOC) next += operand * cie.codeAlignment;
+      else if (opcode === DEF_CFA_OFFSET) rule = rule.withCfaOffset(instructions.uleb());
+      else if (opcode >> 6 === OFFSET) {
+        const offset = instructions.uleb() * cie.dataAlignment || 0;
+        const matters =
+          everyRegister || operand === fp || operand === sp || operand === cie.returnRegister;
+        if (matters) rule = rule.withRegister(operand, 'offset', offset);
+      } else if (opcode !== NOP) {
+        rule = this.execute(opcode, instructions, cie, rule, initial, remembered);
+        next = this.instruction.locationAfter(location);
       }
+      if (next === location) continue;
+      if (next < location) instructions.fail('DW_CFA_set_loc moves backwards');
+      if (visit(location, Math.min(next, end), rule) === true) return;
+      location = next;
     }
     if (location < end) visit(location, end, rule);
+  }
+
+  private runCie(cie: Cie): FrameRule {
+    const empty = FrameRule.empty(cie.returnRegister, cie.augmentation.includes('S'));
+    const remembered: FrameRule[] = [];
+    let rule = empty;
+    for (const cursor = this.records.cieInstructions(cie); cursor.remaining > 0;) {
+      rule = this.execute(cursor.u8(), cursor, cie, rule, empty, remembered);
+    }
+    this.initialRules.set(cie, rule);
     return rule;
   }
-}
 
-function apply(instruction: Instruction, rule: FrameRule, initial: FrameRule): FrameRule {
-  const { register, value, expression } = instruction;
-  switch (instruction.action) {
-    case 'cfa-offset':
-      return rule.withCfaOffset(value);
-    case 'rule':
-      return rule.withRegister(register, instruction.kind, value, expression);
-    case 'cfa':
-      return rule.withCfa(register, value);
-    case 'cfa-register':
-      return rule.withCfa(register, rule.cfaOffset);
-    case 'cfa-expression':
-      return expression ? rule.withCfaExpression(expression) : rule;
-    case 'restore': {
-      const first = initial.ruleFor(register);
-      return first
-        ? rule.withRegister(register, first.kind, first.value, first.expression)
-        : rule.withoutRegister(register);
+  private execute(
+    opcode: number,
+    cursor: Cursor,
+    cie: Cie,
+    rule: FrameRule,
+    initial: FrameRule,
+    remembered: FrameRule[],
+  ): FrameRule {
+    const { instruction } = this;
+    instruction.decode(opcode, cursor, cie, this.records);
+    const { register, value, expression } = instruction;
+    switch (instruction.action) {
+      case 'cfa-offset':
+        return rule.withCfaOffset(value);
+      case 'rule':
+        return rule.withRegister(register, instruction.kind, value, expression);
+      case 'cfa':
+        return rule.withCfa(register, value);
+      case 'cfa-register':
+        return rule.withCfa(register, rule.cfaOffset);
+      case 'cfa-expression':
+        return expression ? rule.withCfaExpression(expression) : rule;
+      case 'restore': {
+        const first = initial.ruleFor(register);
+        return first
+          ? rule.withRegister(register, first.kind, first.value, first.expression)
+          : rule.withoutRegister(register);
+      }
+      case 'remember-state':
+        if (remembered.push(rule) > DEEPEST_REMEMBERING) cursor.fail('too many states are saved');
+        return rule;
+      case 'restore-state':
+        return remembered.pop() ?? cursor.fail('DW_CFA_restore_state has no state to restore');
+      case 'toggle-signed':
+        return rule.withSignedReturn(!rule.signedReturn);
+      default:
+        return rule;
     }
-    case 'toggle-signed':
-      return rule.withSignedReturn(!rule.signedReturn);
-    default:
-      return rule;
   }
 }

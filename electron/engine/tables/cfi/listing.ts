@@ -33,9 +33,9 @@ export function listFde(records: CfiRecords, fde: Fde, arch: Architecture): Reco
     let location = fde.start;
     try {
       while (cursor.remaining > 0 && !listing.isFull) {
-        instruction.decode(cursor, cie, records);
+        instruction.decode(cursor.u8(), cursor, cie, records);
         const moves = instruction.action === 'advance' || instruction.action === 'set-location';
-        if (moves) location = instruction.value + (instruction.action === 'advance' ? location : 0);
+        location = instruction.locationAfter(location);
         const operands = moves ? `to ${address(location)}` : operandText(instruction, arch);
         const text = `DW_CFA_${instruction.name} ${operands}`.trim();
         listing.addUpTo(

@@ -19,8 +19,8 @@ const VERSIONS = [1, 3, 4, 5];
 
 export interface RecordHeader {
   offset: number;
-  /** Where the fields after the CIE id or pointer start. */
-  bodyOffset: number;
+  /** The rest of the record, after the CIE id or pointer. It can be read once. */
+  body: Cursor;
   nextOffset: number;
   /** An FDE's CIE; null if this record is a CIE. */
   cieOffset: number | null;
@@ -33,6 +33,8 @@ export interface Cie {
   codeAlignment: number;
   dataAlignment: number;
   returnRegister: number;
+  /** Its FDEs have augmentation data. */
+  isAugmented: boolean;
   pointerEncoding: number;
   instructionsOffset: number;
   nextOffset: number;
@@ -64,16 +66,17 @@ export class CfiRecords implements PointerContext {
 
   /** Null at the zero length that ends a table. */
   header(offset: number): RecordHeader | null {
-    const cursor = Cursor.upTo(this.bytes, offset, 20);
-    const shortLength = cursor.u32();
+    const prefix = Cursor.upTo(this.bytes, offset, 12);
+    const shortLength = prefix.u32();
     if (shortLength === 0) return null;
     const isLong = shortLength === LENGTH_IS_64_BIT;
-    const length = isLong ? cursor.size64() : shortLength;
-    const idOffset = cursor.offset;
+    const length = isLong ? prefix.size64() : shortLength;
+    const idOffset = prefix.offset;
     const nextOffset = idOffset + length;
     if (length < 4 || nextOffset > this.bytes.size) {
       this.fail(offset, `a record's length, ${length}, does not fit the section`);
     }
+    const cursor = this.bytes.cursor(idOffset, length);
     let cieOffset: number | null;
     if (this.dialect === 'eh_frame') {
       const distance = cursor.u32();
@@ -82,11 +85,7 @@ export class CfiRecords implements PointerContext {
       const id = isLong ? cursor.distance64() : cursor.i32();
       cieOffset = id === -1 ? null : id;
     }
-    return { offset, bodyOffset: cursor.offset, nextOffset, cieOffset };
-  }
-
-  private body({ bodyOffset, nextOffset }: RecordHeader): Cursor {
-    return Cursor.at(this.bytes, bodyOffset, nextOffset - bodyOffset);
+    return { offset, body: cursor, nextOffset, cieOffset };
   }
 
   hasReadCie(offset: number): boolean {
@@ -102,7 +101,7 @@ export class CfiRecords implements PointerContext {
   private readCie(offset: number): Cie {
     const header = this.header(offset);
     if (header?.cieOffset !== null) this.fail(offset, 'there is no CIE here');
-    const cursor = this.body(header);
+    const cursor = header.body;
     const version = cursor.u8();
     if (!VERSIONS.includes(version)) this.fail(offset, `CIE version ${version} is unknown`);
     const augmentation = cursor.string();
@@ -113,6 +112,7 @@ export class CfiRecords implements PointerContext {
       offset,
       version,
       augmentation,
+      isAugmented: augmentation.startsWith('z'),
       codeAlignment: cursor.uleb(),
       dataAlignment: cursor.sleb(),
       returnRegister: version === 1 ? cursor.u8() : cursor.uleb(),
@@ -138,7 +138,7 @@ export class CfiRecords implements PointerContext {
   }
 
   cieInstructions({ instructionsOffset, nextOffset }: Cie): Cursor {
-    return Cursor.at(this.bytes, instructionsOffset, nextOffset - instructionsOffset);
+    return this.bytes.cursor(instructionsOffset, nextOffset - instructionsOffset);
   }
 
   fde(offset: number, header = this.header(offset)): Fde {
@@ -150,11 +150,11 @@ export class CfiRecords implements PointerContext {
       if (!(error instanceof FormatError)) throw error;
       this.fail(offset, `the FDE's CIE cannot be read (${error.problem})`);
     }
-    const cursor = this.body(header);
+    const cursor = header.body;
     const start = readPointer(cursor, cie.pointerEncoding, this);
     const size = readEncoded(cursor, cie.pointerEncoding);
     if (size < 0) this.fail(offset, 'the FDE covers a negative number of bytes');
-    if (cie.augmentation.startsWith('z')) cursor.skip(cursor.uleb());
+    if (cie.isAugmented) cursor.skip(cursor.uleb());
     return { offset, start, end: start + size, cie, instructions: cursor };
   }
 }

@@ -53,7 +53,7 @@ export class SearchHeader {
 
   private field(index: number, field: 0 | 1): number {
     const size = encodedSize(this.encoding);
-    const cursor = Cursor.at(this.bytes, this.offsetOf(index) + field * size, size);
+    const cursor = this.bytes.cursor(this.offsetOf(index) + field * size, size);
     return readPointer(cursor, this.encoding, this.context);
   }
 

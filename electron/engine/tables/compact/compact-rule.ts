@@ -7,7 +7,16 @@ import type { FrameRule, RegisterRule } from '../frame-rule.ts';
 export const RULE_BYTES = 16;
 
 /** docs/tables.md says what each means. The numbers are part of the exported format. */
-export const Kind = { none: 0, plain: 1, load: 2, plt: 3, root: 4, signal: 5, stackSwitch: 6, unsupported: 7 } as const;
+export const Kind = {
+  none: 0,
+  plain: 1,
+  load: 2,
+  plt: 3,
+  root: 4,
+  signal: 5,
+  stackSwitch: 6,
+  unsupported: 7,
+} as const;
 export const Saved = { unchanged: 0, atCfa: 1, inRegister: 2, atFramePointer: 3, lost: 4 } as const;
 const FLAG = { signedReturn: 0x40, exactCaller: 0x80 };
 
@@ -22,7 +31,15 @@ export interface CompactRule {
   fp: [how: number, value: number];
 }
 
-const BLANK: CompactRule = { kind: 0, flags: 0, cfaRegister: 0, cfaOffset: 0, operand: 0, ra: [0, 0], fp: [0, 0] };
+const BLANK: CompactRule = {
+  kind: 0,
+  flags: 0,
+  cfaRegister: 0,
+  cfaOffset: 0,
+  operand: 0,
+  ra: [0, 0],
+  fp: [0, 0],
+};
 export const NO_RULE = BLANK;
 export const UNSUPPORTED: CompactRule = { ...BLANK, kind: Kind.unsupported };
 
@@ -51,11 +68,17 @@ function compactCfa(rule: FrameRule, arch: Architecture): Partial<CompactRule> |
     return { ...base, kind: Kind.load, operand: operands.at(2) ?? 0 };
   }
   // The threshold is 11, or 9 with indirect branch tracking, so it is read and not assumed.
-  const isPlt = shape === PLT_SHAPE && second.register === arch.pc && `${operands[1]} ${operands[2]} ${operands[6]}` === '0 15 3';
+  const isPlt =
+    shape === PLT_SHAPE &&
+    second.register === arch.pc &&
+    `${operands[1]} ${operands[2]} ${operands[6]}` === '0 15 3';
   return isPlt ? { ...base, kind: Kind.plt, operand: operands[4] } : undefined;
 }
 
-function compactSaved(rule: RegisterRule | undefined, arch: Architecture): CompactRule['ra'] | undefined {
+function compactSaved(
+  rule: RegisterRule | undefined,
+  arch: Architecture,
+): CompactRule['ra'] | undefined {
   if (rule === undefined || rule.kind === 'same') return [Saved.unchanged, 0];
   if (rule.kind === 'undefined') return [Saved.lost, 0];
   if (rule.kind === 'offset') return [Saved.atCfa, rule.value];
@@ -78,15 +101,18 @@ export function compactRule(rule: FrameRule, arch: Architecture): CompactRule | 
   const fp = compactSaved(rule.ruleFor(arch.fp), arch);
   if (fp === undefined) return 'The frame pointer is computed';
   const sp = rule.ruleFor(arch.sp);
-  if (sp && (sp.kind !== 'value-offset' || sp.value !== 0)) return 'The stack pointer has a rule of its own';
+  if (sp && (sp.kind !== 'value-offset' || sp.value !== 0))
+    return 'The stack pointer has a rule of its own';
   if (ra[0] === Saved.unchanged && rule.returnRegister !== arch.linkRegister) {
     if (rule.returnRegister === arch.pc) return 'The return address has no rule';
     [ra[0], ra[1]] = [Saved.inRegister, rule.returnRegister];
   }
 
-  const flags = (rule.signedReturn ? FLAG.signedReturn : 0) | (rule.interruptsCaller ? FLAG.exactCaller : 0);
+  const flags =
+    (rule.signedReturn ? FLAG.signedReturn : 0) | (rule.interruptsCaller ? FLAG.exactCaller : 0);
   const compact = { ...BLANK, ...cfa, flags, ra, fp };
-  if (compact.cfaRegister < 0 || compact.cfaRegister >= arch.registerCount) return 'The CFA has no usable register';
+  if (compact.cfaRegister < 0 || compact.cfaRegister >= arch.registerCount)
+    return 'The CFA has no usable register';
   const fits = [compact.cfaOffset, ra[1], fp[1]].every((value) => (value | 0) === value);
   return fits && compact.operand >>> 8 === 0 ? compact : 'An offset is too large';
 }
@@ -100,7 +126,14 @@ export function needsOtherRegisters(rule: CompactRule, arch: Architecture): bool
 
 export function encodeRule(rule: CompactRule): Buffer {
   const bytes = Buffer.alloc(RULE_BYTES);
-  bytes.set([rule.kind | rule.flags, rule.cfaRegister, rule.operand, rule.ra[0] | (rule.fp[0] << 4)]);
-  [rule.cfaOffset, rule.ra[1], rule.fp[1]].forEach((value, index) => bytes.writeInt32LE(value, 4 + 4 * index));
+  bytes.set([
+    rule.kind | rule.flags,
+    rule.cfaRegister,
+    rule.operand,
+    rule.ra[0] | (rule.fp[0] << 4),
+  ]);
+  [rule.cfaOffset, rule.ra[1], rule.fp[1]].forEach((value, index) =>
+    bytes.writeInt32LE(value, 4 + 4 * index),
+  );
   return bytes;
 }

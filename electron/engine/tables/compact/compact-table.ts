@@ -5,7 +5,15 @@ import { UserError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import type { RowSource } from '../deltas.ts';
 import type { FrameRule } from '../frame-rule.ts';
-import { compactRule, encodeRule, NO_RULE, RULE_BYTES, UNSUPPORTED, type CompactRule } from './compact-rule.ts';
+import { RuleCache } from '../rule-cache.ts';
+import {
+  compactRule,
+  encodeRule,
+  NO_RULE,
+  RULE_BYTES,
+  UNSUPPORTED,
+  type CompactRule,
+} from './compact-rule.ts';
 
 const HEADER_BYTES = 32;
 const PAGE_ENTRY_BYTES = 4;
@@ -38,7 +46,7 @@ export interface CompactLayout {
  */
 export class Compactor {
   private readonly arch: Architecture;
-  private readonly pooled = new WeakMap<FrameRule, PooledRule>();
+  private readonly pooled = new RuleCache((rule) => this.pool(rule));
   /** Encoded rules, in hexadecimal, by number. */
   private readonly ids = new Map<string, number>([[encodeRule(NO_RULE).toString('hex'), 0]]);
   private onRow: ((start: number, id: number) => void) | undefined;
@@ -53,13 +61,12 @@ export class Compactor {
 
   private pool(rule: FrameRule): PooledRule {
     const converted = compactRule(rule, this.arch);
-    const [compact, reason] = typeof converted === 'string' ? [UNSUPPORTED, converted] : [converted, null];
+    const [compact, reason] =
+      typeof converted === 'string' ? [UNSUPPORTED, converted] : [converted, null];
     const key = encodeRule(compact).toString('hex');
     const id = this.ids.get(key) ?? this.ids.size;
     this.ids.set(key, id);
-    const pooled = { id, compact, reason };
-    this.pooled.set(rule, pooled);
-    return pooled;
+    return { id, compact, reason };
   }
 
   private emit(start: number, id: number): void {
@@ -71,7 +78,7 @@ export class Compactor {
 
   /** Rows must come in order, and not overlap. */
   add(start: number, end: number, rule: FrameRule): PooledRule {
-    const pooled = this.pooled.get(rule) ?? this.pool(rule);
+    const pooled = this.pooled.get(rule);
     if (this.rows === 0) this.start = start;
     else if (start !== this.end) this.emit(this.end, 0);
     this.emit(start, pooled.id);
@@ -88,7 +95,8 @@ export class Compactor {
       .map((rowBytes) => {
         const addressBits = 8 * rowBytes - Math.max(1, Math.ceil(Math.log2(rules)));
         const pages = Math.floor(span / 2 ** addressBits) + 1;
-        const bytes = HEADER_BYTES + rules * RULE_BYTES + (pages + 1) * PAGE_ENTRY_BYTES + rows * rowBytes;
+        const bytes =
+          HEADER_BYTES + rules * RULE_BYTES + (pages + 1) * PAGE_ENTRY_BYTES + rows * rowBytes;
         return { rows, rules, rowBytes, addressBits, pages, bytes };
       })
       .filter(({ addressBits }) => addressBits >= 0)
@@ -98,11 +106,15 @@ export class Compactor {
 
   static *encode(source: RowSource, elf: ElfFile, arch: Architecture): Work<Buffer> {
     const compactor = new Compactor(arch);
-    const add = (start: number, end: number, rule: FrameRule): void => void compactor.add(start, end, rule);
+    const add = (start: number, end: number, rule: FrameRule): void =>
+      void compactor.add(start, end, rule);
     yield* source.visit(add);
     const { rows, rules, rowBytes, addressBits, pages, bytes } = compactor.layout();
     if (bytes > LARGEST_TABLE) {
-      throw new UserError(`The compact table of ${elf.name} would exceed 1 GiB.`, 'Run --check on it.');
+      throw new UserError(
+        `The compact table of ${elf.name} would exceed 1 GiB.`,
+        'Run --check on it.',
+      );
     }
     const first = rows === 0 ? 0 : compactor.start;
     const table = Buffer.alloc(bytes);
@@ -117,12 +129,17 @@ export class Compactor {
     const pageSize = 2 ** addressBits;
     let nextPage = 0;
     const startPages = (last: number): void => {
-      for (; nextPage <= last; nextPage++) table.writeUInt32LE(compactor.rows, pagesAt + nextPage * PAGE_ENTRY_BYTES);
+      for (; nextPage <= last; nextPage++)
+        table.writeUInt32LE(compactor.rows, pagesAt + nextPage * PAGE_ENTRY_BYTES);
     };
     compactor.rows = 0;
     compactor.onRow = (start, id) => {
       startPages(Math.floor((start - first) / pageSize));
-      table.writeUIntLE(id * pageSize + ((start - first) % pageSize), rowsAt + compactor.rows * rowBytes, rowBytes);
+      table.writeUIntLE(
+        id * pageSize + ((start - first) % pageSize),
+        rowsAt + compactor.rows * rowBytes,
+        rowBytes,
+      );
     };
     yield* source.visit(add);
     compactor.emit(compactor.end, 0);

@@ -44,7 +44,11 @@ export class CollapsedList implements RowSource {
         ? (func.flags & FunctionFlag.assembly) !== 0
         : (attempt(() => pclntab.fileAt(func, func.start))?.endsWith('.s') ?? true);
     const isCollapsed = !isAssembly && firstRule.role === null;
-    return { func, isCollapsed, ranges: attempt(() => framePointerRanges(pclntab, func, arch, code)) ?? [] };
+    return {
+      func,
+      isCollapsed,
+      ranges: attempt(() => framePointerRanges(pclntab, func, arch, code)) ?? [],
+    };
   }
 
   /** The frames above are found by frame pointer, so an exact row must say where that was saved. */

@@ -2,7 +2,8 @@
 import type { Architecture, CodeReader, GoFrameSpan } from '../../arch/architecture.ts';
 import type { GoFunction, Pclntab } from './pclntab.ts';
 
-export type FramePointerState = 'valid' | 'prologue' | 'epilogue' | 'frameless-leaf' | 'no-frame-pointer';
+export type FramePointerState =
+  'valid' | 'prologue' | 'epilogue' | 'frameless-leaf' | 'no-frame-pointer';
 
 export interface FramePointerRange {
   start: number;
@@ -43,10 +44,12 @@ export function framePointerRanges(
     extend(valid[0], span.isFirst ? 'prologue' : 'epilogue');
     extend(valid[1], 'valid');
   }
-  if (ranges.length === 0) extend(codeEnd, spans.length === 0 ? 'frameless-leaf' : 'no-frame-pointer');
+  if (ranges.length === 0)
+    extend(codeEnd, spans.length === 0 ? 'frameless-leaf' : 'no-frame-pointer');
   // What follows the last return is the prologue's call for more stack.
   const frameEnd = spans.at(-1)?.end ?? func.start;
-  const returnBytes = frameEnd < codeEnd && arch.isReturn(code, frameEnd) ? pclntab.header.quantum : 0;
+  const returnBytes =
+    frameEnd < codeEnd && arch.isReturn(code, frameEnd) ? pclntab.header.quantum : 0;
   extend(frameEnd + returnBytes, 'epilogue');
   extend(codeEnd, 'prologue');
   return ranges;

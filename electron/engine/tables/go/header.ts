@@ -1,6 +1,5 @@
 /** Finds and reads the header of Go's pclntab. */
 import type { ByteSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { PF } from '../../binary/elf-headers.ts';
 import { occurrences } from '../../binary/pointers.ts';
@@ -9,7 +8,11 @@ import { attempt, UserError } from '../../support/errors.ts';
 /** By the release that introduced each. */
 export type Layout = 116 | 118 | 120;
 
-const LAYOUTS: Record<number, Layout | undefined> = { 0xfffffffa: 116, 0xfffffff0: 118, 0xfffffff1: 120 };
+const LAYOUTS: Record<number, Layout | undefined> = {
+  0xfffffffa: 116,
+  0xfffffff0: 118,
+  0xfffffff1: 120,
+};
 const MAGIC_BEFORE_116 = 0xfffffffb;
 const SECTIONS = ['.gopclntab', '.data.rel.ro.gopclntab'];
 
@@ -34,10 +37,13 @@ export function indexEntryBytes(layout: Layout): number {
 }
 
 function readHeader(bytes: ByteSource, start: number): PclntabHeader {
-  const cursor = Cursor.at(bytes, 0, 72);
+  const cursor = bytes.cursor(0, 72);
   const magic = cursor.u32();
   if (magic === MAGIC_BEFORE_116) {
-    throw new UserError(`${bytes.name} is from Go 1.15 or earlier.`, 'Unspool reads Go 1.16 and later.');
+    throw new UserError(
+      `${bytes.name} is from Go 1.15 or earlier.`,
+      'Unspool reads Go 1.16 and later.',
+    );
   }
   const layout = LAYOUTS[magic] ?? cursor.fail(`0x${magic.toString(16)} is no known magic number`);
   const quantum = cursor.skip(2).u8();
@@ -66,7 +72,10 @@ function* search(elf: ElfFile): Generator<PclntabHeader> {
 }
 
 /** Those that a search turns up may belong to another program, embedded in this one as data. */
-export function headerCandidates(elf: ElfFile): { headers: Iterable<PclntabHeader>; isCertain: boolean } {
+export function headerCandidates(elf: ElfFile): {
+  headers: Iterable<PclntabHeader>;
+  isCertain: boolean;
+} {
   const section = SECTIONS.map((name) => elf.section(name)).find(Boolean);
   if (section) {
     const header = readHeader(elf.sectionSource(section), elf.relative(section.address));

@@ -18,18 +18,27 @@ export interface ModuleData {
   functionData: number | undefined;
 }
 
-function findFunctionData(header: PclntabHeader, field: (word: number) => number | undefined, isInTable: boolean): number | undefined {
+function findFunctionData(
+  header: PclntabHeader,
+  field: (word: number) => number | undefined,
+  isInTable: boolean,
+): number | undefined {
   const position = FUNCTION_DATA[header.layout];
   if (position === undefined || !isInTable) return position && field(position);
   // Since Go 1.26 it follows the function records. Its field moves, so it is found by its value.
-  const values = Array.from({ length: FIELDS_ADDED_SINCE + 1 }, (_, extra) => field(position + extra));
-  const following = values.filter((value) => value !== undefined).filter((value) => value > header.start + header.functions);
+  const values = Array.from({ length: FIELDS_ADDED_SINCE + 1 }, (_, extra) =>
+    field(position + extra),
+  );
+  const following = values
+    .filter((value) => value !== undefined)
+    .filter((value) => value > header.start + header.functions);
   return following.length > 0 ? Math.min(...following) : undefined;
 }
 
 export function readModuleData(header: PclntabHeader, pointers: Pointers): ModuleData | undefined {
   for (const start of pointers.to(header.start)) {
-    const field = (word: number): number | undefined => attempt(() => pointers.at(start + 8 * word));
+    const field = (word: number): number | undefined =>
+      attempt(() => pointers.at(start + 8 * word));
     if (field(NAMES) !== header.start + header.names) continue;
     const [text, maxPc] = [field(TEXT), field(MAX_PC)];
     if (text === undefined || maxPc === undefined) continue;

@@ -4,14 +4,22 @@ import type { ElfFile } from '../../binary/elf-file.ts';
 import type { Work } from '../../support/work.ts';
 import type { FrameRule, Role } from '../frame-rule.ts';
 import { ListingBuilder } from '../listing-builder.ts';
-import type { EntryIndex, RecordListing, RowVisitor, TableEntry, UnwindTable } from '../unwind-table.ts';
+import type {
+  EntryIndex,
+  RecordListing,
+  RowVisitor,
+  TableEntry,
+  UnwindTable,
+} from '../unwind-table.ts';
 import { FunctionFlag, Pclntab, type GoFunction } from './pclntab.ts';
 
 const ROOTS = ['goexit', 'mstart', 'rt0_go'];
 const INJECTED = ['asyncPreempt', 'sigpanic', 'sigpanic0'];
 /** Go 1.16 has no flag for these. */
 const SWITCHERS =
-  'asmcgocall cgocallback clone gogo jmpdefer mcall morestack nanotime1 systemstack walltime1'.split(' ');
+  'asmcgocall cgocallback clone gogo jmpdefer mcall morestack nanotime1 systemstack walltime1'.split(
+    ' ',
+  );
 const RUNTIME = new TextEncoder().encode('runtime.');
 
 /** Unwind rules from the stack pointer tables of a Go binary. */
@@ -78,7 +86,9 @@ export class PclntabTable implements UnwindTable {
       if (isTop) return rule.withRegister(linkRegister, 'undefined');
       return rule.withRegister(linkRegister, depth > 0 ? 'offset' : 'same', depth > 0 ? -depth : 0);
     };
-    this.pclntab.visitValues(func, func.spTable, (start, end, depth) => visit(start, end, ruleAt(depth)));
+    this.pclntab.visitValues(func, func.spTable, (start, end, depth) =>
+      visit(start, end, ruleAt(depth)),
+    );
   }
 
   describe(entry: TableEntry): RecordListing[] {
@@ -86,21 +96,33 @@ export class PclntabTable implements UnwindTable {
     const { bytes, layout, values } = pclntab.header;
     const func = this.functionOf(entry);
     const address = (moduleOffset: number): Hex => hex(pclntab.elf.absolute(moduleOffset));
-    const flags = Object.entries({ 'top frame': 1, 'writes sp': 2, assembly: 4 }).filter(([, bit]) => func.flags & bit);
+    const flags = Object.entries({ 'top frame': 1, 'writes sp': 2, assembly: 4 }).filter(
+      ([, bit]) => func.flags & bit,
+    );
 
     const record = new ListingBuilder(`Function record at ${hex(func.offset)}`, bytes, func.offset);
     record.add(layout === 116 ? 8 : 4, `entry ${address(func.start)}`);
     record.add(4, `name ${pclntab.name(func.nameOffset)}`);
     record.add(8, 'size of arguments, deferreturn');
     record.add(4, `pcsp table at ${hex(values + func.spTable)}`);
-    record.add(8, `file and line tables: starts in ${pclntab.fileAt(func, func.start) ?? 'no file'}`);
+    record.add(
+      8,
+      `file and line tables: starts in ${pclntab.fileAt(func, func.start) ?? 'no file'}`,
+    );
     record.add(layout === 120 ? 12 : 8, `${func.tableCount} more tables, unit ${func.unit}`);
-    record.add(4, `flags: ${flags.map(([name]) => name).join(', ') || 'none'}; ${func.dataCount} data`);
+    record.add(
+      4,
+      `flags: ${flags.map(([name]) => name).join(', ') || 'none'}; ${func.dataCount} data`,
+    );
 
     const first = values + func.spTable;
     const steps = new ListingBuilder(`pcsp table at ${hex(first)}`, bytes, first);
     pclntab.visitValues(func, func.spTable, (start, end, depth, next) => {
-      steps.addUpTo(next, `sp is lowered by ${depth} over ${address(start)}..${address(end)}`, address(start));
+      steps.addUpTo(
+        next,
+        `sp is lowered by ${depth} over ${address(start)}..${address(end)}`,
+        address(start),
+      );
       return steps.isFull;
     });
     return [record.done(), steps.done()];

@@ -1,4 +1,4 @@
-import { Cursor, readString, startsWith } from '../../binary/cursor.ts';
+import { Cursor, readString } from '../../binary/cursor.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { Pointers } from '../../binary/pointers.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
@@ -32,7 +32,12 @@ export interface GoFunction {
 }
 
 /** `next` is where the step's bytes end in the pclntab. Return true to stop. */
-export type ValueVisitor = (start: number, end: number, value: number, next: number) => boolean | void;
+export type ValueVisitor = (
+  start: number,
+  end: number,
+  value: number,
+  next: number,
+) => boolean | void;
 
 /** Go's table of functions. Nothing is read until it is asked for, so its size does not matter. */
 export class Pclntab {
@@ -74,7 +79,7 @@ export class Pclntab {
   }
 
   private u32(offset: number): number {
-    return Cursor.at(this.header.bytes, offset, 4).u32();
+    return this.header.bytes.cursor(offset, 4).u32();
   }
 
   private indexOffset(index: number): number {
@@ -94,15 +99,23 @@ export class Pclntab {
   }
 
   function(index: number): GoFunction {
-    return this.readFunction(this.recordOffset(index), this.startOf(index), this.startOf(index + 1));
+    return this.readFunction(
+      this.recordOffset(index),
+      this.startOf(index),
+      this.startOf(index + 1),
+    );
   }
 
   readFunction(offset: number, start: number, end: number): GoFunction {
     const { bytes, layout } = this.header;
-    const cursor = Cursor.at(bytes, offset, this.recordBytes);
+    const cursor = bytes.cursor(offset, this.recordBytes);
     if (layout === 116) cursor.skip(8);
     else if (this.module.text + cursor.u32() !== start) {
-      throw new FormatError(bytes.name, offset, "a function's record and the index give different addresses");
+      throw new FormatError(
+        bytes.name,
+        offset,
+        "a function's record and the index give different addresses",
+      );
     }
     return {
       start,
@@ -130,8 +143,10 @@ export class Pclntab {
 
   /** The rest of a name that has this prefix. Other names are not decoded. */
   nameAfter(prefix: Uint8Array, offset: number): string | undefined {
-    const { bytes } = Cursor.upTo(this.header.bytes, this.header.names + offset, prefix.length);
-    return startsWith(bytes, prefix) ? this.name(offset + prefix.length) : undefined;
+    const cursor = Cursor.upTo(this.header.bytes, this.header.names + offset, prefix.length);
+    const matches =
+      cursor.remaining === prefix.length && prefix.every((byte) => byte === cursor.u8());
+    return matches ? this.name(offset + prefix.length) : undefined;
   }
 
   fileAt(func: GoFunction, address: number): string | null {
@@ -161,7 +176,7 @@ export class Pclntab {
     if (table === 0) return;
     const { bytes, values, quantum } = this.header;
     let cursor = Cursor.upTo(bytes, values + table, VALUES_READ);
-    for (let start = func.start, value = -1; start < func.end; ) {
+    for (let start = func.start, value = -1; start < func.end;) {
       if (cursor.remaining < LONGEST_STEP) cursor = Cursor.upTo(bytes, cursor.offset, VALUES_READ);
       const change = cursor.uleb();
       if (change === 0 && start > func.start) return;

@@ -23,7 +23,14 @@ function readNumber(cursor: Cursor, size: number, isSigned: boolean): number {
 }
 
 /** The words are offsets: of the CFA, the return address unless that is fixed, and the frame pointer. */
-function plainRule(base: FrameRule, words: Cursor, size: number, hasOwnRa: boolean, cfaRegister: number, arch: Architecture): FrameRule {
+function plainRule(
+  base: FrameRule,
+  words: Cursor,
+  size: number,
+  hasOwnRa: boolean,
+  cfaRegister: number,
+  arch: Architecture,
+): FrameRule {
   let rule = base.withCfa(cfaRegister, readNumber(words, size, true));
   for (const register of hasOwnRa ? [base.returnRegister, arch.fp] : [arch.fp]) {
     const offset = words.remaining > 0 ? readNumber(words, size, true) : 0;
@@ -39,23 +46,35 @@ function flexibleRule(base: FrameRule, words: Cursor, size: number, arch: Archit
     const control = words.remaining > 0 ? readNumber(words, size, false) : 0;
     const [register, isLoad] = [control >>> 3, (control & CONTROL.dereference) !== 0];
     const hasRegister = (control & CONTROL.register) !== 0;
-    if ((target === null && !hasRegister) || register > 127) words.fail('a control word is invalid');
+    if ((target === null && !hasRegister) || register > 127)
+      words.fail('a control word is invalid');
     if (control === 0) continue;
     const offset = readNumber(words, size, true);
     if (target === null) {
-      rule = isLoad ? rule.withCfaExpression(registerPlus(register, offset, true)) : rule.withCfa(register, offset);
+      rule = isLoad
+        ? rule.withCfaExpression(registerPlus(register, offset, true))
+        : rule.withCfa(register, offset);
     } else if (!hasRegister) {
       rule = rule.withRegister(target, isLoad ? 'offset' : 'value-offset', offset);
     } else if (!isLoad && offset === 0) {
       rule = rule.withRegister(target, 'register', register);
     } else {
-      rule = rule.withRegister(target, isLoad ? 'expression' : 'value-expression', 0, registerPlus(register, offset));
+      rule = rule.withRegister(
+        target,
+        isLoad ? 'expression' : 'value-expression',
+        0,
+        registerPlus(register, offset),
+      );
     }
   }
   return rule;
 }
 
-export function* readRows(section: SframeSection, func: SframeFunction, arch: Architecture): Generator<SframeRow> {
+export function* readRows(
+  section: SframeSection,
+  func: SframeFunction,
+  arch: Architecture,
+): Generator<SframeRow> {
   const { bytes, fixedRaOffset, fixedFpOffset } = section;
   const { returnRegister } = arch.entryRule;
   let base = FrameRule.empty(returnRegister, func.isSignalFrame);

@@ -1,6 +1,5 @@
 /** The header and function entries of an SFrame section, versions 1 to 3. */
 import type { ByteSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
 import { UserError } from '../../support/errors.ts';
 import type { TableEntry } from '../unwind-table.ts';
 
@@ -41,7 +40,7 @@ export class SframeSection {
   constructor(bytes: ByteSource, start: number, machine: keyof typeof ABI) {
     this.bytes = bytes;
     this.start = start;
-    const cursor = Cursor.at(bytes, 0, HEADER_BYTES);
+    const cursor = bytes.cursor(0, HEADER_BYTES);
     if (cursor.u16() !== MAGIC) cursor.fail('the magic number is wrong');
     this.version = cursor.u8();
     const entryBytes = ENTRY_BYTES[this.version];
@@ -57,7 +56,8 @@ export class SframeSection {
     this.functionCount = cursor.u32();
     this.entriesOffset = headerEnd + cursor.skip(8).u32();
     this.rowsOffset = headerEnd + cursor.u32();
-    if (this.entryOffset(this.functionCount) > bytes.size) cursor.fail('its entries do not fit in it');
+    if (this.entryOffset(this.functionCount) > bytes.size)
+      cursor.fail('its entries do not fit in it');
   }
 
   entryOffset(index: number): number {
@@ -66,12 +66,12 @@ export class SframeSection {
 
   function(offset: number): SframeFunction {
     const { version } = this;
-    let cursor = Cursor.at(this.bytes, offset, this.entryBytes);
+    let cursor = this.bytes.cursor(offset, this.entryBytes);
     const origin = this.start + (this.flags & START_IS_RELATIVE_TO_ITSELF ? offset : 0);
     const start = origin + (version === 3 ? cursor.distance64() : cursor.i32());
     const end = start + cursor.u32();
     const attributesOffset = this.rowsOffset + cursor.u32();
-    if (version === 3) cursor = Cursor.at(this.bytes, attributesOffset, 5);
+    if (version === 3) cursor = this.bytes.cursor(attributesOffset, 5);
     const rowCount = version === 3 ? cursor.u16() : cursor.u32();
     const info = cursor.u8();
     const type = version === 3 ? cursor.u8() & 0x1f : 0;

@@ -53,7 +53,11 @@ class SframeTable implements UnwindTable {
       try {
         const func = section.function(offset);
         if (func.blockBytes > 0 && !this.elf.loadAt(func.end - 1)) {
-          throw new FormatError(section.bytes.name, offset, 'a repeating block runs out of the file');
+          throw new FormatError(
+            section.bytes.name,
+            offset,
+            'a repeating block runs out of the file',
+          );
         }
         if (func.end > func.start) entries.add(func);
       } catch (error) {
@@ -96,7 +100,11 @@ class SframeTable implements UnwindTable {
       func.isFlexible && 'flexible',
       func.isSignalFrame && 'a signal frame',
     ];
-    const rows = new ListingBuilder(`Rows at ${hex(func.attributesOffset)}`, section.bytes, func.attributesOffset);
+    const rows = new ListingBuilder(
+      `Rows at ${hex(func.attributesOffset)}`,
+      section.bytes,
+      func.attributesOffset,
+    );
     rows.addUpTo(func.rowsOffset, traits.filter(Boolean).join(', '));
     for (const { start, rule, next } of readRows(section, func, arch)) {
       if (rows.isFull) break;
@@ -115,5 +123,7 @@ export function openSframe(elf: ElfFile): UnwindTable | undefined {
   const start = elf.relative(place.address);
   const size = 'size' in place ? place.size : place.fileSize;
   const bytes = section ? elf.sectionSource(section) : elf.loadedSource('.sframe', start, size);
-  return bytes && new SframeTable(elf, new SframeSection(bytes, start, elf.header.machine), place.offset);
+  return (
+    bytes && new SframeTable(elf, new SframeSection(bytes, start, elf.header.machine), place.offset)
+  );
 }

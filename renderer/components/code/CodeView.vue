@@ -1,11 +1,11 @@
 <script setup lang="ts">
 import { onMounted, onUnmounted, shallowRef, useTemplateRef, watchEffect } from 'vue';
 import type { CodeListing, Hex } from '../../../electron/api/contract.ts';
-import { isDark } from '../../components/color-scheme.ts';
-import { useSize } from '../../components/use-size.ts';
+import { isDark } from '../color-scheme.ts';
+import { useSize } from '../use-size.ts';
 import type { CodeViewer, ViewerLine } from './monaco.ts';
 
-const props = defineProps<{ listing: CodeListing; line: number }>();
+const props = defineProps<{ listing: CodeListing; line: number; flagged?: number[] }>();
 const emit = defineEmits<{ pick: [address: Hex] }>();
 const element = useTemplateRef<HTMLElement>('element');
 const size = useSize(element);
@@ -40,7 +40,7 @@ watchEffect(() => viewer.value?.setDark(isDark.value));
 watchEffect(() => {
   if (viewer.value === undefined || size.height === 0) return;
   if (shown !== props.listing) viewer.value.show(viewerLines((shown = props.listing)));
-  viewer.value.mark(props.line);
+  viewer.value.mark(props.line, props.flagged ?? []);
 });
 </script>
 
@@ -55,6 +55,11 @@ watchEffect(() => {
   min-width: 0;
   min-height: 0;
   overflow: hidden;
+}
+
+.code :deep(.flagged-line-mark) {
+  border-left: 3px solid var(--warn);
+  background: var(--warn-fill);
 }
 
 .code :deep(.current-line-mark) {

@@ -81,17 +81,23 @@ export class CodeViewer {
     );
   }
 
-  mark(line: number): void {
-    const range = new monaco.Range(line + 1, 1, line + 1, 1);
-    const options = {
+  mark(line: number, flagged: number[]): void {
+    const rangeOf = (index: number): monaco.Range => new monaco.Range(index + 1, 1, index + 1, 1);
+    const current = {
       isWholeLine: true,
       className: 'current-line-mark',
       marginClassName: 'current-line-mark',
     };
-    this.marks.set(line < 0 ? [] : [{ range, options }]);
+    this.marks.set([
+      ...flagged.map((index) => ({
+        range: rangeOf(index),
+        options: { marginClassName: 'flagged-line-mark' },
+      })),
+      ...(line < 0 ? [] : [{ range: rangeOf(line), options: current }]),
+    ]);
     if (line < 0) return;
     this.editor.layout();
-    if (!this.editor.hasTextFocus()) this.editor.setPosition(range.getStartPosition());
+    if (!this.editor.hasTextFocus()) this.editor.setPosition({ lineNumber: line + 1, column: 1 });
     this.editor.revealLineInCenterIfOutsideViewport(line + 1, monaco.editor.ScrollType.Immediate);
   }
 

@@ -1,0 +1,68 @@
+<script setup lang="ts">
+import { computed, ref, watch } from 'vue';
+import QueryState from '../../components/QueryState.vue';
+import VirtualRows from '../../components/VirtualRows.vue';
+import { useQuery } from '../../engine/use-query.ts';
+import { grouped, percent } from '../../format.ts';
+import { useSelection } from '../../stores/selection.ts';
+
+const selection = useSelection();
+const { current: check, error, retry } = useQuery('checkTables', () => selection.table);
+const picked = ref<number | null>(null);
+const finding = computed(() => check.value?.findings[picked.value ?? -1]);
+
+watch(check, () => (picked.value = null));
+
+function pick(index: number): void {
+  picked.value = index;
+  selection.address = finding.value?.start ?? selection.address;
+}
+</script>
+
+<template>
+  <section class="pane checks">
+    <QueryState v-if="!check" :error="error" @retry="retry" />
+    <template v-else>
+      <div class="bar">
+        <span v-if="check.faults === 0" class="tag good">✓ No fault</span>
+        <span v-else class="tag bad"
+          >✗ {{ grouped(check.faults) }} {{ check.faults === 1 ? 'fault' : 'faults' }}</span
+        >
+        <span class="clip"
+          >A frame-pointer walk gets through {{ percent(check.framePointers.share, 1) }} of
+          it.</span
+        >
+        <span v-if="check.unlisted > 0" class="muted"
+          >{{ grouped(check.unlisted) }} not listed</span
+        >
+      </div>
+      <VirtualRows
+        v-slot="{ index }"
+        label="Findings"
+        :count="check.findings.length"
+        :selected="picked"
+        @pick="pick"
+      >
+        <span :class="check.findings[index].severity === 'fault' ? 'bad' : 'muted'">
+          {{ check.findings[index].severity }}: {{ check.findings[index].kind }}
+        </span>
+        <span class="mono">{{
+          check.findings[index].function ?? check.findings[index].start
+        }}</span>
+        <span class="muted">{{ check.findings[index].message }}</span>
+      </VirtualRows>
+      <p v-if="finding" class="padded detail">{{ finding.message }}</p>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.checks {
+  --columns: 116px minmax(0, 1fr) minmax(0, 1.2fr);
+}
+
+.detail {
+  margin: 0;
+  border-top: 1px solid var(--line);
+}
+</style>

@@ -1,0 +1,110 @@
+<script setup lang="ts">
+import { computed, ref } from 'vue';
+import NoBinary from '../../components/NoBinary.vue';
+import PagedRows from '../../components/PagedRows.vue';
+import { usePages } from '../../engine/use-pages.ts';
+import { grouped, hex } from '../../format.ts';
+import { useSelection } from '../../stores/selection.ts';
+
+const ROW_BYTES = 16;
+
+const selection = useSelection();
+const { total, error, rowAt, show } = usePages(
+  'readBytes',
+  () => selection.binary && { binary: selection.binary.id },
+);
+const typed = ref('');
+
+/** The bytes that were picked, or else the one at the selected address. */
+const marked = computed(() => {
+  if (selection.bytes || selection.address === null) return selection.bytes;
+  for (const { type, address, offset, fileSize } of selection.overview?.segments ?? []) {
+    const distance = Number(BigInt(selection.address) - BigInt(address));
+    if (type === 'LOAD' && distance >= 0 && distance < fileSize)
+      return { offset: Number(offset) + distance, size: 1 };
+  }
+  return null;
+});
+const section = computed(() =>
+  selection.overview?.sections.find(({ offset, fileSize }) => {
+    const distance = (marked.value?.offset ?? -1) - Number(offset);
+    return distance >= 0 && distance < fileSize;
+  }),
+);
+
+function isMarked(offset: number): boolean {
+  const distance = offset - (marked.value?.offset ?? Infinity);
+  return distance >= 0 && distance < (marked.value?.size ?? 0);
+}
+
+function pick(offset: number): void {
+  selection.bytes = { offset: Math.min(offset, (selection.overview?.size ?? 1) - 1), size: 1 };
+}
+
+function asText(row: number[]): string {
+  return row.map((byte) => (byte > 0x20 && byte < 0x7f ? String.fromCharCode(byte) : '·')).join('');
+}
+</script>
+
+<template>
+  <section class="pane hex">
+    <NoBinary v-if="!selection.binary" />
+    <p v-else-if="error" class="hint bad">{{ error }}</p>
+    <template v-else>
+      <form class="bar" @submit.prevent="pick(parseInt(typed, 16))">
+        <input
+          v-model="typed"
+          required
+          pattern="(0x)?[0-9a-fA-F]+"
+          placeholder="File offset, in hex"
+          aria-label="Go to file offset"
+        />
+        <span v-if="marked" class="muted clip">
+          {{ grouped(marked.size) }} at {{ hex(marked.offset)
+          }}{{ section ? `, in ${section.name}` : '' }}
+        </span>
+      </form>
+      <PagedRows
+        v-if="total !== null"
+        v-slot="{ row, index }"
+        class="mono"
+        label="File bytes"
+        :total="total"
+        :row-at="rowAt"
+        :selected="marked && Math.floor(marked.offset / ROW_BYTES)"
+        @show="show"
+        @pick="(_, index) => pick(index * ROW_BYTES)"
+      >
+        <span class="muted number">{{ hex(index * ROW_BYTES) }}</span>
+        <span>
+          <span
+            v-for="(byte, column) in row"
+            :key="column"
+            class="byte"
+            :class="{ marked: isMarked(index * ROW_BYTES + column) }"
+          >
+            {{ byte.toString(16).padStart(2, '0') }}
+          </span>
+        </span>
+        <span class="muted">{{ asText(row) }}</span>
+      </PagedRows>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.hex {
+  --columns: 10ch 49ch 17ch;
+}
+
+.byte {
+  display: inline-block;
+  width: 3ch;
+  text-align: center;
+}
+
+.marked {
+  background: var(--warn-fill);
+  font-weight: bold;
+}
+</style>

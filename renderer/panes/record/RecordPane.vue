@@ -1,0 +1,70 @@
+<script setup lang="ts">
+import { computed, useTemplateRef, watch } from 'vue';
+import type { RowDetail } from '../../../electron/api/contract.ts';
+import NoRow from '../../components/NoRow.vue';
+import { useSelection } from '../../stores/selection.ts';
+
+type Line = RowDetail['record'][number]['lines'][number];
+
+const selection = useSelection();
+const scroller = useTemplateRef<HTMLElement>('scroller');
+const row = computed(() => selection.row?.row);
+
+function pick({ from, offset, size }: Line): void {
+  const record = row.value?.record;
+  if (from && record && BigInt(from) < BigInt(record.end)) selection.address = from;
+  // A compressed table, or one in a debug file, is not among the bytes of the hex view.
+  if (!record?.fileOffset || record.file !== selection.overview?.file) return;
+  selection.bytes = {
+    offset: Number(record.fileOffset) - Number(record.offset) + Number(offset),
+    size,
+  };
+}
+
+watch(
+  () => selection.row,
+  () =>
+    [...(scroller.value?.querySelectorAll('[aria-selected=true]') ?? [])]
+      .at(-1)
+      ?.scrollIntoView({ block: 'nearest' }),
+  { flush: 'post' },
+);
+</script>
+
+<template>
+  <section class="pane">
+    <NoRow v-if="!selection.row || !row" />
+    <p v-else-if="!row.record" class="hint">
+      No table covers this {{ row.source }} stub. Its rule was read off its instructions.
+    </p>
+    <div v-else ref="scroller" class="scroll padded">
+      <span class="muted"
+        >From {{ row.source }} in {{ row.record.file }}. The lines that make the row are
+        marked.</span
+      >
+      <template v-for="{ title, lines } in selection.row.record" :key="title">
+        <h3>{{ title }}</h3>
+        <div
+          v-for="(line, index) in lines"
+          :key="index"
+          class="line choice mono"
+          :aria-selected="line.from === row.start"
+          @click="pick(line)"
+        >
+          <span class="muted">{{ line.bytes }}</span>
+          <span>{{ line.text }}</span>
+        </div>
+      </template>
+    </div>
+  </section>
+</template>
+
+<style scoped>
+.line {
+  display: grid;
+  grid-template-columns: 18ch 1fr;
+  column-gap: 1ch;
+  line-height: 17px;
+  overflow-wrap: anywhere;
+}
+</style>
