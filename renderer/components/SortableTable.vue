@@ -59,6 +59,7 @@ function text(cell: unknown): string {
         :key="index"
         class="choice"
         tabindex="0"
+        :title="text(row[columns[0].key])"
         :aria-selected="row === selected"
         @click="emit('pick', row)"
         @keydown.enter="emit('pick', row)"
@@ -81,6 +82,12 @@ table {
 th,
 td {
   padding: 0 5px;
+}
+
+td:first-child {
+  max-width: 19ch;
+  overflow: hidden;
+  text-overflow: ellipsis;
 }
 
 th {

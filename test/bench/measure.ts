@@ -18,6 +18,8 @@ function measureOnce(command, input) {
   const report = scratchPath('usage');
   const { stderr } = spawnSync('python3', ['-c', WAIT4, report, ...command], {
     input,
+    // Given extra certificates, Node parses them all before it runs any script.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['pipe', 'ignore', 'pipe'],
   });
   const [status, seconds, kilobytes] = readFileSync(report, 'utf8').split(' ').map(Number);
@@ -25,13 +27,20 @@ function measureOnce(command, input) {
   return { seconds, megabytes: (kilobytes * 1024) / 1e6 };
 }
 
-/** The median CPU time, user and system on all threads, and the highest peak RSS. */
-export function measure(command, { input = '', runs = 5 } = {}) {
-  const results = Array.from({ length: runs }, () => measureOnce(command, input));
-  return {
-    seconds: results.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(runs / 2)],
-    megabytes: Math.max(...results.map(({ megabytes }) => megabytes)),
-  };
+/**
+ * For each command, the median CPU time, user and system on all threads, and the highest peak RSS.
+ * The commands take turns, so that a change in the machine's load falls on all alike.
+ */
+export function measure(commands, { input = '', runs = 9 } = {}) {
+  const rounds = Array.from({ length: runs }, () =>
+    commands.map((command) => measureOnce(command, input)),
+  );
+  return commands.map((_, index) => {
+    const results = rounds.map((round) => round[index]);
+    const seconds = results.map((each) => each.seconds).sort((a, b) => a - b)[Math.floor(runs / 2)];
+    const megabytes = Math.max(...results.map((each) => each.megabytes));
+    return { seconds, megabytes, text: `${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB` };
+  });
 }
 
 export function lacking(...tools) {

@@ -1,8 +1,10 @@
 /** npm run bench [-- SUITE…]. docs/figures.md has the method and the results. */
 import setUpScratch from '../support/scratch-setup.ts';
+import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
+import tables from './tables.ts';
 
-const suites = { completeness };
+const suites = { completeness, tables, 'big-go': bigGo };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
 const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {

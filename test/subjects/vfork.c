@@ -9,6 +9,5 @@ FRAME void spawn(void) {
 }
 
 int main(void) {
-  announce();
-  for (;;) spawn();
+  for (int count = 0; count < 3000; count++) spawn();
 }

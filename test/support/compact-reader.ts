@@ -2,7 +2,7 @@
 const KINDS = ['none', 'plain', 'load', 'plt', 'root', 'signal', 'stack-switch', 'unsupported'];
 
 export function compactLookup(table) {
-  const [rowBytes, addressBits] = [table[5], table[6]];
+  const [rowBytes, addressBits, unit] = table.subarray(5, 8);
   const first = Number(table.readBigUInt64LE(8));
   const [rules, pages] = [table.readUInt32LE(16), table.readUInt32LE(20)];
   const pagesAt = 32 + 16 * rules;
@@ -11,12 +11,13 @@ export function compactLookup(table) {
   const row = (index) => table.readUIntLE(rowsAt + index * rowBytes, rowBytes);
 
   return (address) => {
-    const page = Math.floor((address - first) / pageSize);
+    const distance = Math.floor((address - first) / unit);
+    const page = Math.floor(distance / pageSize);
     if (page < 0 || page >= pages) return { kind: 'none' };
     let [low, high] = [page, page + 1].map((each) => table.readUInt32LE(pagesAt + 4 * each));
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (row(middle) % pageSize <= (address - first) % pageSize) low = middle + 1;
+      if (row(middle) % pageSize <= distance % pageSize) low = middle + 1;
       else high = middle;
     }
     const at = 32 + 16 * (low === 0 ? 0 : Math.floor(row(low - 1) / pageSize));

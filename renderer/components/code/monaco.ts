@@ -47,7 +47,7 @@ export class CodeViewer {
       domReadOnly: true,
       automaticLayout: true,
       minimap: { enabled: false },
-      fontFamily: getComputedStyle(element).getPropertyValue('--mono'),
+      fontFamily: getComputedStyle(document.documentElement).getPropertyValue('--mono'),
       fontSize: 11.5,
       lineHeight: 20,
       lineDecorationsWidth: 12,

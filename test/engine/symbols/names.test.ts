@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { demangle } from '../../../electron/engine/symbols/demangle.ts';
-import { json, recordRunning, succeed } from '../../support/cli.ts';
+import { json, recordCommand, recordRunning, succeed } from '../../support/cli.ts';
 import { tool } from '../../support/machine.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, extentOf, NO_FP } from '../../support/subjects.ts';
@@ -62,9 +62,9 @@ test('kernel frames are named from kallsyms, and end in _[k]', async (context) =
   if (checks.some(({ name, status }) => name.startsWith('kernel') && status !== 'ok')) {
     context.skip('needs the right to sample in the kernel');
   }
-  const stacks = await folded(await recordRunning(compile('vfork.c'), [], []));
-  expect(
-    stacks.count(`${TO_MAIN};spawn;vfork;(\\S+_\\[k\\];)+(kernel_clone|_do_fork)_\\[k\\]`),
-  ).toBeGreaterThan(0);
+  const stacks = await folded(
+    await recordCommand(['dd', 'if=/dev/urandom', 'of=/dev/null', 'bs=64k', 'count=2000']),
+  );
+  expect(stacks.share(';read;(\\S+_\\[k\\];)+vfs_read_\\[k\\];')).toBeGreaterThan(0.5);
   expect(stacks.count('_\\[k\\];[^;]*[^\\];](;|$)')).toBe(0);
 });

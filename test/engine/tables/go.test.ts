@@ -140,7 +140,7 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
       const range = wrong.find(({ start, end }) => +start <= at && at < +end);
       expect([frames[0].elfAddress, range !== undefined]).toEqual([
         frames[0].elfAddress,
-        frames[1].address !== trueReturns[0],
+        frames[1]?.address !== trueReturns[0],
       ]);
       causes.add(range?.cause);
     }

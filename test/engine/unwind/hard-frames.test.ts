@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { json, recordRunning } from '../../support/cli.ts';
+import { json, recordCommand, recordRunning } from '../../support/cli.ts';
 import { needTools } from '../../support/machine.ts';
 import { explainAll, folded, LIBC, names, TO_MAIN } from '../../support/stacks.ts';
 import { stepThrough, wrongSteps } from '../../support/stepping.ts';
@@ -40,7 +40,7 @@ test("our frame-pointer walk finds what the kernel's does", async () => {
 });
 
 test('in vfork the return address comes from rdi, and rbp stays valid', async (context) => {
-  const capture = await recordRunning(compile('vfork.c', '-O0'), [], ['-F', 4999]);
+  const capture = await recordCommand([compile('vfork.c', '-O0')], ['-F', 4999]);
   const inRdi = explainAll(capture).filter(
     ({ frames, sample }) => frames[0]?.row?.ra === 'r5 (rdi)' && sample.stackBytes > 0,
   );

@@ -34,6 +34,8 @@ export interface CompactLayout {
   rowBytes: number;
   /** A row holds this many low bits of its address, and its rule's number above them. */
   addressBits: number;
+  /** Addresses count in units of this many bytes: 4 if all rows are aligned so, as on arm64. */
+  unit: number;
   pages: number;
   bytes: number;
   /** As one memory-mappable BPF array: whole pages, and one for the map itself. */
@@ -54,6 +56,7 @@ export class Compactor {
   private start = NaN;
   private end = NaN;
   private lastId = 0;
+  private unit = 4;
 
   constructor(arch: Architecture) {
     this.arch = arch;
@@ -71,6 +74,7 @@ export class Compactor {
 
   private emit(start: number, id: number): void {
     if (id === this.lastId) return;
+    if ((start - this.start) % this.unit !== 0) this.unit = 1;
     this.onRow?.(start, id);
     this.lastId = id;
     this.rows++;
@@ -90,14 +94,15 @@ export class Compactor {
   layout(): CompactLayout {
     this.emit(this.end, 0);
     const [rows, rules] = [this.rows, this.ids.size];
-    const span = rows === 0 ? 0 : this.end - this.start;
+    const { unit } = this;
+    const span = rows === 0 ? 0 : (this.end - this.start) / unit;
     const [best] = [2, 3, 4]
       .map((rowBytes) => {
         const addressBits = 8 * rowBytes - Math.max(1, Math.ceil(Math.log2(rules)));
         const pages = Math.floor(span / 2 ** addressBits) + 1;
         const bytes =
           HEADER_BYTES + rules * RULE_BYTES + (pages + 1) * PAGE_ENTRY_BYTES + rows * rowBytes;
-        return { rows, rules, rowBytes, addressBits, pages, bytes };
+        return { rows, rules, rowBytes, addressBits, unit, pages, bytes };
       })
       .filter(({ addressBits }) => addressBits >= 0)
       .sort((a, b) => a.bytes - b.bytes);
@@ -109,7 +114,7 @@ export class Compactor {
     const add = (start: number, end: number, rule: FrameRule): void =>
       void compactor.add(start, end, rule);
     yield* source.visit(add);
-    const { rows, rules, rowBytes, addressBits, pages, bytes } = compactor.layout();
+    const { rows, rules, rowBytes, addressBits, unit, pages, bytes } = compactor.layout();
     if (bytes > LARGEST_TABLE) {
       throw new UserError(
         `The compact table of ${elf.name} would exceed 1 GiB.`,
@@ -119,7 +124,7 @@ export class Compactor {
     const first = rows === 0 ? 0 : compactor.start;
     const table = Buffer.alloc(bytes);
     table.write('UNSD', 'latin1');
-    table.set([1, rowBytes, addressBits], 4);
+    table.set([1, rowBytes, addressBits, unit], 4);
     table.writeBigUInt64LE(elf.absolute(first), 8);
     [rules, pages, rows].forEach((count, index) => table.writeUInt32LE(count, 16 + 4 * index));
     for (const [key, id] of compactor.ids) table.write(key, HEADER_BYTES + id * RULE_BYTES, 'hex');
@@ -134,9 +139,10 @@ export class Compactor {
     };
     compactor.rows = 0;
     compactor.onRow = (start, id) => {
-      startPages(Math.floor((start - first) / pageSize));
+      const distance = (start - first) / unit;
+      startPages(Math.floor(distance / pageSize));
       table.writeUIntLE(
-        id * pageSize + ((start - first) % pageSize),
+        id * pageSize + (distance % pageSize),
         rowsAt + compactor.rows * rowBytes,
         rowBytes,
       );

@@ -62,9 +62,9 @@ export class PclntabTable implements UnwindTable {
     return this.pclntab.readFunction(offset, start, end);
   }
 
-  private roleOf({ flags, nameOffset }: GoFunction): Role | null {
+  /** `name` is the part after `runtime.`, if the function is the runtime's. */
+  private roleOf(name: string, flags: number): Role | null {
     const { pclntab, arch } = this;
-    const name = pclntab.nameAfter(RUNTIME, nameOffset) ?? '';
     if (ROOTS.includes(name)) return 'root';
     // With a link register, an injected call also hides the caller's own return address.
     if (INJECTED.includes(name)) return arch.linkRegister === null ? 'injected' : 'stack-switch';
@@ -78,8 +78,9 @@ export class PclntabTable implements UnwindTable {
   rows(entry: TableEntry, visit: RowVisitor): void {
     const func = this.functionOf(entry);
     const { sp, linkRegister, entryRule } = this.arch;
-    const base = entryRule.withRole(this.roleOf(func));
-    const isTop = func.flags & FunctionFlag.topFrame || base.role === 'root';
+    const name = this.pclntab.nameAfter(RUNTIME, func.nameOffset) ?? '';
+    const base = entryRule.withRole(this.roleOf(name, func.flags));
+    const isTop = func.flags & FunctionFlag.topFrame || name === 'goexit';
     const ruleAt = (depth: number): FrameRule => {
       const rule = base.withCfa(sp, base.cfaOffset + depth);
       if (linkRegister === null) return rule;

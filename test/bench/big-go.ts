@@ -1,0 +1,70 @@
+/** A Go program with a 160 MB pclntab, beside `go tool addr2line`. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { json, jsonLines } from '../support/cli.ts';
+import { ROOT, tool } from '../support/machine.ts';
+import { findGo, goEnvironment, TOOLCHAINS } from '../support/toolchains.ts';
+import { measure, target, UNSPOOL_COMMAND } from './measure.ts';
+
+const GENERATOR = process.env.UNSPOOL_BIG_GO ?? join(ROOT, '../shared/tools/big-go-program.py');
+const FOLDER = join(TOOLCHAINS, 'big-go');
+/** The generator's last function. Its step k lowers sp by 16 * (1 + digit k of this, in base 4). */
+const LAST = 499_999;
+
+function build(go, GOARCH) {
+  const binary = join(FOLDER, `big-${GOARCH}`);
+  if (existsSync(binary)) return binary;
+  console.log(`  building ${binary}`);
+  tool('python3', [GENERATOR, FOLDER]);
+  const args = ['build', '-buildvcs=false', '-trimpath', '-ldflags=-s -w', '-o', binary, '.'];
+  tool(go, args, { cwd: FOLDER, env: goEnvironment({ GOARCH }) });
+  return binary;
+}
+
+/** Returns an address in the last function, once its rows have proved right. */
+async function checkLastFunction(binary) {
+  const rows = await jsonLines('deltas', binary, '--raw', '--function', `F0${LAST}`);
+  const depths = rows.map(({ cfa }) => Number(cfa.split('+')[1]));
+  const steps = depths.slice(1, 11).map((depth, index) => depth - depths[index]);
+  const expected = Array.from({ length: 10 }, (_, k) => 16 * (1 + ((LAST >> (2 * k)) & 3)));
+  if (String(steps) !== String(expected))
+    throw new Error(`The steps are ${steps}, not ${expected}`);
+  return rows[5].start;
+}
+
+export default async function bigGo() {
+  const go = findGo('current');
+  if (!go || !existsSync(GENERATOR)) {
+    return console.log(
+      '  skipped: needs a current Go, and the generator that UNSPOOL_BIG_GO names',
+    );
+  }
+  const addr2line = tool(go, ['tool', '-n', 'addr2line'], { env: goEnvironment() }).trim();
+  for (const arch of ['amd64', 'arm64']) {
+    const binary = build(go, arch);
+    const address = await checkLastFunction(binary);
+    const [peer, ...lookups] = measure(
+      [
+        [addr2line, binary],
+        [...UNSPOOL_COMMAND, 'symbolize', binary],
+        [...UNSPOOL_COMMAND, 'deltas', binary, '--at', address],
+      ],
+      { input: `${address}\n`, runs: 5 },
+    );
+    console.log(
+      `  ${arch}: addr2line ${peer.text}; symbolize ${lookups[0].text}; deltas --at ${lookups[1].text}`,
+    );
+    const worst = (key) => Math.max(...lookups.map((each) => each[key]));
+    target("one lookup, share of addr2line's CPU time", worst('seconds') / peer.seconds, {
+      atMost: 0.25,
+    });
+    target('one lookup, peak memory', worst('megabytes'), { atMost: 150, unit: ' MB' });
+
+    const [stats] = measure([[...UNSPOOL_COMMAND, 'deltas', binary, '--stats']], { runs: 1 });
+    const { rawRows, bytesPerRow } = await json('deltas', binary, '--stats');
+    console.log(
+      `  ${arch}: --stats ${stats.text}; ${rawRows} raw rows, ${bytesPerRow.toFixed(2)} bytes a merged row`,
+    );
+    target('--stats, peak memory', stats.megabytes, { atMost: 250, unit: ' MB' });
+  }
+}
