@@ -27,7 +27,7 @@ interface Launch {
 }
 
 /** Not strict, because Chromium's own switches arrive here too. */
-function parseLaunch(args: string[]): Launch {
+function parseLaunch(args: string[], isPackaged: boolean): Launch {
   const { values, positionals } = parseArgs({
     args,
     strict: false,
@@ -38,7 +38,8 @@ function parseLaunch(args: string[]): Launch {
     },
   });
   return {
-    files: positionals,
+    // Unless it is packaged, Electron is first told where the application is.
+    files: positionals.slice(isPackaged ? 0 : 1),
     pid: values.pid === undefined ? undefined : Number(values.pid),
     sysroot: values.sysroot?.toString(),
     debugDirs: (values['debug-dir'] ?? []).map(String),
@@ -71,7 +72,7 @@ export async function startApplication(electron: ElectronParts, args: string[]):
 
   const showError = (message: string): void =>
     void dialog.showMessageBox({ type: 'error', message });
-  const { files, pid, ...search } = parseLaunch(args);
+  const { files, pid, ...search } = parseLaunch(args, app.isPackaged);
   const fork = (): Electron.UtilityProcess =>
     utilityProcess.fork(builtFile('node', 'engine-process.cjs'), [], {
       serviceName: 'Unspool engine',

@@ -12,5 +12,5 @@ import { startApplication } from './application.ts';
 
 void startApplication(
   { app, BrowserWindow, dialog, ipcMain, Menu, protocol, session, utilityProcess },
-  process.argv.slice(app.isPackaged ? 1 : 2),
+  process.argv.slice(1),
 );

@@ -65,7 +65,7 @@ async function launch(args = []) {
         fork: (script) => (seen.order.push('engine'), forkEngine(script, seen.engines)),
       },
     },
-    args,
+    ['--inspect=0', '/the/application', ...args],
   );
   const bridgeFrom = (url) =>
     createBridge(

@@ -45,6 +45,7 @@ export async function run(
   flags: LookupFlags & JsonFlag,
 ): Promise<void> {
   const binary = openBinary(path, flags);
+  binary.elf.requireLinked();
   const problems = new Set<string>();
   await withOutput(undefined, async (output) => {
     const answer = (address: ElfAddress): void => {

@@ -31,7 +31,7 @@ export class Binary {
   /** What could not be read, among the parts used so far. */
   get warnings(): string[] {
     const { elf, debug, tables, symbols } = this;
-    return [...elf.warnings, ...(debug?.refusals ?? []), ...tables.problems, ...symbols.problems];
+    return [...elf.warnings, ...(debug?.refusals ?? []), ...tables.warnings, ...symbols.problems];
   }
 
   close(): void {

@@ -2,7 +2,7 @@ import { attempt } from '../support/errors.ts';
 import { hexBytes } from '../support/text.ts';
 import { deltaOf, type DeltaText } from '../tables/spelling.ts';
 import type { Row, TableSource } from '../tables/unwind-table.ts';
-import { selectTables } from '../tables/deltas.ts';
+import { rowFinder } from '../tables/deltas.ts';
 import type { Hex } from './addresses.ts';
 import type { Binary } from './binary.ts';
 import { disassemblerFor, type Instruction } from './disassembler.ts';
@@ -44,9 +44,8 @@ export async function listCode(
   source?: TableSource,
 ): Promise<CodeListing> {
   const { tables } = binary;
-  const only = source && selectTables(binary, source)[0];
-  const rowAt = (at: number): Row | undefined =>
-    attempt(() => (only ? tables.rowIn(only, at) : tables.rowAt(at)));
+  const findRow = rowFinder(binary, source);
+  const rowAt = (at: number): Row | undefined => attempt(() => findRow(at));
   const symbol = binary.symbols.find(address);
   const here = rowAt(address);
   // A signal frame's entry starts a byte before its first instruction.

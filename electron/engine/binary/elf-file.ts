@@ -88,6 +88,15 @@ export class ElfFile {
     return toElfAddress(moduleOffset, this.base);
   }
 
+  /** Before it is linked, every section starts at 0 and every table waits for relocation. */
+  requireLinked(): void {
+    if (this.header.type !== 'ET_REL') return;
+    throw new UserError(
+      `${this.name} is an object file, whose code has no addresses yet.`,
+      'Link it first, for example with `gcc -shared`.',
+    );
+  }
+
   /** A section that has bytes in this file. A debug file keeps headers for ones that it lacks. */
   section(name: string): Section | undefined {
     return this.sections.find((s) => s.name === name && s.type !== SHT.NOBITS && s.size > 0);

@@ -11,7 +11,7 @@ import { PerfSampler } from '../capture/perf/perf-sampler.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from '../capture/record/kernel-symbols.ts';
 import { kernelSetting, readStatus } from '../capture/record/proc.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../capture/record/settings.ts';
-import { describeFailure } from '../support/errors.ts';
+import { UserError } from '../support/errors.ts';
 import { addon } from '../support/native.ts';
 import { cacheFolder } from '../support/paths.ts';
 
@@ -94,7 +94,8 @@ export function checkMachine(): Check[] {
     try {
       return { name, ...check() };
     } catch (error) {
-      return { name, status: 'failed', detail: describeFailure(error), fix: null };
+      if (!(error instanceof UserError)) throw error;
+      return { name, status: 'failed', detail: error.reason, fix: error.remedy };
     }
   });
 }

@@ -2,8 +2,13 @@ import { getSystemErrorMap, getSystemErrorName } from 'node:util';
 
 /** A failure that the user can act on. Its message names the cause and the remedy. */
 export class UserError extends Error {
-  constructor(cause: string, remedy?: string) {
-    super(remedy === undefined ? cause : `${cause} ${remedy}`);
+  readonly reason: string;
+  readonly remedy: string | null;
+
+  constructor(reason: string, remedy?: string) {
+    super(remedy === undefined ? reason : `${reason} ${remedy}`);
+    this.reason = reason;
+    this.remedy = remedy ?? null;
   }
 }
 

@@ -43,12 +43,7 @@ export interface SourcedDamage extends TableDamage {
 }
 
 export function selectTables(binary: Binary, source?: TableSource): UnwindTable[] {
-  if (binary.elf.header.type === 'ET_REL') {
-    throw new UserError(
-      `${binary.elf.name} is an object file, whose code has no addresses yet.`,
-      'Link it first, for example with `gcc -shared`.',
-    );
-  }
+  binary.elf.requireLinked();
   const tables = [...binary.tables.tables()];
   const chosen = tables.filter((table) => source === undefined || table.source === source);
   if (source === undefined || chosen.length > 0) return chosen;
@@ -160,11 +155,20 @@ export class Joiner {
   }
 }
 
+/** Looks rows up in one table, or without a source, as the unwinder does. */
+export function rowFinder(
+  binary: Binary,
+  source?: TableSource,
+): (address: number) => Row | undefined {
+  binary.elf.requireLinked();
+  const only = source && selectTables(binary, source)[0];
+  return (address) => (only ? binary.tables.rowIn(only, address) : binary.tables.rowAt(address));
+}
+
 /** The row at one address, found without indexing the tables. */
 export function deltaAt(binary: Binary, address: number, options: DeltaOptions): Row | undefined {
   const { tables } = binary;
-  const only = options.source && selectTables(binary, options.source)[0];
-  const rowAt = (at: number): Row | undefined => (only ? tables.rowIn(only, at) : tables.rowAt(at));
+  const rowAt = rowFinder(binary, options.source);
   const row = rowAt(address);
   if (row === undefined || options.raw) return row;
 

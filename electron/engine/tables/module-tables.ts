@@ -62,6 +62,12 @@ export class ModuleTables {
     }
   }
 
+  /** Opens nothing. */
+  get warnings(): string[] {
+    const caveat = this.opened.has(0) ? this.go?.pclntab.caveat : null;
+    return caveat ? [...this.problems, caveat] : this.problems;
+  }
+
   get go(): PclntabTable | undefined {
     const table = this.table(0);
     return table instanceof PclntabTable ? table : undefined;

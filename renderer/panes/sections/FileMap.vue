@@ -8,7 +8,15 @@ const emit = defineEmits<{ pick: [part: SectionInfo | SegmentInfo] }>();
 
 const KINDS = ['code', 'unwind', 'data', 'debug', 'other'] as const;
 
-function kindOf(name: string, flags: string): (typeof KINDS)[number] {
+interface Block {
+  part: SectionInfo | SegmentInfo;
+  name: string;
+  kind: (typeof KINDS)[number];
+  title: string;
+  style: { left: string; width: string };
+}
+
+function kindOf(name: string, flags: string): Block['kind'] {
   if (/eh_frame|debug_frame|sframe|gopclntab/.test(name)) return 'unwind';
   if (/[XE]/.test(flags)) return 'code';
   if (/debug|symtab|strtab/.test(name)) return 'debug';
@@ -17,7 +25,7 @@ function kindOf(name: string, flags: string): (typeof KINDS)[number] {
 
 const lanes = computed(() => {
   const { sections, segments, size } = props.overview;
-  const place = (part: SectionInfo | SegmentInfo, name: string) => ({
+  const place = (part: SectionInfo | SegmentInfo, name: string): Block => ({
     part,
     name,
     kind: kindOf(name, part.flags),

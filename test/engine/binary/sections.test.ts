@@ -99,7 +99,11 @@ test('so are a folder, a pipe, a missing file and an object file', async () => {
   expect((await unspool(['sections', '/no/such'])).stderr).toContain(
     'Cannot open /no/such: no such file',
   );
-  expect((await unspool(['deltas', compile('spin.c', '-c')])).stderr).toContain(
-    'is an object file',
-  );
+  const object = compile('spin.c', '-c');
+  for (const args of [
+    ['deltas', object],
+    ['deltas', object, '--at', '20'],
+    ['symbolize', object, '20'],
+  ])
+    expect((await unspool(args)).stderr).toContain('is an object file');
 });

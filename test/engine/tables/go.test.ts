@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import {
   json,
@@ -191,4 +191,29 @@ test('a table from before Go 1.16, or with an unknown magic number, is named', a
     writeFileSync(program, readFileSync(program).with(at, byte));
     expect((await unspool(['deltas', program])).stderr).toMatch(message);
   }
+});
+
+test('a table padded past 128 MiB is read in a small heap, even with no moduledata', async (context) => {
+  const program = buildGo(context, 'system', { link: '-s -w' });
+  const expected = await jsonLines('deltas', program, '--function', 'main.main');
+  const { sections, goVersion } = await json('sections', program);
+  const { index, address, offset, size } = sections.find(({ name }) => name === '.gopclntab');
+  const bytes = readFileSync(program);
+  const table = Buffer.from(bytes.subarray(+offset, +offset + size));
+  const sectionHeader = Number(bytes.readBigUInt64LE(40)) + 64 * index;
+  bytes.writeBigUInt64LE(BigInt(bytes.length), sectionHeader + 24);
+  bytes.writeBigUInt64LE(200n << 20n, sectionHeader + 32);
+  const hasTextStart = Number(goVersion.split('.')[1]) < 26;
+  const pointer = Buffer.from(BigUint64Array.of(BigInt(address)).buffer);
+  if (hasTextStart) bytes[bytes.lastIndexOf(pointer)] ^= 1;
+  writeFileSync(program, Buffer.concat([bytes, table]));
+  truncateSync(program, bytes.length + (200 << 20));
+
+  const env = { ...process.env, NODE_OPTIONS: '--max-old-space-size=32' };
+  const { stdout, stderr } = await succeed(
+    ['deltas', program, '--function', 'main.main', '--json'],
+    { env },
+  );
+  expect(parseJsonLines(stdout)).toEqual(expected);
+  expect(stderr.includes('inlined frames may be missing')).toBe(hasTextStart);
 });

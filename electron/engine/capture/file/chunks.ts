@@ -7,7 +7,7 @@ export const FORMAT_VERSION = 1;
 export const FILE_HEADER_BYTES = 12;
 export const CHUNK_HEADER_BYTES = 28;
 export const IMAGE_BLOCK_BYTES = 256 << 10;
-export const LARGEST_CHUNK = 16 << 20;
+const LARGEST_CHUNK = 16 << 20;
 
 export const ChunkKind = { events: 1, samples: 2, image: 3 } as const;
 

@@ -11,7 +11,8 @@ interface ThreadState {
   view: DataView;
 }
 
-export const MOST_SAMPLES_PER_KEY = 8192;
+/** Twice what a writer puts between two key chunks. */
+const MOST_THREADS = 8192;
 
 export class SampleDecoder {
   readonly sample = new Sample();
@@ -62,7 +63,7 @@ export class SampleDecoder {
   }
 
   private addThread(tid: number, cursor: Cursor): void {
-    if (this.threads.size >= MOST_SAMPLES_PER_KEY) cursor.fail('there are too many threads');
+    if (this.threads.size >= MOST_THREADS) cursor.fail('there are too many threads');
     const ring = new Int32Array(4 * this.ringWords);
     const registers = new Uint32Array(2 * MOST_REGISTERS);
     this.threads.set(tid, { pid: cursor.uleb(), registers, ring, view: new DataView(ring.buffer) });

@@ -63,6 +63,7 @@ export async function holdCommand(
   const gate = child.stdio[3] as Socket;
   const nextByte = (): Promise<number | undefined> =>
     new Promise((resolve) => {
+      if (gate.destroyed) resolve(undefined);
       gate.once('data', (bytes: Buffer) => resolve(bytes[0]));
       gate.once('close', () => resolve(undefined));
     });

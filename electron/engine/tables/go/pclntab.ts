@@ -4,12 +4,14 @@ import { Pointers } from '../../binary/pointers.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
 import { FormatError, UserError } from '../../support/errors.ts';
 import { headerCandidates, indexEntryBytes, type PclntabHeader } from './header.ts';
-import { readModuleData, type ModuleData } from './module-data.ts';
+import { readModuleData, withoutModuleData, type ModuleData } from './module-data.ts';
 
 export const FunctionFlag = { topFrame: 1, writesSp: 2, assembly: 4 } as const;
 
 const RECORD_BYTES = { 116: 44, 118: 40, 120: 44 };
 const NO_OFFSET = 0xffffffff;
+/** The index and the moduledata may round the end of the code differently. */
+const ALIGNMENT_SLACK = 64;
 const VALUES_READ = 128;
 /** Two varints. */
 const LONGEST_STEP = 10;
@@ -51,7 +53,8 @@ export class Pclntab {
     this.header = header;
     this.pointers = pointers;
     this.module = module;
-    if (Math.abs(this.startOf(header.functionCount) - module.maxPc) > 64) {
+    const end = this.startOf(header.functionCount);
+    if (Math.abs(end - (module.maxPc ?? end)) > ALIGNMENT_SLACK) {
       throw new UserError(
         `The addresses in ${header.bytes.name} do not match its moduledata, so it is not used.`,
         'Either it is damaged, or its code was split into sections: link with -ldflags=-linkmode=internal.',
@@ -65,9 +68,15 @@ export class Pclntab {
     for (const header of headers) {
       const module = readModuleData(header, pointers);
       if (module) return new Pclntab(elf, header, pointers, module);
-      if (isCertain) throw new FormatError(header.bytes.name, 0, 'no moduledata points at it');
+      if (isCertain) return new Pclntab(elf, header, pointers, withoutModuleData(header, pointers));
     }
     return undefined;
+  }
+
+  /** What cannot be had from this table. */
+  get caveat(): string | null {
+    if (this.module.maxPc !== undefined) return null;
+    return `No moduledata points at ${this.header.bytes.name}, so inlined frames may be missing.`;
   }
 
   get functionCount(): number {
