@@ -86,6 +86,8 @@ test | check)
   need clang clang
   need lld ld.lld
   need llvm llvm-objcopy
+  need dwz dwz
+  need libc6-dbg /usr/lib/debug/.build-id
   need golang-go go
   need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
   need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a

@@ -2,9 +2,10 @@
 import setUpScratch from '../support/scratch-setup.ts';
 import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
+import symbols from './symbols.ts';
 import tables from './tables.ts';
 
-const suites = { completeness, tables, 'big-go': bigGo };
+const suites = { completeness, tables, 'big-go': bigGo, symbols };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
 const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {

@@ -1,8 +1,7 @@
 import { hex, parseAddress, type ElfAddress } from '../../engine/binary/addresses.ts';
-import type { Binary } from '../../engine/binary/binary.ts';
 import { errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
-import type { SourceFrame } from '../../engine/symbols/module-symbols.ts';
+import { SourceFrames, type SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
 import { openBinary } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
@@ -18,16 +17,6 @@ async function* inputLines(): AsyncGenerator<string[]> {
     yield rest.length > LONGEST_LINE ? [...lines, `${rest.slice(0, 40)}…`] : lines;
   }
   yield [rest];
-}
-
-function framesAt(binary: Binary, address: ElfAddress, problems: Set<string>): SourceFrame[] {
-  try {
-    return binary.symbols.framesAt(binary.elf.relative(address));
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    problems.add(error.message);
-    return [{ function: null, file: null, line: null }];
-  }
 }
 
 function printText(output: Output, address: string, frames: SourceFrame[]): void {
@@ -46,10 +35,10 @@ export async function run(
 ): Promise<void> {
   const binary = openBinary(path, flags);
   binary.elf.requireLinked();
-  const problems = new Set<string>();
+  const source = new SourceFrames(binary);
   await withOutput(undefined, async (output) => {
     const answer = (address: ElfAddress): void => {
-      const frames = framesAt(binary, address, problems);
+      const frames = source.at(binary.elf.relative(address));
       if (flags.json) output.json({ address: hex(address), frames });
       else printText(output, hex(address), frames);
     };
@@ -68,5 +57,5 @@ export async function run(
       }
     }
   });
-  warn([...binary.warnings, ...problems]);
+  warn([...binary.warnings, ...source.warnings]);
 }

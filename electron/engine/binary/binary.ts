@@ -12,20 +12,22 @@ export class Binary {
   readonly symbols: ModuleSymbols;
   /** A module offset as the ELF address that users see. */
   readonly hex: (moduleOffset: number) => Hex;
-  private readonly findDebugFile: () => DebugFile;
+  /** Where the binary belongs, beside which its debug files may be. */
+  readonly path: string;
+  readonly search: FileSearch;
   private debug: DebugFile | undefined;
 
-  /** `path` is where the binary belongs, beside which its debug file may be. */
   constructor(elf: ElfFile, search: FileSearch, path = elf.name) {
     this.elf = elf;
     this.hex = elfAddressPrinter(elf.base);
-    this.findDebugFile = () => findDebugFile(elf, path, search);
+    this.path = path;
+    this.search = search;
     this.tables = new ModuleTables(elf, () => this.debugFile);
     this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile);
   }
 
   get debugFile(): ElfFile | undefined {
-    return (this.debug ??= this.findDebugFile()).elf;
+    return (this.debug ??= findDebugFile(this.elf, this.path, this.search)).elf;
   }
 
   /** What could not be read, among the parts used so far. */

@@ -38,19 +38,19 @@ function crcOf(elf: ElfFile): number {
   return crc;
 }
 
+export function buildIdPaths(buildId: string | null, search: FileSearch): string[] {
+  if (buildId === null) return [];
+  const system = `${SYSTEM_FOLDER}/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`;
+  return [...search.withBuildId(buildId), ...search.atPath(system)];
+}
+
 function* candidates(
   elf: ElfFile,
   path: string,
   link: DebugLink | undefined,
   search: FileSearch,
 ): Generator<string> {
-  const { buildId } = elf;
-  yield* search.withBuildId(buildId);
-  if (buildId !== null) {
-    yield* search.atPath(
-      `${SYSTEM_FOLDER}/.build-id/${buildId.slice(0, 2)}/${buildId.slice(2)}.debug`,
-    );
-  }
+  yield* buildIdPaths(elf.buildId, search);
   if (link === undefined) return;
   const folder = dirname(attempt(() => realpathSync(path)) ?? resolve(path));
   for (const place of [folder, join(folder, '.debug'), join(SYSTEM_FOLDER, folder)]) {

@@ -1,6 +1,6 @@
 import { Cursor } from '../binary/cursor.ts';
 import type { GoFunction, Pclntab } from '../tables/go/pclntab.ts';
-import type { SourceFrame } from './module-symbols.ts';
+import type { SourceFrame } from './source-frames.ts';
 
 const INLINE_INDEX_TABLE = 2;
 const INLINE_TREE_DATA = 3;

@@ -5,7 +5,6 @@ import { attempt, UserError } from '../support/errors.ts';
 import type { Work } from '../support/work.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
 import { demangle } from './demangle.ts';
-import { goFramesAt } from './go-frames.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
 export type NameSource = 'symtab' | 'dynsym' | 'pclntab' | 'plt' | 'kallsyms';
@@ -21,13 +20,6 @@ export interface FunctionSymbol {
 }
 
 const NAMES_PER_STEP = 512;
-
-/** A function and a place in its source; null where unknown. */
-export interface SourceFrame {
-  function: string | null;
-  file: string | null;
-  line: number | null;
-}
 
 /** Names for the code of one binary. */
 export class ModuleSymbols {
@@ -71,14 +63,6 @@ export class ModuleSymbols {
 
   find(address: number): FunctionSymbol | undefined {
     return attempt(() => this.pltName(address) ?? this.goName(address) ?? this.tableName(address));
-  }
-
-  /** The function at an address, after any that are inlined there, innermost first. */
-  framesAt(address: number): SourceFrame[] {
-    const { go } = this.tables;
-    const func = go?.pclntab.functionAt(address);
-    if (go && func) return goFramesAt(go.pclntab, func, address);
-    return [{ function: this.find(address)?.name ?? null, file: null, line: null }];
   }
 
   private goName(address: number): FunctionSymbol | undefined {

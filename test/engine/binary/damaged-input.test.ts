@@ -11,6 +11,7 @@ import { tableStats } from '../../../electron/engine/diagnose/table-stats.ts';
 import { attempt } from '../../../electron/engine/support/errors.ts';
 import { finish } from '../../../electron/engine/support/work.ts';
 import { FileSearch } from '../../../electron/engine/symbols/file-search.ts';
+import { SourceFrames } from '../../../electron/engine/symbols/source-frames.ts';
 import { DeltaPages } from '../../../electron/engine/tables/delta-pages.ts';
 import { rowDetail } from '../../../electron/engine/tables/row-detail.ts';
 import { compile, NO_FP } from '../../support/subjects.ts';
@@ -24,9 +25,10 @@ function readEverything(bytes, addresses) {
   const elf = attempt(() => new ElfFile(new MemorySource('damaged', bytes)));
   if (elf === undefined) return 0;
   const binary = new Binary(elf, new FileSearch());
+  const source = new SourceFrames(binary);
   attempt(() => describeBinary(binary));
   for (const address of addresses) {
-    attempt(() => binary.symbols.framesAt(address));
+    source.at(address);
     for (const table of binary.tables.tables()) {
       const row = attempt(() => binary.tables.rowIn(table, address));
       if (row) attempt(() => rowDetail(binary, row));
@@ -45,7 +47,7 @@ function fuzz(sound, layoutOf, runs) {
   );
   expect(readEverything(sound, addresses)).toBeGreaterThan(30);
   const parsed =
-    /frame|sym|str|dynamic|hash|rela|note|plt$|gopclntab|go\.(module|buildinfo)|noptrdata/;
+    /debug_|frame|sym|str|dynamic|hash|rela|note|plt$|gopclntab|go\.(module|buildinfo)|noptrdata/;
   const regions = [
     { offset: 0, size: 64 + 56 * elf.segments.length },
     { offset: elf.header.sectionsAt, size: 64 * elf.sections.length },
@@ -73,10 +75,10 @@ function fuzz(sound, layoutOf, runs) {
 }
 
 test.for([
-  ['with .eh_frame and SFrame', (bytes) => bytes],
+  ['with .eh_frame, SFrame and DWARF', (bytes) => bytes],
   ['without section headers', (bytes) => Buffer.from(bytes).fill(0, 40, 48).fill(0, 60, 64)],
 ])('a C program %s', ([, change]) => {
-  const bytes = readFileSync(compile('chain.c', `${NO_FP} -rdynamic -Wa,--gsframe`));
+  const bytes = readFileSync(compile('chain.c', `${NO_FP} -g -rdynamic -Wa,--gsframe`));
   fuzz(change(bytes), bytes, 300);
 });
 

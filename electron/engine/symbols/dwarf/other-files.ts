@@ -1,0 +1,125 @@
+/** DWARF that lives in yet other files: split units (`.dwo`, `.dwp`) and dwz's supplement. */
+import { basename, dirname, join, resolve } from 'node:path';
+import { SliceSource } from '../../binary/byte-source.ts';
+import { Cursor } from '../../binary/cursor.ts';
+import { readDebugSection } from '../../binary/debug-sections.ts';
+import { ElfFile } from '../../binary/elf-file.ts';
+import { attempt } from '../../support/errors.ts';
+import { hexBytes } from '../../support/text.ts';
+import { buildIdPaths } from '../debug-file.ts';
+import type { FileSearch } from '../file-search.ts';
+import { Attribute } from './entries.ts';
+import { sectionsOf, type SectionName, type Sections } from './sections.ts';
+import { UnitList, type Unit } from './unit.ts';
+
+/** The columns of a package's index. GNU's version has another section as 8, but needs none there. */
+const COLUMNS: Partial<Record<SectionName, number>> = {
+  info: 1,
+  abbrev: 3,
+  str_offsets: 6,
+  rnglists: 8,
+};
+
+/** Each unit's share of a `.dwp`, by its id. */
+function readPackage(elf: ElfFile): Map<number, Sections> {
+  const units = new Map<number, Sections>();
+  const index = readDebugSection(elf, 'cu_index')?.bytes;
+  if (index === undefined) return units;
+  const whole = sectionsOf(elf, '.dwo');
+  const header = index.cursor(4, 12);
+  const [columnCount, unitCount, slotCount] = [header.u32(), header.u32(), header.u32()];
+  const [ids, rows] = [
+    index.cursor(16, 8 * slotCount),
+    index.cursor(16 + 8 * slotCount, 4 * slotCount),
+  ];
+  const cell = (row: number, column: number): number =>
+    index.cursor(16 + 12 * slotCount + 4 * (row * columnCount + column), 4).u32();
+  const columns = Array.from({ length: Math.min(columnCount, 16) }, (_, column) => cell(0, column));
+  while (ids.remaining > 0) {
+    const [id, row] = [ids.distance64(), rows.u32()];
+    if (row === 0) continue;
+    units.set(id, (name) => {
+      const [section, column] = [whole(name), columns.indexOf(COLUMNS[name] ?? -1)];
+      return column < 0
+        ? section
+        : new SliceSource(section.name, section, cell(row, column), cell(row + unitCount, column));
+    });
+  }
+  return units;
+}
+
+export class OtherFiles {
+  private readonly path: string;
+  private readonly search: FileSearch;
+  private readonly warn: (message: string) => void;
+  private readonly opened: ElfFile[] = [];
+  private packaged: Map<number, Sections> | undefined;
+
+  /** `path` is the binary's. */
+  constructor(path: string, search: FileSearch, warn: OtherFiles['warn']) {
+    this.path = resolve(path);
+    this.search = search;
+    this.warn = warn;
+  }
+
+  /** The first result that `read` gives. Only the file that gave it stays open. */
+  private firstOf<T>(paths: string[], read: (elf: ElfFile) => T | undefined): T | undefined {
+    for (const path of paths) {
+      const elf = attempt(() => ElfFile.open(path));
+      const result = elf && attempt(() => read(elf));
+      if (elf && result !== undefined) return (this.opened.push(elf), result);
+      elf?.close();
+    }
+    return undefined;
+  }
+
+  private places(path: string): string[] {
+    const name = basename(path);
+    return [
+      ...[path, join(dirname(this.path), name)].flatMap((each) => this.search.atPath(each)),
+      ...this.search.inDebugFolders(name),
+    ];
+  }
+
+  /** The unit that holds a skeleton's functions; any other unit holds its own. */
+  fullUnit(unit: Unit): Unit | undefined {
+    const name = unit.text(unit.root, Attribute.splitName);
+    if (name === undefined) return unit;
+    const id = unit.splitId ?? NaN;
+    const find = (sections: Sections | undefined): Unit | undefined =>
+      sections && new UnitList(sections, undefined, unit).units.find((each) => each.splitId === id);
+    this.packaged ??= this.firstOf(this.places(`${this.path}.dwp`), readPackage) ?? new Map();
+    const path = resolve(unit.text(unit.root, Attribute.directory) ?? '', name);
+    const found =
+      find(this.packaged.get(id)) ??
+      this.firstOf(this.places(path), (elf) => find(sectionsOf(elf, '.dwo')));
+    if (found === undefined) {
+      this.warn(
+        `${path} is missing or from another build, so its inlined frames are left out. Put it, or a .dwp, in a --debug-dir.`,
+      );
+    }
+    return found;
+  }
+
+  supplement(owner: ElfFile): UnitList | undefined {
+    const link = owner.section('.gnu_debugaltlink');
+    const cursor = link && Cursor.upTo(owner.sectionSource(link), 0, 4096);
+    const path = resolve(dirname(owner.name), cursor?.string() ?? 'its supplementary debug file');
+    const buildId = cursor ? hexBytes(cursor.rest(), '') : null;
+    const found = this.firstOf(
+      [...this.places(path), ...buildIdPaths(buildId, this.search)],
+      (elf) =>
+        buildId !== null && elf.buildId === buildId ? new UnitList(sectionsOf(elf)) : undefined,
+    );
+    if (found === undefined) {
+      this.warn(
+        `${path} is missing or from another build, so some inlined frames have no name. Put it in a --debug-dir.`,
+      );
+    }
+    return found;
+  }
+
+  close(): void {
+    for (const elf of this.opened) elf.close();
+  }
+}
