@@ -66,6 +66,11 @@ export interface Architecture {
     code: CodeReader,
     span: GoFrameSpan,
   ): [start: number, end: number] | undefined;
+  /**
+   * Go's copying and zeroing loops have no frame, so their callers make a frame record for them.
+   * These are the callers' own instructions that run while the frame pointer is lent.
+   */
+  goDuffCalls(code: CodeReader, start: number, end: number): [start: number, end: number][];
 }
 
 /** Chosen by the binary or the capture, never by the host. */

@@ -22,7 +22,7 @@ export interface Inexpressible {
 export interface CollapsedStats {
   rows: number;
   compact: CompactLayout;
-  /** The code at which following the frame pointer skips the caller. */
+  /** The code at which following the frame pointer finds the wrong caller. */
   wrong: { cause: string; ranges: number; bytes: number }[];
   caveat: string | null;
 }

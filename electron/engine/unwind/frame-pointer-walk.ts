@@ -21,16 +21,15 @@ export class FramePointerWalk extends Walk {
     const root = this.rootProof(site);
     if (root) return root;
     const { machine } = this;
-    const { sp, fp, linkRegister } = machine.arch;
-    const pointer = machine.valueOf(fp);
+    const { sp, fp } = machine.arch;
+    const unknown = machine.readRegister(fp);
+    if (unknown) return unknown;
+    const pointer = machine.word;
     if (pointer === 0) return 'fp-null';
-    // Go on arm64 keeps its frame record in the word below the stack pointer.
-    const lowest = machine.valueOf(sp) - (linkRegister !== null && this.depth === 1 ? 8 : 0);
+    // Go can have half of a frame record below the stack pointer, where the copy does not reach.
+    const lowest = machine.valueOf(sp) - (this.depth === 1 ? 8 : 0);
     if (pointer < lowest || pointer % 8 !== 0) return 'fp-invalid';
     const failure = this.stepper.step(site, this.row);
-    if (failure === null) return this.addCaller(true);
-    return failure === 'read-outside-stack' || failure === 'register-unknown'
-      ? 'fp-invalid'
-      : failure;
+    return failure === 'read-outside-stack' ? 'fp-invalid' : (failure ?? this.addCaller(true));
   }
 }

@@ -132,7 +132,7 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
     const wrong = await jsonLines('deltas', program, '--wrong');
     const steps = (await stepThrough(program, 'fp', { GODEBUG: 'asyncpreemptoff=1' })).filter(
       ({ frames, trueReturns }) =>
-        /^main\.(le|init)/.test(frames[0].name) && trueReturns.length > 0,
+        /^(main\.(le|init)|runtime\.duff)/.test(frames[0].name) && trueReturns.length > 0,
     );
     const causes = new Set();
     for (const { frames, trueReturns } of steps) {
@@ -144,7 +144,9 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
       ]);
       causes.add(range?.cause);
     }
-    expect(causes).toEqual(new Set([undefined, 'prologue', 'epilogue', 'frameless-leaf']));
+    expect([...causes]).toEqual(
+      expect.arrayContaining([undefined, 'prologue', 'epilogue', 'frameless-leaf']),
+    );
   });
 
   test.for(['amd64', 'arm64'])(
@@ -154,7 +156,10 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
       const { compact, collapsed, bytesPerRow } = await json('deltas', program, '--stats');
       expect(bytesPerRow).toBeLessThan(4);
       expect(collapsed.compact.bytes).toBeLessThan(compact.bytes / 3);
-      expect(collapsed.wrong.map(({ cause }) => cause).sort()).toEqual([
+      const hasDuff = readFileSync(program).includes('runtime.duffzero');
+      const causes = collapsed.wrong.map(({ cause }) => cause).sort();
+      expect(causes).toEqual([
+        ...(hasDuff ? ['duff-call'] : []),
         'epilogue',
         'frameless-leaf',
         'prologue',

@@ -3,6 +3,7 @@ import type { CodeReader, GoFrameSpan } from '../architecture.ts';
 import { instructionOf, SP, X29 } from './registers.ts';
 
 const SUB_X29_SP_8 = 0xd10023fd;
+const SUB_X29_SP_24 = 0xd10063fd;
 const LDUR_X29 = 0xf85f83fd;
 const LDP_X29_X30 = 0xa97ffbfd;
 /** A large frame's size takes a few instructions to load and add. */
@@ -27,4 +28,14 @@ export function goFramePointerRange(
     if (restoresX29(at(address))) return [setter + 4, address + 4];
   }
   return [setter + 4, end];
+}
+
+/** `sub x29, sp, #24` is followed by the call, and then by the instruction that resets x29. */
+export function goDuffCalls(code: CodeReader, start: number, end: number): [number, number][] {
+  const bytes = code(start, end - start);
+  const calls: [number, number][] = [];
+  for (let at = 0; at < bytes.length; at += 4) {
+    if (instructionOf(bytes, at) === SUB_X29_SP_24) calls.push([start + at + 4, start + at + 12]);
+  }
+  return calls;
 }

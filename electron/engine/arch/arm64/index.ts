@@ -1,5 +1,5 @@
 import type { Architecture, CodeReader } from '../architecture.ts';
-import { goFramePointerRange } from './go-frames.ts';
+import { goDuffCalls, goFramePointerRange } from './go-frames.ts';
 import { pltStub } from './plt.ts';
 import {
   entryRule,
@@ -45,6 +45,7 @@ export const arm64: Architecture = {
   registerName,
   pltStub,
   goFramePointerRange,
+  goDuffCalls,
   paddingAt: (bytes, offset) => (PADDING.includes(instructionOf(bytes, offset)) ? 4 : 0),
   setsFramePointer(code, start, end) {
     const bytes = code(start, Math.min(end - start, LONGEST_FUNCTION));

@@ -31,3 +31,17 @@ export function goFramePointerRange(
   const raise = RAISE_RSP.find(([prefix, length]) => startsWith(code(end - length, 4), prefix));
   return [from, end - (raise?.[1] ?? 0)];
 }
+
+/** `mov %rbp, -16(%rsp); lea -16(%rsp), %rbp; call`, which `mov (%rbp), %rbp` follows. */
+const DUFF_CALL = Buffer.from('48896c24f0488d6c24f0e8', 'hex');
+
+export function goDuffCalls(code: CodeReader, start: number, end: number): [number, number][] {
+  const view = code(start, end - start);
+  const bytes = Buffer.from(view.buffer, view.byteOffset, view.length);
+  const calls: [number, number][] = [];
+  for (let at = bytes.indexOf(DUFF_CALL); at >= 0; at = bytes.indexOf(DUFF_CALL, at + 1)) {
+    const call = start + at + DUFF_CALL.length - 1;
+    calls.push([call, call + 9]);
+  }
+  return calls;
+}

@@ -1,6 +1,6 @@
 import { startsWith } from '../../binary/cursor.ts';
 import type { Architecture, CodeReader } from '../architecture.ts';
-import { goFramePointerRange } from './go-frames.ts';
+import { goDuffCalls, goFramePointerRange } from './go-frames.ts';
 import { pltStub } from './plt.ts';
 import { NAMES, numbersOf, RBP, RIP, RSP, ruleAtDepth, signalRule } from './registers.ts';
 
@@ -75,6 +75,7 @@ export const x86_64: Architecture = {
   pltStub,
   paddingAt,
   goFramePointerRange,
+  goDuffCalls,
   // Such a function has its CFA described by rbp, which the table shows.
   setsFramePointer: () => false,
   followsCall,

@@ -11,6 +11,8 @@ import { framePointerRanges, type FramePointerRange } from './frame-pointers.ts'
 import type { PclntabTable } from './pclntab-table.ts';
 import { FunctionFlag, type GoFunction } from './pclntab.ts';
 
+const DUFF = new TextEncoder().encode('runtime.duff');
+
 interface Plan {
   func: GoFunction;
   ranges: FramePointerRange[];
@@ -39,6 +41,10 @@ export class CollapsedList implements RowSource {
     const { pclntab } = this.table;
     const { arch, code } = this.binary.tables;
     const func = this.table.functionOf(this.exact.coverage.at(piece).entry);
+    // Their callers make a frame record for these, so it is an exact row that would mislead.
+    if (pclntab.nameAfter(DUFF, func.nameOffset) !== undefined) {
+      return { func, isCollapsed: true, ranges: [] };
+    }
     const isAssembly =
       pclntab.header.layout === 120
         ? (func.flags & FunctionFlag.assembly) !== 0
@@ -74,7 +80,10 @@ export class CollapsedList implements RowSource {
       if (plan.isCollapsed) return false;
       for (const range of plan.ranges) {
         const [from, to] = [Math.max(start, range.start), Math.min(end, range.end)];
-        const exact = range.state === 'valid' ? this.withSavedPointer(rule) : rule;
+        const exact =
+          range.state === 'valid' || range.state === 'duff-call'
+            ? this.withSavedPointer(rule)
+            : rule;
         if (from < to && joiner.add(from, to, exact, source, piece)) return true;
       }
       return false;

@@ -3,7 +3,7 @@ import type { Architecture, CodeReader, GoFrameSpan } from '../../arch/architect
 import type { GoFunction, Pclntab } from './pclntab.ts';
 
 export type FramePointerState =
-  'valid' | 'prologue' | 'epilogue' | 'frameless-leaf' | 'no-frame-pointer';
+  'valid' | 'prologue' | 'epilogue' | 'duff-call' | 'frameless-leaf' | 'no-frame-pointer';
 
 export interface FramePointerRange {
   start: number;
@@ -42,6 +42,10 @@ export function framePointerRanges(
     const valid = arch.goFramePointerRange(code, span);
     if (valid === undefined) break;
     extend(valid[0], span.isFirst ? 'prologue' : 'epilogue');
+    for (const [start, end] of arch.goDuffCalls(code, ...valid)) {
+      extend(start, 'valid');
+      extend(end, 'duff-call');
+    }
     extend(valid[1], 'valid');
   }
   if (ranges.length === 0)
