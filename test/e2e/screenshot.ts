@@ -20,7 +20,7 @@ const cleanUp = setUpScratch();
   await attach(page, python.pid, 'busy.py');
   await until(async () => (await graphedSamples(page)) > 4000, 'samples');
   await page.getByRole('button', { name: 'Stop' }).click();
-  await clickBox(page, 13, 0.3);
+  await clickBox(page, 11, 0.3);
   await frameCell(page, 'tables', 'PyEval_EvalCode').click();
   await page.locator('.current-line-mark').first().waitFor();
   await page.waitForTimeout(1500);

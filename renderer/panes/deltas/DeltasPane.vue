@@ -71,7 +71,7 @@ async function goTo(): Promise<void> {
         <GlossaryTerm term="cfa" />
         <GlossaryTerm term="ra" />
         <GlossaryTerm term="fp" />
-        <span>Function</span>
+        <span class="function">Function</span>
         <span class="source">Source</span>
       </div>
       <p v-if="error" class="hint bad">{{ error }} <button @click="retry">Try again</button></p>
@@ -96,7 +96,7 @@ async function goTo(): Promise<void> {
         <span>{{ row.cfa }}</span>
         <span>{{ row.ra }}</span>
         <span>{{ row.fp }}</span>
-        <span :title="row.function ?? ''">{{ row.function }}</span>
+        <span class="function" :title="row.function ?? ''">{{ row.function }}</span>
         <span class="muted source">{{ row.source }}</span>
       </PagedRows>
     </template>
@@ -119,6 +119,12 @@ async function goTo(): Promise<void> {
   }
 
   .source {
+    display: none;
+  }
+}
+
+@container (width < 360px) {
+  .function {
     display: none;
   }
 }
