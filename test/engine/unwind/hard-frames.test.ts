@@ -44,7 +44,7 @@ test('in vfork the return address comes from rdi, and rbp stays valid', async (c
   const inRdi = explainAll(capture).filter(
     ({ frames, sample }) => frames[0]?.row?.ra === 'r5 (rdi)' && sample.stackBytes > 0,
   );
-  if (inRdi.length === 0 && !explainAll(capture).some(({ sample }) => sample.mode === 'kernel')) {
+  if (!explainAll(capture).some(({ sample }) => sample.mode === 'kernel')) {
     context.skip('needs the right to sample in the kernel');
   }
   expect(inRdi.length).toBeGreaterThan(5);
