@@ -93,6 +93,11 @@ test | check)
   need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a
   need qemu-user qemu-aarch64
   need xz-utils xz
+  need linux-perf perf
+  need gdb gdb
+  need debuginfod debuginfod
+  need libjemalloc-dev jeprof
+  need libgoogle-perftools-dev /usr/include/gperftools/profiler.h
   need util-linux unshare
   [ "$job" = test ] || need clang-format clang-format
   install_system_packages
