@@ -124,6 +124,18 @@ export class SymbolTable {
     return best?.symbol;
   }
 
+  /** The names of all the symbols that start where the one found at the address does. */
+  aliasesAt(address: number): string[] {
+    const start = this.find(address)?.start;
+    if (start === undefined) return [];
+    const names = new Set<string>();
+    let position = lastAtOrBefore(this.count, (each) => this.startAt(each), start);
+    for (; position >= 0 && this.startAt(position) === start; position--) {
+      names.add(symbolName(this.source, this.indexes.values[this.order[position]]));
+    }
+    return [...names].reverse();
+  }
+
   /** Every name, aliases included, in address order. */
   *names(): Generator<{ name: string; start: number }> {
     for (const slot of this.order) {
