@@ -1,4 +1,4 @@
-import { Capture } from '../../engine/capture/capture.ts';
+import { openCapture } from '../../engine/capture/open-capture.ts';
 import { counted, printable } from '../../engine/support/text.ts';
 import {
   explainSample,
@@ -11,6 +11,7 @@ import type { UnwinderName } from '../../engine/unwind/unwinders.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
 import { fileSearch } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
+import { withProgress } from '../progress.ts';
 
 interface Flags extends LookupFlags, JsonFlag {
   sample: number;
@@ -68,7 +69,7 @@ function printExplanation(output: Output, explanation: Explanation): void {
 }
 
 export async function run(input: string, flags: Flags): Promise<void> {
-  const capture = new Capture(input, fileSearch(flags));
+  const capture = await withProgress('Reading', openCapture(input, fileSearch(flags)));
   const explanation = explainSample(
     capture,
     new Sites(),

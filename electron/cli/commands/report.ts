@@ -1,4 +1,4 @@
-import { Capture } from '../../engine/capture/capture.ts';
+import { openCapture } from '../../engine/capture/open-capture.ts';
 import { CallTree } from '../../engine/profile/call-tree.ts';
 import { foldStacks } from '../../engine/profile/folded.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
@@ -52,7 +52,7 @@ function printTop(output: Output, costs: FunctionCost[], health: Health, unwinde
 export async function run(input: string, flags: Flags): Promise<void> {
   refuseToOverwrite(input, flags.output);
   const { unwinder } = flags;
-  const capture = new Capture(input, fileSearch(flags));
+  const capture = await withProgress('Reading', openCapture(input, fileSearch(flags)));
   const profile = new Profile(capture, new Sites(), unwinder);
   await withProgress('Unwinding', profile.catchUp());
   const health = healthOf(profile);

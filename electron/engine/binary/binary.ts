@@ -1,6 +1,7 @@
 import { findDebugFile, type DebugFile } from '../symbols/debug-file.ts';
-import type { FileSearch } from '../symbols/file-search.ts';
+import type { FileSearch, SearchStep } from '../symbols/file-search.ts';
 import { ModuleSymbols } from '../symbols/module-symbols.ts';
+import { SourceFrames } from '../symbols/source-frames.ts';
 import { ModuleTables } from '../tables/module-tables.ts';
 import { elfAddressPrinter, type Hex } from './addresses.ts';
 import type { ElfFile } from './elf-file.ts';
@@ -10,6 +11,7 @@ export class Binary {
   readonly elf: ElfFile;
   readonly tables: ModuleTables;
   readonly symbols: ModuleSymbols;
+  readonly source: SourceFrames;
   /** A module offset as the ELF address that users see. */
   readonly hex: (moduleOffset: number) => Hex;
   /** Where the binary belongs, beside which its debug files may be. */
@@ -24,19 +26,32 @@ export class Binary {
     this.search = search;
     this.tables = new ModuleTables(elf, () => this.debugFile);
     this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile);
+    this.source = new SourceFrames(this);
   }
 
   get debugFile(): ElfFile | undefined {
     return (this.debug ??= findDebugFile(this.elf, this.path, this.search)).elf;
   }
 
+  /** Where a debug file has been looked for; nowhere, if none has been needed. */
+  get debugTrail(): SearchStep[] {
+    return this.debug?.trail ?? [];
+  }
+
   /** What could not be read, among the parts used so far. */
   get warnings(): string[] {
-    const { elf, debug, tables, symbols } = this;
-    return [...elf.warnings, ...(debug?.refusals ?? []), ...tables.warnings, ...symbols.problems];
+    const { elf, debug, tables, symbols, source } = this;
+    return [
+      elf.warnings,
+      debug?.refusals ?? [],
+      tables.warnings,
+      symbols.problems,
+      [...source.warnings],
+    ].flat();
   }
 
   close(): void {
+    this.source.close();
     this.elf.close();
     this.debug?.elf?.close();
   }

@@ -15,6 +15,7 @@ import {
   readElfHeader,
   readSections,
   readSegments,
+  SHF,
   SHT,
   type ElfHeader,
   type Section,
@@ -39,6 +40,8 @@ export class ElfFile {
   readonly loads: LoadSegment[];
   /** The lowest load address, from which module offsets count. */
   readonly base: ElfAddress;
+  /** It has names and lines, but its code and tables stayed in the binary. */
+  readonly isDebugOnly: boolean;
   /** Damage that we could read past. */
   readonly warnings: string[] = [];
 
@@ -60,6 +63,9 @@ export class ElfFile {
       if (!(error instanceof UserError) || loads.length === 0 || !whole) throw error;
       this.warnings.push(`${error.message} Until then it is read without its section headers.`);
     }
+    this.isDebugOnly = this.sections.some(
+      ({ flags, type }) => flags & SHF.EXECINSTR && type === SHT.NOBITS,
+    );
   }
 
   static open(path: string, name = path): ElfFile {

@@ -1,3 +1,4 @@
+import type { Placed } from '../symbols/placement.ts';
 import type { Module } from './module.ts';
 
 /** Executable memory. User addresses are below 2^53, so plain numbers hold them exactly. */
@@ -8,6 +9,8 @@ export interface Mapping {
   /** The runtime address of module offset 0. */
   origin: number;
   module: Module;
+  /** As it was first mapped, before any other took a part of it. */
+  placed: Placed;
 }
 
 /** The code mappings of one process, from its fork or exec until its next exec. */

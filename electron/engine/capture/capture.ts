@@ -27,14 +27,14 @@ export class Capture {
   private readonly notes: string[] = [];
   private lookups: SampleStream | undefined;
 
-  constructor(path: string, search = new FileSearch()) {
-    this.reader = new CaptureReader(path);
+  constructor(path: string, search = new FileSearch(), name = path) {
+    this.reader = new CaptureReader(path, name);
     const events = this.reader.readNew();
     const start = events.at(0);
     if (start?.type !== 'start') {
       this.reader.close();
       throw new UserError(
-        `${path} is cut short or damaged before its first record, so it holds nothing to show.`,
+        `${name} is cut short or damaged before its first record, so it holds nothing to show.`,
         'Copy it again, or record anew.',
       );
     }

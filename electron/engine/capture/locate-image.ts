@@ -1,11 +1,12 @@
-/** Finds the binary that a capture recorded, and refuses any other. */
+/** Finds the binary that a capture or a profile names, and refuses any other. */
 import { existsSync } from 'node:fs';
 import type { ByteSource } from '../binary/byte-source.ts';
 import { ElfFile } from '../binary/elf-file.ts';
 import { contentDigest, stampOf } from '../binary/identity.ts';
 import { UserError } from '../support/errors.ts';
 import { finish } from '../support/work.ts';
-import type { FileSearch } from '../symbols/file-search.ts';
+import { buildIdPaths } from '../symbols/debug-file.ts';
+import { NO_SUCH_FILE, type FileSearch, type SearchStep } from '../symbols/file-search.ts';
 import type { EventOf } from './file/events.ts';
 
 export interface RecordedImage extends EventOf<'image'> {
@@ -19,13 +20,30 @@ export interface Unavailable {
   text: string;
 }
 
-export type Located = { elf: ElfFile; caveat?: string } | { elf: null; unavailable: Unavailable };
+export type Located = { caveat?: string; trail?: SearchStep[] } & (
+  | { elf: ElfFile }
+  /** A debug-only file can name the code, though it cannot unwind it. */
+  | { elf: null; unavailable: Unavailable; namesOnly?: ElfFile }
+);
+
+interface Wanted {
+  path: string;
+  buildId: string | null;
+  /** How a file differs from the one that ran; null if it does not. */
+  difference(elf: ElfFile): string | null;
+  /** What is left unproven about a file that does not differ. */
+  caveat(elf: ElfFile): string | undefined;
+}
+
+function buildIdDifference(elf: ElfFile, buildId: string | null): string | null {
+  if (elf.buildId === buildId) return null;
+  return `its build id is ${elf.buildId ?? 'absent'}, and was ${buildId ?? 'absent'}`;
+}
 
 /** How a file differs from the recorded one; null if it is the same. */
 function difference(elf: ElfFile, image: RecordedImage): string | null {
-  if (elf.buildId !== image.buildId) {
-    return `its build id is ${elf.buildId ?? 'absent'}, and was ${image.buildId ?? 'absent'}`;
-  }
+  if (elf.buildId !== image.buildId) return buildIdDifference(elf, image.buildId);
+  if (elf.isDebugOnly) return image.buildId === null ? 'it has no build id to check' : null;
   if (image.stamp !== null && stampOf(elf) === image.stamp) return null;
   if (image.sha256 !== undefined) {
     return finish(contentDigest(elf)) === image.sha256 ? null : 'its code or its tables differ';
@@ -33,9 +51,67 @@ function difference(elf: ElfFile, image: RecordedImage): string | null {
   return image.buildId === null ? 'it has been touched, and has no build id to check' : null;
 }
 
-function* candidates(image: RecordedImage, search: FileSearch): Generator<string> {
-  yield* search.atPath(image.path).filter((path) => existsSync(path));
-  yield* search.withBuildId(image.buildId);
+function* candidates({ path, buildId }: Wanted, search: FileSearch): Generator<string> {
+  yield* search.atPath(path);
+  yield* buildIdPaths(buildId, search);
+  yield* search.namedAfter(path).filter((place) => existsSync(place));
+}
+
+function open(source: ByteSource | string): ElfFile | UserError {
+  try {
+    return typeof source === 'string' ? ElfFile.open(source) : new ElfFile(source);
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
+
+function locate(wanted: Wanted, search: FileSearch, failure?: UserError): Located {
+  const { path, buildId } = wanted;
+  const trail: SearchStep[] = [];
+  let unavailable: Unavailable | undefined = failure && {
+    code: 'binary-missing',
+    text: failure.message,
+  };
+  let namesOnly: ElfFile | undefined;
+  for (const place of candidates(wanted, search)) {
+    if (trail.some((step) => step.place === place)) continue;
+    const tried = (outcome: string): number => trail.push({ place, outcome });
+    const elf = existsSync(place) ? open(place) : undefined;
+    if (elf === undefined) tried(NO_SUCH_FILE);
+    else if (elf instanceof UserError) {
+      tried(elf.reason);
+      unavailable ??= { code: 'binary-missing', text: elf.message };
+    } else {
+      const change = wanted.difference(elf);
+      if (change !== null) {
+        tried(`refused: ${change}`);
+        const text = elf.isDebugOnly
+          ? `${place} is not the debug file of ${path} (${change}), so it is not used.`
+          : `${place} has changed since it was recorded (${change}), so it is not used.`;
+        unavailable ??= { code: elf.isDebugOnly ? 'binary-missing' : 'binary-changed', text };
+      } else if (!elf.isDebugOnly) {
+        namesOnly?.close();
+        tried('used');
+        return { elf, caveat: wanted.caveat(elf), trail };
+      } else if (namesOnly === undefined) {
+        tried('used for names: it holds no code');
+        namesOnly = elf;
+        continue;
+      }
+      elf.close();
+    }
+  }
+  const identity = buildId === null ? '' : ` (build id ${buildId})`;
+  unavailable ??= { code: 'binary-missing', text: `${path}${identity} cannot be found.` };
+  trail.push(...search.missesFor(buildId));
+  return {
+    elf: null,
+    unavailable,
+    namesOnly,
+    caveat: namesOnly && wanted.caveat(namesOnly),
+    trail,
+  };
 }
 
 export function locateImage(
@@ -43,33 +119,28 @@ export function locateImage(
   embedded: ByteSource | undefined,
   search: FileSearch,
 ): Located {
-  let unavailable: Unavailable | undefined;
-  const open = (source: ByteSource | string): ElfFile | undefined => {
-    try {
-      return typeof source === 'string' ? ElfFile.open(source) : new ElfFile(source);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      unavailable ??= { code: 'binary-missing', text: error.message };
-      return undefined;
-    }
-  };
-
   const inCapture = embedded && open(embedded);
-  if (inCapture) return { elf: inCapture };
-  for (const path of candidates(image, search)) {
-    const elf = open(path);
-    if (elf === undefined) continue;
-    const change = difference(elf, image);
-    if (change === null) {
-      const isProven = image.sha256 !== undefined || stampOf(elf) === image.stamp;
-      const caveat = `${path} was matched by its build id alone: the recording ended before its content was hashed.`;
-      return isProven ? { elf } : { elf, caveat };
-    }
-    elf.close();
-    const text = `${path} has changed since it was recorded (${change}), so it is not used.`;
-    unavailable ??= { code: 'binary-changed', text };
+  if (inCapture instanceof ElfFile) {
+    return { elf: inCapture, trail: [{ place: 'the capture itself', outcome: 'used' }] };
   }
-  const buildId = image.buildId === null ? '' : ` (build id ${image.buildId})`;
-  unavailable ??= { code: 'binary-missing', text: `${image.path}${buildId} cannot be found.` };
-  return { elf: null, unavailable };
+  const caveat = (elf: ElfFile): string | undefined =>
+    elf.isDebugOnly || image.sha256 !== undefined || stampOf(elf) === image.stamp
+      ? undefined
+      : `${elf.name} was matched by its build id alone: the recording ended before its content was hashed.`;
+  return locate(
+    { ...image, difference: (elf) => difference(elf, image), caveat },
+    search,
+    inCapture,
+  );
+}
+
+/** For an input from another tool, which gives a path and at best a build id. */
+export function locateForeign(path: string, buildId: string | null, search: FileSearch): Located {
+  const unchecked = (elf: ElfFile): string | undefined =>
+    buildId === null
+      ? `${elf.name} is taken on trust: the input has no build id for it. If it was rebuilt since, its names are wrong.`
+      : undefined;
+  const change = (elf: ElfFile): string | null =>
+    buildId === null ? null : buildIdDifference(elf, buildId);
+  return locate({ path, buildId, difference: change, caveat: unchecked }, search);
 }

@@ -2,8 +2,10 @@ import { basename } from 'node:path';
 import { elfAddress, elfAddressPrinter, type ElfAddress, type Hex } from '../binary/addresses.ts';
 import { Binary } from '../binary/binary.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
-import type { FileSearch } from '../symbols/file-search.ts';
+import type { FileSearch, SearchStep } from '../symbols/file-search.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
+import type { Placed } from '../symbols/placement.ts';
+import type { SourceFrame } from '../symbols/source-frames.ts';
 import type { Located, RecordedImage, Unavailable } from './locate-image.ts';
 
 /** Kernel addresses count from here, which keeps their module offsets exact. */
@@ -20,6 +22,8 @@ export class Module {
   readonly name: string;
   readonly base: ElfAddress;
   readonly hex: (moduleOffset: number) => Hex;
+  /** One mapping for each of its load segments that ran, from the first process to map it. */
+  readonly placements: Placed[] = [];
 
   constructor(id: number, kind: ModuleKind, path: string, base = elfAddress(0)) {
     this.id = id;
@@ -34,6 +38,16 @@ export class Module {
     return null;
   }
 
+  /** Where its names come from: the binary, or failing that a debug-only file. */
+  get names(): Binary | null {
+    return this.binary;
+  }
+
+  /** Where its binary was looked for. */
+  get trail(): SearchStep[] {
+    return [];
+  }
+
   /** Why a file's binary cannot be used. */
   get unavailable(): Unavailable | null {
     return null;
@@ -45,7 +59,15 @@ export class Module {
   }
 
   symbolAt(moduleOffset: number): FunctionSymbol | undefined {
-    return this.binary?.symbols.find(moduleOffset);
+    return this.names?.symbols.find(moduleOffset);
+  }
+
+  /** Any functions inlined at an address, innermost first, and then the one that holds them. */
+  framesAt(moduleOffset: number): SourceFrame[] {
+    const unplaced = (): SourceFrame[] => [
+      { function: this.symbolAt(moduleOffset)?.name ?? null, file: null, line: null },
+    ];
+    return this.names?.source.at(moduleOffset) ?? unplaced();
   }
 
   close(): void {}
@@ -75,14 +97,23 @@ export class FileModule extends Module {
   private find(): Located {
     if (this.located === undefined) {
       this.located = this.locate();
-      this.opened = this.located.elf && new Binary(this.located.elf, this.search, this.path);
+      const elf = this.located.elf ?? this.located.namesOnly;
+      this.opened = elf ? new Binary(elf, this.search, this.path) : null;
     }
     return this.located;
   }
 
   override get binary(): Binary | null {
+    return this.find().elf && this.opened;
+  }
+
+  override get names(): Binary | null {
     this.find();
     return this.opened;
+  }
+
+  override get trail(): SearchStep[] {
+    return this.find().trail ?? [];
   }
 
   override get unavailable(): Unavailable | null {
@@ -98,8 +129,12 @@ export class FileModule extends Module {
   override get warnings(): string[] {
     const { located } = this;
     if (located === undefined) return [];
-    if (located.elf)
-      return [...(located.caveat ? [located.caveat] : []), ...(this.opened?.warnings ?? [])];
+    const found = [...(located.caveat ? [located.caveat] : []), ...(this.opened?.warnings ?? [])];
+    if (located.elf) return found;
+    if (located.namesOnly) {
+      const limit = `${located.namesOnly.name} names its code, but holds no tables to unwind it with.`;
+      return [`${located.unavailable.text} ${limit}`, ...found];
+    }
     const remedy = this.image
       ? ' Put the original in a folder and pass --debug-dir or --sysroot.'
       : '';

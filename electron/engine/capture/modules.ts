@@ -1,5 +1,6 @@
-import { elfAddress, fileOffset, runtimeAddress, runtimeBase } from '../binary/addresses.ts';
+import { elfAddress, fileOffset } from '../binary/addresses.ts';
 import type { FileSearch } from '../symbols/file-search.ts';
+import { biasOf } from '../symbols/placement.ts';
 import type { Mapping } from './address-space.ts';
 import type { EventOf } from './file/events.ts';
 import type { CaptureReader } from './file/reader.ts';
@@ -68,19 +69,19 @@ export class Modules {
   }
 
   toMapping(event: EventOf<'mapping'>): Mapping {
-    const range = { time: event.time, start: Number(event.start), end: Number(event.end) };
-    const module = this.byImage.get(event.image ?? -1);
-    if (module && event.segment) {
-      const origin = runtimeBase(
-        { start: runtimeAddress(event.start), offset: fileOffset(event.offset) },
-        { offset: fileOffset(event.segment.offset), address: elfAddress(event.segment.address) },
-        module.base,
-      );
-      return { ...range, origin: Number(BigInt.asIntN(64, origin)), module };
-    }
-    if (event.problem === undefined) return { ...range, origin: 0, module: this.anonymous };
-    const origin = range.start - Number(event.offset);
-    return { ...range, origin, module: this.unreadableFile(event.path, event.problem) };
+    const [start, end, offset] = [event.start, event.end, event.offset].map(BigInt);
+    const file = event.segment && this.byImage.get(event.image ?? -1);
+    const segment = file &&
+      event.segment && {
+        offset: fileOffset(event.segment.offset),
+        address: elfAddress(event.segment.address),
+      };
+    const placed = { start, end, offset, segment: segment ?? null, isInferred: false };
+    const range = { time: event.time, start: Number(start), end: Number(end), placed };
+    const module = file ?? (event.problem && this.unreadableFile(event.path, event.problem));
+    if (!module) return { ...range, origin: 0, module: this.anonymous };
+    if (!module.placements.some((other) => other.offset === offset)) module.placements.push(placed);
+    return { ...range, origin: Number(BigInt.asIntN(64, biasOf(placed) + module.base)), module };
   }
 
   private unreadableFile(path: string, text: string): FileModule {

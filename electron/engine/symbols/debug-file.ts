@@ -6,7 +6,7 @@ import { Cursor } from '../binary/cursor.ts';
 import { ElfFile } from '../binary/elf-file.ts';
 import { readUncached } from '../binary/byte-source.ts';
 import { attempt } from '../support/errors.ts';
-import type { FileSearch } from './file-search.ts';
+import { NO_SUCH_FILE, type FileSearch, type SearchStep } from './file-search.ts';
 
 const SYSTEM_FOLDER = '/usr/lib/debug';
 const CRC_STEP = 1 << 20;
@@ -15,6 +15,7 @@ export interface DebugFile {
   elf?: ElfFile;
   /** Files that were where the debug file should be, but are not it. */
   refusals: string[];
+  trail: SearchStep[];
 }
 
 interface DebugLink {
@@ -51,6 +52,7 @@ function* candidates(
   search: FileSearch,
 ): Generator<string> {
   yield* buildIdPaths(elf.buildId, search);
+  if (elf.buildId !== null) yield* search.namedAfter(path).filter((place) => existsSync(place));
   if (link === undefined) return;
   const folder = dirname(attempt(() => realpathSync(path)) ?? resolve(path));
   for (const place of [folder, join(folder, '.debug'), join(SYSTEM_FOLDER, folder)]) {
@@ -80,16 +82,21 @@ function addsSomething(candidate: ElfFile, elf: ElfFile): boolean {
 
 export function findDebugFile(elf: ElfFile, path: string, search: FileSearch): DebugFile {
   const link = attempt(() => readDebugLink(elf));
-  const refusals = new Set<string>();
-  for (const place of candidates(elf, path, link, search)) {
-    const candidate = existsSync(place) ? attempt(() => ElfFile.open(place)) : undefined;
-    if (candidate === undefined) continue;
-    if (addsSomething(candidate, elf)) {
+  const refusals: string[] = [];
+  const trail: SearchStep[] = [];
+  for (const place of new Set(candidates(elf, path, link, search))) {
+    const candidate = attempt(() => ElfFile.open(place));
+    let outcome = existsSync(place) ? 'not a readable ELF file' : NO_SUCH_FILE;
+    if (candidate && addsSomething(candidate, elf)) {
       const fault = mismatch(candidate, elf, link);
-      if (fault === undefined) return { elf: candidate, refusals: [] };
-      refusals.add(`${place} is not the debug file of ${path}, and is not used: ${fault}.`);
-    }
-    candidate.close();
+      if (fault === undefined) {
+        return { elf: candidate, refusals: [], trail: [...trail, { place, outcome: 'used' }] };
+      }
+      refusals.push(`${place} is not the debug file of ${path}, and is not used: ${fault}.`);
+      outcome = `refused: ${fault}`;
+    } else if (candidate) outcome = 'holds no more than the binary';
+    trail.push({ place, outcome });
+    candidate?.close();
   }
-  return { refusals: [...refusals] };
+  return { refusals, trail: [...trail, ...search.missesFor(elf.buildId)] };
 }

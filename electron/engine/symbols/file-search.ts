@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { ElfFile } from '../binary/elf-file.ts';
 import { attempt, UserError } from '../support/errors.ts';
 
@@ -7,6 +7,14 @@ export interface SearchOptions {
   sysroot?: string;
   debugDirs?: string[];
 }
+
+/** One place that was tried, and what came of it. */
+export interface SearchStep {
+  place: string;
+  outcome: string;
+}
+
+export const NO_SUCH_FILE = 'no such file';
 
 function requireFolder(option: string, path: string): void {
   if (attempt(() => statSync(path).isDirectory())) return;
@@ -17,6 +25,9 @@ function requireFolder(option: string, path: string): void {
 export class FileSearch {
   private readonly sysroot: string | undefined;
   private readonly debugDirs: string[];
+  /** Files that came singly: dropped on the window, or downloaded. */
+  private readonly added: string[] = [];
+  private readonly asked = new Map<string, SearchStep[]>();
   private index: Map<string, string[]> | undefined;
 
   constructor({ sysroot, debugDirs = [] }: SearchOptions = {}) {
@@ -33,7 +44,36 @@ export class FileSearch {
   }
 
   inDebugFolders(name: string): string[] {
-    return this.debugDirs.map((folder) => join(folder, name));
+    return [
+      ...this.added.filter((path) => basename(path) === name),
+      ...this.debugDirs.map((folder) => join(folder, name)),
+    ];
+  }
+
+  /** Files in the debug folders that are called after this binary. They may be of another build. */
+  namedAfter(path: string): string[] {
+    const name = basename(path);
+    return ['', '.debug', '.dbg'].flatMap((suffix) => this.inDebugFolders(name + suffix));
+  }
+
+  addFile(path: string): void {
+    if (this.added.includes(path)) return;
+    this.added.unshift(path);
+    if (this.index) indexPath(path, this.index, new Set());
+  }
+
+  /** Keeps a server's answer about a build id, to be shown with the other places tried. */
+  addAnswer(buildId: string, step: SearchStep): void {
+    this.asked.set(buildId, [...(this.asked.get(buildId) ?? []), step]);
+  }
+
+  /** The searches by build id that found nothing, and so left no path of their own to show. */
+  missesFor(buildId: string | null): SearchStep[] {
+    if (buildId === null) return [];
+    const found = this.withBuildId(buildId);
+    const outcome = `no file in it has build id ${buildId}`;
+    const folders = found.length > 0 ? [] : this.debugDirs.map((place) => ({ place, outcome }));
+    return [...folders, ...(this.asked.get(buildId) ?? [])];
   }
 
   /** The files under the debug folders that have this build id, whatever they are called. */
@@ -42,7 +82,7 @@ export class FileSearch {
     if (this.index === undefined) {
       this.index = new Map();
       const visited = new Set<string>();
-      for (const folder of this.debugDirs) indexPath(folder, this.index, visited);
+      for (const path of [...this.added, ...this.debugDirs]) indexPath(path, this.index, visited);
     }
     return this.index.get(buildId) ?? [];
   }

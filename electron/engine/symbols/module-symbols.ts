@@ -7,7 +7,8 @@ import type { ModuleTables } from '../tables/module-tables.ts';
 import { demangle } from './demangle.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
-export type NameSource = 'symtab' | 'dynsym' | 'pclntab' | 'plt' | 'kallsyms';
+export type NameSource =
+  'symtab' | 'dynsym' | 'pclntab' | 'plt' | 'kallsyms' | 'minidebuginfo' | 'perf-map' | 'jitdump';
 
 export interface FunctionSymbol {
   /** Demangled. */
@@ -15,8 +16,18 @@ export interface FunctionSymbol {
   start: number;
   end: number;
   source: NameSource;
+  /** The file that gave the name. */
+  file?: string;
+  /** Other names for the same code. */
+  aliases?: string[];
   /** It has no size, so it may be a mere label within a function. */
   sizeless?: boolean;
+}
+
+interface NamedTable {
+  source: NameSource;
+  file: string;
+  table: SymbolTable;
 }
 
 const NAMES_PER_STEP = 512;
@@ -29,7 +40,7 @@ export class ModuleSymbols {
   private readonly tables: ModuleTables;
   private readonly debugFile: () => ElfFile | undefined;
   private dynamicSource: SymbolSource | undefined;
-  private loaded: [NameSource, SymbolTable][] | undefined;
+  private loaded: NamedTable[] | undefined;
 
   constructor(elf: ElfFile, tables: ModuleTables, debugFile: () => ElfFile | undefined) {
     this.elf = elf;
@@ -38,10 +49,11 @@ export class ModuleSymbols {
   }
 
   private get dynamic(): SymbolSource | undefined {
+    if (this.elf.isDebugOnly) return undefined;
     return (this.dynamicSource ??= attempt(() => dynamicSymbols(this.elf)));
   }
 
-  private get symbolTables(): [NameSource, SymbolTable][] {
+  private get symbolTables(): NamedTable[] {
     if (this.loaded) return this.loaded;
     const { elf } = this;
     const owner = sectionSymbols(elf, SHT.SYMTAB) ? elf : this.debugFile();
@@ -51,9 +63,10 @@ export class ModuleSymbols {
     ]);
   }
 
-  private read(kind: NameSource, elf: ElfFile, source?: SymbolSource): [NameSource, SymbolTable][] {
+  private read(kind: NameSource, elf: ElfFile, source?: SymbolSource): NamedTable[] {
     try {
-      return source ? [[kind, new SymbolTable(elf, source, kind === 'symtab')]] : [];
+      const table = source && new SymbolTable(elf, source, kind === 'symtab');
+      return table ? [{ source: kind, file: elf.name, table }] : [];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.problems.push(error.message);
@@ -62,6 +75,7 @@ export class ModuleSymbols {
   }
 
   find(address: number): FunctionSymbol | undefined {
+    if (this.elf.isDebugOnly) return attempt(() => this.tableName(address));
     return attempt(() => this.pltName(address) ?? this.goName(address) ?? this.tableName(address));
   }
 
@@ -75,19 +89,21 @@ export class ModuleSymbols {
         start: func.start,
         end: func.end,
         source: 'pclntab',
+        file: this.elf.name,
       }
     );
   }
 
   private tableName(address: number): FunctionSymbol | undefined {
-    for (const [source, table] of this.symbolTables) {
+    for (const { source, file, table } of this.symbolTables) {
       const symbol = table.find(address);
       if (symbol === undefined) continue;
       // An unwind entry that starts after a sizeless symbol is another, unnamed, function.
-      const entry = symbol.sizeless ? this.tables.entryAt(address) : undefined;
+      const entry =
+        symbol.sizeless && !this.elf.isDebugOnly ? this.tables.entryAt(address) : undefined;
       if (entry && entry.start > symbol.start) continue;
       const end = Math.min(symbol.end, entry?.end ?? Infinity);
-      return { ...symbol, name: demangle(symbol.name), end, source };
+      return { ...symbol, name: demangle(symbol.name), end, source, file };
     }
     return undefined;
   }
@@ -102,7 +118,8 @@ export class ModuleSymbols {
         ? this.tableName(relocation.addend)?.name
         : this.dynamic && demangle(symbolName(this.dynamic, relocation.symbol));
     if (callee === undefined) return undefined;
-    return { name: `${callee}@plt`, start: stub.start, end: stub.end, source: 'plt' };
+    const { start, end } = stub;
+    return { name: `${callee}@plt`, start, end, source: 'plt', file: this.elf.name };
   }
 
   private *names(): Generator<{ name: string; start: number }> {
@@ -111,7 +128,7 @@ export class ModuleSymbols {
       const { nameOffset, start } = pclntab.function(index);
       yield { name: pclntab.name(nameOffset), start };
     }
-    for (const [, table] of this.symbolTables) yield* table.names();
+    for (const { table } of this.symbolTables) yield* table.names();
   }
 
   /** Functions with `text` in their mangled or demangled name, in address order. */

@@ -26,17 +26,22 @@ export class SourceFrames {
     this.binary = binary;
   }
 
+  get dwarfFile(): ElfFile | undefined {
+    const { binary } = this;
+    if (hasDwarf(binary.elf)) return binary.elf;
+    return hasDwarf(binary.debugFile) ? binary.debugFile : undefined;
+  }
+
   private fromDebugData(address: number): SourceFrame[] | undefined {
     const { binary } = this;
-    const pclntab = binary.tables.go?.pclntab;
+    const pclntab = binary.elf.isDebugOnly ? undefined : binary.tables.go?.pclntab;
     const func = pclntab?.functionAt(address);
     if (pclntab && func) return goFramesAt(pclntab, func, address);
     if (this.dwarf === undefined) {
       this.dwarf = null;
-      const elf = hasDwarf(binary.elf) ? binary.elf : binary.debugFile;
+      const elf = this.dwarfFile;
       const warn = (message: string): void => void this.warnings.add(message);
-      if (elf && hasDwarf(elf))
-        this.dwarf = new DwarfSymbols(elf, binary.path, binary.search, warn);
+      if (elf) this.dwarf = new DwarfSymbols(elf, binary.path, binary.search, warn);
     }
     return this.dwarf?.framesAt(address);
   }

@@ -40,8 +40,8 @@ export class CaptureReader {
   private damagedSamples = 0;
   private awaitingKey = true;
 
-  constructor(path: string) {
-    this.path = path;
+  constructor(path: string, name = path) {
+    this.path = name;
     this.fd = openRegularFile(path);
     try {
       this.checkHeader();

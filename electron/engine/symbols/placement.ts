@@ -1,0 +1,73 @@
+/** Which load segment a mapping holds, and so how its runtime addresses become ELF addresses. */
+import { fileOffset, type Placement } from '../binary/addresses.ts';
+import type { ElfFile } from '../binary/elf-file.ts';
+import { PF, type Segment } from '../binary/elf-headers.ts';
+
+const SMALLEST_PAGE = 4 << 10;
+const LARGEST_PAGE = 64 << 10;
+
+export interface MappedRange {
+  start: bigint;
+  end: bigint;
+  /** In the file. */
+  offset: bigint;
+}
+
+export interface Placed extends MappedRange {
+  /** Null where it is not known; file offsets then stand in for ELF addresses. */
+  segment: Placement | null;
+  /** The segment's offset was worked out, as a debug-only file has lost it. */
+  isInferred: boolean;
+}
+
+/** A runtime address less this is the ELF address. */
+export function biasOf({ start, offset, segment }: Placed): bigint {
+  const shift = segment ? BigInt(segment.offset) - segment.address : 0n;
+  return BigInt.asUintN(64, start - offset + shift);
+}
+
+/**
+ * How far into the mapping the segment starts, if the mapping is just what a loader makes for it.
+ * A segment's offset and address agree modulo its alignment, whatever the size of a page.
+ */
+function leadOf(segment: Segment, { start, end, offset }: MappedRange): number | undefined {
+  const alignment = Math.min(LARGEST_PAGE, Math.max(SMALLEST_PAGE, segment.alignment));
+  const lead = Number(BigInt.asUintN(64, segment.address - offset) % BigInt(alignment));
+  const spare = Number(end - start) - lead - segment.memorySize;
+  return spare >= 0 && spare < alignment ? lead : undefined;
+}
+
+function inferSegment(elf: ElfFile, range: MappedRange): Placement | undefined {
+  const code = elf.loads.filter(({ flags }) => flags & PF.X);
+  const at = ({ address }: Segment, lead: number | bigint): Placement => ({
+    offset: fileOffset(Number(range.offset) + Number(lead)),
+    address,
+  });
+  if (elf.header.type === 'ET_EXEC') {
+    const held = code.find(
+      ({ address, memorySize }) =>
+        address < range.end && address + BigInt(memorySize) > range.start,
+    );
+    return held && at(held, held.address - range.start);
+  }
+  const fitting = code.flatMap((segment) => {
+    const lead = leadOf(segment, range);
+    return lead === undefined ? [] : [at(segment, lead)];
+  });
+  if (fitting.length > 0) return fitting.length === 1 ? fitting[0] : undefined;
+  // Some profilers join a file's mappings into one, which then starts where the image does.
+  const [first] = code;
+  const isJoined =
+    range.offset === 0n && first && first.start + first.memorySize <= range.end - range.start;
+  return isJoined ? at(first, first.start + Number(elf.base % BigInt(SMALLEST_PAGE))) : undefined;
+}
+
+/** Undefined if no segment of the file can be what was mapped. */
+export function placeMapping(elf: ElfFile, range: MappedRange): Placed | undefined {
+  const { start, end, offset } = range;
+  const found = elf.isDebugOnly
+    ? inferSegment(elf, range)
+    : elf.segmentForMapping(fileOffset(Number(offset)), Number(end - start));
+  const segment = found && { offset: found.offset, address: found.address };
+  return segment && { start, end, offset, segment, isInferred: elf.isDebugOnly };
+}
