@@ -1,5 +1,12 @@
-import { hex, parseAddress, type ElfAddress } from '../../engine/binary/addresses.ts';
-import { errorText, UserError } from '../../engine/support/errors.ts';
+import { readSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import {
+  hex,
+  parseAddress,
+  shortAddressReader,
+  type ElfAddress,
+} from '../../engine/binary/addresses.ts';
+import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
 import { SourceFrames, type SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
@@ -7,25 +14,40 @@ import { openBinary } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
 const LONGEST_LINE = 4096;
+const INPUT_BYTES = 64 << 10;
+
+/** Standard input as it arrives. A stream is slow to set up, so it serves only where reads fail. */
+async function* inputChunks(): AsyncGenerator<Buffer> {
+  const bytes = Buffer.allocUnsafe(INPUT_BYTES);
+  for (;;) {
+    const count = attempt(() => readSync(0, bytes));
+    if (count === 0) return;
+    if (count === undefined) break;
+    yield bytes.subarray(0, count);
+  }
+  yield* process.stdin as AsyncIterable<Buffer>;
+}
 
 /** The lines of standard input, in the batches in which they arrive. */
 async function* inputLines(): AsyncGenerator<string[]> {
+  const decoder = new StringDecoder();
   let rest = '';
-  for await (const text of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
-    const lines = (rest + text).split(/\r?\n/);
+  for await (const chunk of inputChunks()) {
+    const lines = (rest + decoder.write(chunk)).split(/\r?\n/);
     rest = lines.pop() ?? '';
     yield rest.length > LONGEST_LINE ? [...lines, `${rest.slice(0, 40)}…`] : lines;
   }
-  yield [rest];
+  yield [rest + decoder.end()];
 }
 
 function printText(output: Output, address: string, frames: SourceFrame[]): void {
-  frames.forEach(({ function: name, file, line }, depth) => {
+  for (let depth = 0; depth < frames.length; depth++) {
+    const { function: name, file, line } = frames[depth];
     const lead = depth === 0 ? address : 'inlined in'.padStart(address.length);
     output.line(
       printable(`${lead}  ${name ?? '??'}${file === null ? '' : `  ${file}:${line ?? '?'}`}`),
     );
-  });
+  }
 }
 
 export async function run(
@@ -37,16 +59,23 @@ export async function run(
   binary.elf.requireLinked();
   const source = new SourceFrames(binary);
   await withOutput(undefined, async (output) => {
-    const answer = (address: ElfAddress): void => {
-      const frames = source.at(binary.elf.relative(address));
-      if (flags.json) output.json({ address: hex(address), frames });
-      else printText(output, hex(address), frames);
+    const print = (address: string, moduleOffset: number): void => {
+      const frames = source.at(moduleOffset);
+      if (flags.json) output.json({ address, frames });
+      else printText(output, address, frames);
     };
+    const answer = (address: ElfAddress): void => print(hex(address), binary.elf.relative(address));
     if (given.length > 0) return given.forEach(answer);
+    const readShort = shortAddressReader(binary.elf.base);
     let number = 0;
     for await (const lines of inputLines()) {
       try {
-        for (const line of lines) if (++number && line.trim() !== '') answer(parseAddress(line));
+        for (const line of lines) {
+          number++;
+          const moduleOffset = readShort(line);
+          if (moduleOffset !== undefined) print(line, moduleOffset);
+          else if (line.trim() !== '') answer(parseAddress(line));
+        }
       } catch (error) {
         throw error instanceof UserError
           ? new UserError(`Line ${number}:`, errorText(error))

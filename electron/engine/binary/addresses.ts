@@ -52,6 +52,17 @@ export function parseAddress(text: string): ElfAddress {
   return elfAddress(`0x${digits}`);
 }
 
+const SHORT_ADDRESS = /^0x[1-9a-f][0-9a-f]{0,11}$/;
+
+/**
+ * Reads, without a BigInt, a short address that is written just as `hex` would write it. Gives its
+ * module offset, or undefined for any other text.
+ */
+export function shortAddressReader(base: ElfAddress): (text: string) => number | undefined {
+  const start = Number(base);
+  return (text) => (start < 2 ** 52 && SHORT_ADDRESS.test(text) ? Number(text) - start : undefined);
+}
+
 export function toModuleOffset(address: bigint, base: ElfAddress): number {
   return Number(BigInt.asIntN(64, address - base));
 }

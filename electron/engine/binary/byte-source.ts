@@ -101,6 +101,10 @@ export abstract class PagedSource implements ByteSource {
     if (length > LARGEST_READ) {
       throw new FormatError(this.name, offset, `a record claims to be ${length} bytes long`);
     }
+    return this.gather(offset, length);
+  }
+
+  protected gather(offset: number, length: number): Uint8Array {
     const bytes = new Uint8Array(length);
     for (let done = 0; done < length;) {
       const count = Math.min(length - done, this.pageBytes - ((offset + done) % this.pageBytes));
@@ -173,6 +177,11 @@ export class FileSource extends PagedSource {
     const page = readFileRange(this.fd, offset, length);
     if (page.length === length) return page;
     throw new UserError(`${this.name} shrank while it was open.`, 'Open it again.');
+  }
+
+  /** A long read goes straight to the file, which spares a copy and leaves the cache alone. */
+  protected override gather(offset: number, length: number): Uint8Array {
+    return length > FILE_PAGE_BYTES ? this.loadPage(offset, length) : super.gather(offset, length);
   }
 
   close(): void {

@@ -7,11 +7,14 @@ const LONGEST_STRING = 1 << 20;
 
 /** Reads little-endian values in order. Running past the end is a FormatError. */
 export class Cursor {
-  /** It reads only from `start` to `end` of these: making a view for each record is slow. */
-  private readonly bytes: Uint8Array;
+  /**
+   * It reads only from `start` to `end` of these: making a view for each record is slow. A hot loop
+   * may read them itself, from `index` to `end`.
+   */
+  readonly bytes: Uint8Array;
+  readonly end: number;
+  index: number;
   private readonly start: number;
-  private readonly end: number;
-  private index: number;
   private region: string;
   /** Where it starts in its region, for error messages and relative pointers. */
   private origin: number;
@@ -113,12 +116,17 @@ export class Cursor {
 
   /** A size, count or offset. Beyond 2^53 it is rounded, and fails any range check all the same. */
   size64(): number {
-    return this.u32() + this.u32() * WORD_RANGE;
+    const low = this.u32();
+    const high = this.u32();
+    return high === 0 ? low : low + high * WORD_RANGE;
   }
 
   /** A signed distance, exact within 2^53. */
   distance64(): number {
-    return this.u32() + this.i32() * WORD_RANGE;
+    const low = this.u32();
+    const high = this.i32();
+    // Multiplying would make a boxed double of a small integer.
+    return high === 0 ? low : low + high * WORD_RANGE;
   }
 
   uleb(): number {
@@ -154,15 +162,19 @@ export class Cursor {
   string(): string {
     const end = this.bytes.indexOf(0, this.index);
     if (end < 0 || end >= this.end) this.fail('a string has no end');
-    return utf8.decode(this.take(end + 1 - this.index).subarray(0, -1));
+    const text = utf8.decode(this.bytes.subarray(this.index, end));
+    this.index = end + 1;
+    return text;
   }
 }
 
 export function readString(source: ByteSource, offset: number): string {
   for (let length = 256; ; length *= 8) {
-    const bytes = Cursor.upTo(source, offset, length).rest();
-    const isLast = bytes.length < length || length >= LONGEST_STRING;
-    if (isLast || bytes.includes(0)) return new Cursor(bytes, source.name, offset).string();
+    const cursor = Cursor.upTo(source, offset, length);
+    const { bytes, index, end } = cursor;
+    const zero = bytes.indexOf(0, index);
+    if (zero >= 0 && zero < end) return utf8.decode(bytes.subarray(index, zero));
+    if (end - index < length || length >= LONGEST_STRING) cursor.fail('a string has no end');
   }
 }
 

@@ -1,4 +1,4 @@
-import { inflateSync } from 'node:zlib';
+import { constants, inflateSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
 import { errorText, FormatError, UserError } from '../support/errors.ts';
 import { grouped } from '../support/text.ts';
@@ -13,6 +13,17 @@ const ZSTD = 2;
 const LARGEST_INFLATED = 1 << 30;
 /** Fed in small pieces, a section that lies about its size is caught before it takes the memory. */
 const ZSTD_FEED_BYTES = 1024;
+
+function inflateZlib(stored: Uint8Array, size: number): Uint8Array {
+  // One chunk that holds it all is never copied.
+  const chunkSize = Math.max(size + 1, constants.Z_MIN_CHUNK);
+  const { buffer, byteOffset, length } = inflateSync(stored, {
+    chunkSize,
+    maxOutputLength: size + 1,
+  });
+  // Not a Buffer: code that has met only one kind of array is faster.
+  return new Uint8Array(buffer, byteOffset, length);
+}
 
 function inflateZstd(stored: Uint8Array, size: number): Uint8Array {
   const bytes = new Uint8Array(size);
@@ -43,10 +54,7 @@ function inflate(section: ByteSource, start: number, method: number, size: numbe
   const stored = section.read(start, section.size - start);
   let bytes: Uint8Array;
   try {
-    bytes =
-      method === ZLIB
-        ? inflateSync(stored, { maxOutputLength: size + 1 })
-        : inflateZstd(stored, size);
+    bytes = method === ZLIB ? inflateZlib(stored, size) : inflateZstd(stored, size);
   } catch (error) {
     throw new FormatError(section.name, start, `it does not decompress (${errorText(error)})`);
   }

@@ -28,8 +28,12 @@ export class Plt {
 
   stubAt(address: number): PltStub | undefined {
     if (this.elf.sections.length > 0) {
-      const inside = this.ranges.some(({ start, end }) => start <= address && address < end);
-      return inside ? this.arch.pltStub(this.code, address) : undefined;
+      const { ranges } = this;
+      for (let index = 0; index < ranges.length; index++) {
+        const { start, end } = ranges[index];
+        if (start <= address && address < end) return this.arch.pltStub(this.code, address);
+      }
+      return undefined;
     }
     // With no section to vouch for it, a stub must prove itself by its relocation.
     const stub = this.elf.segment(PT.DYNAMIC) && this.arch.pltStub(this.code, address);

@@ -14,13 +14,17 @@ export class Column<T extends NumberArray> {
 
   /** Returns the new value's index. */
   push(value: number): number {
-    if (this.length === this.values.length) {
-      const larger = new this.type(this.length * 2);
-      larger.set(this.values);
-      this.values = larger;
-    }
+    if (this.length === this.values.length) this.reserve(1);
     this.values[this.length] = value;
     return this.length++;
+  }
+
+  /** Makes room for a writer that fills `values` and moves `length` on itself. */
+  reserve(count: number): void {
+    if (this.length + count <= this.values.length) return;
+    const larger = new this.type(Math.max(this.length + count, 2 * this.values.length));
+    larger.set(this.view());
+    this.values = larger;
   }
 
   view(): T {
@@ -55,4 +59,114 @@ export function sortedOrder(keys: ArrayLike<number>): Uint32Array {
   // A plain array's sort exploits sorted runs, which is what linkers leave.
   if (!sorted) order.set(Array.from(order).sort((a, b) => keys[a] - keys[b]));
   return order;
+}
+
+/** Up to this many ranges, looking at each costs less than sorting them. */
+const FEW_RANGES = 24;
+
+/** Like `sortedOrder`, for integers. With its index packed below each, a sort needs no callback. */
+function integerOrder(keys: number[], lowest: number, highest: number): Uint32Array {
+  const count = keys.length;
+  if (!((highest - lowest + 1) * count < 2 ** 53)) return sortedOrder(keys);
+  const packed = new Float64Array(count);
+  for (let index = 0; index < count; index++)
+    packed[index] = (keys[index] - lowest) * count + index;
+  packed.sort();
+  const order = new Uint32Array(count);
+  for (let index = 0; index < count; index++) order[index] = packed[index] % count;
+  return order;
+}
+
+/** Ranges of integers that may nest, each with a number. Add them all, and then look up. */
+export class RangeIndex {
+  private readonly ranges: number[] = [];
+  private inOrder: SortedRanges | undefined;
+
+  add(start: number, end: number, value: number): void {
+    this.ranges.push(start, end, value);
+  }
+
+  get sorted(): SortedRanges {
+    return (this.inOrder ??= new SortedRanges(this.ranges));
+  }
+
+  /** Of the ranges that hold the address, the one that starts last, or else was added last. */
+  find(address: number): number | undefined {
+    const { ranges } = this;
+    if (ranges.length > 3 * FEW_RANGES) {
+      const { sorted } = this;
+      const position = sorted.holding(address);
+      return position < 0 ? undefined : sorted.valueAt(position);
+    }
+    let best = -1;
+    for (let at = 0; at < ranges.length; at += 3) {
+      if (ranges[at] > address || ranges[at + 1] <= address) continue;
+      if (best < 0 || ranges[at] >= ranges[best]) best = at;
+    }
+    return best < 0 ? undefined : ranges[best + 2];
+  }
+}
+
+/** Ranges by their position in rising order of start. */
+export class SortedRanges {
+  readonly count: number;
+  private readonly ranges: number[];
+  private readonly order: Uint32Array;
+  /** The furthest end up to each position, which says when to stop looking back. */
+  private readonly reach: Float64Array;
+
+  /** Each range is three numbers: its start, its end and its value. */
+  constructor(ranges: number[]) {
+    const starts: number[] = [];
+    let lowest = ranges[0];
+    let highest = lowest;
+    for (let at = 0; at < ranges.length; at += 3) {
+      const start = ranges[at];
+      starts.push(start);
+      if (start < lowest) lowest = start;
+      if (start > highest) highest = start;
+    }
+    const order = integerOrder(starts, lowest, highest);
+    const reach = new Float64Array(order.length);
+    for (let position = 0, furthest = lowest; position < order.length; position++) {
+      const end = ranges[3 * order[position] + 1];
+      if (end > furthest) furthest = end;
+      reach[position] = furthest;
+    }
+    this.count = order.length;
+    this.ranges = ranges;
+    this.order = order;
+    this.reach = reach;
+  }
+
+  startAt(position: number): number {
+    return this.ranges[3 * this.order[position]];
+  }
+
+  valueAt(position: number): number {
+    return this.ranges[3 * this.order[position] + 2];
+  }
+
+  /** The last range that starts at or before the address, or -1. */
+  preceding(address: number): number {
+    const { ranges, order } = this;
+    let low = 0;
+    let high = this.count;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (ranges[3 * order[middle]] <= address) low = middle + 1;
+      else high = middle;
+    }
+    return low - 1;
+  }
+
+  /** The last range that holds the address, or -1. */
+  holding(address: number): number {
+    const { ranges, order, reach } = this;
+    for (let position = this.preceding(address); position >= 0; position--) {
+      if (ranges[3 * order[position] + 1] > address) return position;
+      if (reach[position] <= address) break;
+    }
+    return -1;
+  }
 }

@@ -5,6 +5,9 @@ import { addon } from '../support/native.ts';
 
 const LEGACY_RUST = /^_ZN.*17h[0-9a-f]{16}E/;
 
+const REMEMBERED_NAMES = 4096;
+
+const remembered = new Map<string, string>();
 let rustIsReady = false;
 
 function demangleRust(name: string): string {
@@ -20,8 +23,7 @@ function demangleRust(name: string): string {
   return glue.demangle_any(name);
 }
 
-/** The readable form of a C++ or Rust name; any other name as it is. */
-export function demangle(name: string): string {
+function demangleAnew(name: string): string {
   // The optimizer's suffixes, such as `.llvm.123`, are no part of Rust's grammar.
   const rust = LEGACY_RUST.exec(name)?.[0] ?? /^_R[A-Z]\w+/.exec(name)?.[0];
   if (rust !== undefined) {
@@ -30,4 +32,15 @@ export function demangle(name: string): string {
   }
   // Without this test, __cxa_demangle would read a C function named `f` as the type float.
   return name.startsWith('_Z') ? (addon().demangle(name) ?? name) : name;
+}
+
+/** The readable form of a C++ or Rust name; any other name as it is. */
+export function demangle(name: string): string {
+  if (name[0] !== '_' || (name[1] !== 'Z' && name[1] !== 'R')) return name;
+  let text = remembered.get(name);
+  if (text === undefined) {
+    if (remembered.size === REMEMBERED_NAMES) remembered.clear();
+    remembered.set(name, (text = demangleAnew(name)));
+  }
+  return text;
 }

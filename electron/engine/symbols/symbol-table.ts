@@ -1,14 +1,16 @@
-import { readString } from '../binary/cursor.ts';
+import { readString, type Cursor } from '../binary/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../binary/dynamic.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { SHF } from '../binary/elf-headers.ts';
-import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
+import { SortedRanges } from '../support/columns.ts';
+import { fixedAt } from './dwarf/forms.ts';
 
 const STT_NOTYPE = 0;
 const STT_FUNC = 2;
 const STT_GNU_IFUNC = 10;
 const STB_LOCAL = 0;
 const SYMBOLS_PER_READ = 1024;
+const REMEMBERED_ADDRESSES = 4096;
 
 export interface ElfSymbol {
   /** As it is stored, less any version. */
@@ -19,128 +21,142 @@ export interface ElfSymbol {
   sizeless: boolean;
 }
 
-export function symbolName({ symbols, names }: SymbolSource, index: number): string {
-  const nameAt = symbols.cursor(index * SYMBOL_BYTES, 4).u32();
-  return readString(names, nameAt).replace(/@@?[A-Z][\w.]*$/, '');
+/** Where the fields of a symbol are. */
+const Field = { name: 0, info: 4, section: 6, value: 8, size: 16 } as const;
+
+function nameAt({ names }: SymbolSource, offset: number): string {
+  const name = readString(names, offset);
+  return name.includes('@') ? name.replace(/@@?[A-Z][\w.]*$/, '') : name;
+}
+
+export function symbolName(source: SymbolSource, index: number): string {
+  return nameAt(source, source.symbols.cursor(index * SYMBOL_BYTES, 4).u32());
+}
+
+interface Alias extends ElfSymbol {
+  isLocal: boolean;
+}
+
+/** Lowest for the name that a programmer would have written. */
+function rankOf({ isLocal, name }: Alias): number {
+  let underscores = 0;
+  while (name[underscores] === '_') underscores++;
+  return (isLocal ? 1e9 : 0) + underscores * 1e6 + name.length;
+}
+
+function byRank(a: Alias, b: Alias): number {
+  return rankOf(a) - rankOf(b) || (a.name < b.name ? -1 : +(a.name > b.name));
 }
 
 /** The code symbols of `.symtab` or `.dynsym`, by address. Names are read when asked for. */
 export class SymbolTable {
   private readonly source: SymbolSource;
-  private readonly starts = new Column(Float64Array);
-  /** For a sizeless symbol, the end of its section. */
-  private readonly ends = new Column(Float64Array);
-  private readonly indexes = new Column(Uint32Array);
-  private readonly sizeless = new Column(Uint8Array);
-  private readonly order: Uint32Array;
-  /** The furthest end among the sized symbols up to each position, to find enclosing ones. */
-  private readonly reach: Float64Array;
+  private readonly base: number;
+  /** By section; undefined for one that holds no code. */
+  private readonly codeEnds: (number | undefined)[];
+  /** Each has its symbol's index. A sizeless symbol's range is empty. */
+  private readonly ranges: SortedRanges;
+  /** The names of the addresses asked for lately, best first, by a position that they share. */
+  private readonly remembered = new Map<number, ElfSymbol[]>();
 
   /** Sizeless symbols mean something only in a table that lists every function. */
   constructor(elf: ElfFile, source: SymbolSource, listsAll: boolean) {
     this.source = source;
-    const count = Math.floor(source.symbols.size / SYMBOL_BYTES);
-    const base = Number(BigInt.asIntN(64, elf.base));
-    const codeEnds = elf.sections.map(({ flags, address, size }) =>
+    this.base = Number(BigInt.asIntN(64, elf.base));
+    this.codeEnds = elf.sections.map(({ flags, address, size }) =>
       flags & SHF.EXECINSTR ? elf.relative(address) + size : undefined,
     );
+    const count = Math.floor(source.symbols.size / SYMBOL_BYTES);
+    const ranges: number[] = [];
     for (let first = 0; first < count; first += SYMBOLS_PER_READ) {
-      const batch = Math.min(SYMBOLS_PER_READ, count - first);
-      const cursor = source.symbols.cursor(first * SYMBOL_BYTES, batch * SYMBOL_BYTES);
-      for (let index = first; index < first + batch; index++) {
-        const nameAt = cursor.u32();
-        const type = cursor.u8() & 0xf;
-        const section = cursor.skip(1).u16();
-        const start = cursor.distance64() - base;
-        const size = cursor.size64();
-        const codeEnd = codeEnds[section];
-        const isFunction = type === STT_FUNC || type === STT_GNU_IFUNC;
-        const isLabel = type === STT_NOTYPE && codeEnd !== undefined && !this.isMarker(nameAt);
-        if (section === 0 || nameAt === 0 || !(isFunction || isLabel)) continue;
-        if (size === 0 && (!listsAll || codeEnd === undefined || start >= codeEnd)) continue;
-        this.starts.push(start);
-        this.ends.push(size > 0 ? start + size : (codeEnd ?? start));
-        this.indexes.push(index);
-        this.sizeless.push(size === 0 ? 1 : 0);
-      }
+      const length = Math.min(SYMBOLS_PER_READ, count - first) * SYMBOL_BYTES;
+      this.addBatch(source.symbols.cursor(first * SYMBOL_BYTES, length), first, listsAll, ranges);
     }
-    this.order = sortedOrder(this.starts.view());
-    this.reach = new Float64Array(this.count);
-    for (let position = 0, reach = -Infinity; position < this.count; position++) {
-      const slot = this.order[position];
-      if (!this.sizeless.values[slot]) reach = Math.max(reach, this.ends.values[slot]);
-      this.reach[position] = reach;
+    this.ranges = new SortedRanges(ranges);
+  }
+
+  private addBatch(batch: Cursor, first: number, listsAll: boolean, ranges: number[]): void {
+    const { bytes, end } = batch;
+    for (let at = batch.index, index = first; at < end; at += SYMBOL_BYTES, index++) {
+      const type = bytes[at + Field.info] & 0xf;
+      if (type !== STT_FUNC && type !== STT_GNU_IFUNC && type !== STT_NOTYPE) continue;
+      const section = fixedAt(bytes, at + Field.section, 2);
+      const name = fixedAt(bytes, at + Field.name, 4);
+      if (section === 0 || name === 0) continue;
+      const codeEnd = this.codeEnds[section];
+      if (type === STT_NOTYPE && (codeEnd === undefined || this.isMarker(name))) continue;
+      const start = fixedAt(bytes, at + Field.value, 8) - this.base;
+      const size = fixedAt(bytes, at + Field.size, 8);
+      if (size > 0 || (size === 0 && listsAll && codeEnd !== undefined && start < codeEnd))
+        ranges.push(start, start + size, index);
     }
   }
 
   /** arm64's `$x` and `$d` mark code and data, and name nothing. */
-  private isMarker(nameAt: number): boolean {
-    return nameAt < this.source.names.size && this.source.names.read(nameAt, 1)[0] === 0x24;
-  }
-
-  private get count(): number {
-    return this.order.length;
-  }
-
-  private startAt(position: number): number {
-    return this.starts.values[this.order[position]];
+  private isMarker(offset: number): boolean {
+    return offset < this.source.names.size && this.source.names.cursor(offset, 1).u8() === 0x24;
   }
 
   /** The innermost symbol whose extent covers the address. Mere nearness is not enough. */
   find(address: number): ElfSymbol | undefined {
-    const last = lastAtOrBefore(this.count, (position) => this.startAt(position), address);
-    if (last < 0) return undefined;
-    for (let position = last; position >= 0 && this.reach[position] > address; position--) {
-      const slot = this.order[position];
-      if (!this.sizeless.values[slot] && this.ends.values[slot] > address) {
-        return this.bestAlias(position, address, false);
-      }
+    const holding = this.ranges.holding(address);
+    const position = holding >= 0 ? holding : this.ranges.preceding(address);
+    if (position < 0) return undefined;
+    const aliases = this.remembered.get(position) ?? this.readAliases(position);
+    for (let index = 0; index < aliases.length; index++) {
+      if (aliases[index].end > address) return aliases[index];
     }
-    return this.bestAlias(last, address, true);
+    return undefined;
   }
 
-  /** Of the names for one address, the one that a programmer would have written. */
-  private bestAlias(last: number, address: number, sizeless: boolean): ElfSymbol | undefined {
-    const start = this.startAt(last);
-    let best: { symbol: ElfSymbol; rank: number } | undefined;
-    for (let position = last; position >= 0 && this.startAt(position) === start; position--) {
-      const slot = this.order[position];
-      if (this.sizeless.values[slot] !== +sizeless) {
-        // A sized alias ends before the address, so the sizeless one does too.
-        if (sizeless) return undefined;
-        continue;
-      }
-      const next = sizeless && last + 1 < this.count ? this.startAt(last + 1) : Infinity;
-      const end = Math.min(this.ends.values[slot], next);
-      if (end <= address) continue;
-      const index = this.indexes.values[slot];
-      const name = symbolName(this.source, index);
-      const isLocal = this.source.symbols.read(index * SYMBOL_BYTES + 4, 1)[0] >> 4 === STB_LOCAL;
-      const rank = (isLocal ? 1e9 : 0) + name.search(/[^_]|$/) * 1e6 + name.length;
-      if (!best || rank < best.rank || (rank === best.rank && name < best.symbol.name)) {
-        best = { symbol: { name, start, end, sizeless }, rank };
-      }
+  /** The symbols up to a position that start where it does. */
+  private readAliases(last: number): ElfSymbol[] {
+    const { ranges, source } = this;
+    const start = ranges.startAt(last);
+    const next = last + 1 < ranges.count ? ranges.startAt(last + 1) : Infinity;
+    let aliases: Alias[] = [];
+    for (let position = last; position >= 0 && ranges.startAt(position) === start; position--) {
+      const offset = ranges.valueAt(position) * SYMBOL_BYTES;
+      const { bytes, index: at } = source.symbols.cursor(offset, SYMBOL_BYTES);
+      const size = fixedAt(bytes, at + Field.size, 8);
+      const codeEnd = this.codeEnds[fixedAt(bytes, at + Field.section, 2)] ?? start;
+      aliases.push({
+        name: nameAt(source, fixedAt(bytes, at + Field.name, 4)),
+        start,
+        end: size > 0 ? start + size : Math.min(codeEnd, next),
+        sizeless: size === 0,
+        isLocal: bytes[at + Field.info] >> 4 === STB_LOCAL,
+      });
     }
-    return best?.symbol;
+    if (aliases.length > 1) {
+      // Where a sized alias ends, the sizeless ones do too.
+      const sized = aliases.filter(({ sizeless }) => !sizeless);
+      aliases = (sized.length > 0 ? sized : aliases).sort(byRank);
+    }
+    if (this.remembered.size === REMEMBERED_ADDRESSES) this.remembered.clear();
+    this.remembered.set(last, aliases);
+    return aliases;
   }
 
   /** The names of all the symbols that start where the one found at the address does. */
   aliasesAt(address: number): string[] {
+    const { ranges } = this;
     const start = this.find(address)?.start;
     if (start === undefined) return [];
     const names = new Set<string>();
-    let position = lastAtOrBefore(this.count, (each) => this.startAt(each), start);
-    for (; position >= 0 && this.startAt(position) === start; position--) {
-      names.add(symbolName(this.source, this.indexes.values[this.order[position]]));
+    let position = ranges.preceding(start);
+    for (; position >= 0 && ranges.startAt(position) === start; position--) {
+      names.add(symbolName(this.source, ranges.valueAt(position)));
     }
     return [...names].reverse();
   }
 
   /** Every name, aliases included, in address order. */
   *names(): Generator<{ name: string; start: number }> {
-    for (const slot of this.order) {
-      const name = symbolName(this.source, this.indexes.values[slot]);
-      yield { name, start: this.starts.values[slot] };
+    const { ranges } = this;
+    for (let position = 0; position < ranges.count; position++) {
+      const name = symbolName(this.source, ranges.valueAt(position));
+      yield { name, start: ranges.startAt(position) };
     }
   }
 }

@@ -1,16 +1,15 @@
 import type { ElfFile } from '../../binary/elf-file.ts';
+import { Column } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
 import type { FileSearch } from '../file-search.ts';
 import type { SourceFrame } from '../source-frames.ts';
-import { Attribute } from './entries.ts';
-import { LineTable, type SourcePlace } from './line-table.ts';
+import { Attribute } from './abbreviations.ts';
+import { LineTable } from './line-table.ts';
 import { OtherFiles } from './other-files.ts';
-import { RangeIndex, visitRanges } from './ranges.ts';
-import { Scopes } from './scopes.ts';
+import { Scopes, type Scope } from './scopes.ts';
 import { sectionsOf } from './sections.ts';
-import { UnitList, type Unit } from './unit.ts';
-
-const NOWHERE: SourcePlace = { file: null, line: null };
+import { UnitIndex } from './unit-index.ts';
+import { UnitList } from './unit-list.ts';
 
 interface UnitContents {
   lines: LineTable | undefined;
@@ -21,11 +20,12 @@ interface UnitContents {
 export class DwarfSymbols {
   private readonly base: number;
   private readonly list: UnitList;
+  private readonly index: UnitIndex;
   private readonly others: OtherFiles;
   private readonly warn: (message: string) => void;
-  /** Built from the units themselves, as clang writes no `.debug_aranges`. */
-  private readonly unitRanges = new RangeIndex();
-  private readonly contents = new Map<Unit, UnitContents>();
+  private readonly lineRows = new Column(Uint32Array);
+  /** By the unit's offset. */
+  private readonly contents = new Map<number, UnitContents>();
 
   /** `elf` holds the DWARF; `path` is where the binary is. */
   constructor(elf: ElfFile, path: string, search: FileSearch, warn: DwarfSymbols['warn']) {
@@ -37,12 +37,7 @@ export class DwarfSymbols {
       sectionsOf(elf),
       () => (supplement ??= { list: this.others.supplement(elf) }).list,
     );
-    if (this.list.damage !== null) warn(this.list.damage);
-    this.list.units.forEach((unit, index) =>
-      this.surviving(() =>
-        visitRanges(unit, unit.root, (start, end) => this.unitRanges.add(start, end, index)),
-      ),
-    );
+    this.index = new UnitIndex(this.list, (read) => this.surviving(read));
   }
 
   /** Damage costs only the part that it is in. */
@@ -56,39 +51,54 @@ export class DwarfSymbols {
     }
   }
 
-  private contentsOf(unit: Unit): UnitContents {
-    let contents = this.contents.get(unit);
-    if (contents === undefined) {
+  private readUnit(offset: number): UnitContents {
+    const contents: UnitContents = { lines: undefined, scopes: undefined };
+    this.contents.set(offset, contents);
+    this.surviving(() => {
+      const unit = this.list.startingAt(offset);
       const lineTable = unit.root.value(Attribute.lineTable);
-      const full = this.surviving(() => this.others.fullUnit(unit));
-      contents = {
-        lines:
-          lineTable === undefined
-            ? undefined
-            : this.surviving(() => new LineTable(unit, lineTable)),
-        scopes: full && this.surviving(() => new Scopes(full)),
-      };
-      this.contents.set(unit, contents);
-    }
+      if (lineTable !== undefined)
+        contents.lines = this.surviving(() => new LineTable(unit, lineTable, this.lineRows));
+      const full = this.others.fullUnit(unit);
+      contents.scopes = full && new Scopes(full);
+    });
     return contents;
   }
 
   /** Innermost first; undefined where no unit covers the address. */
   framesAt(moduleOffset: number): SourceFrame[] | undefined {
     const address = this.base + moduleOffset;
-    const index = this.unitRanges.find(address);
-    if (index === undefined) return undefined;
-    const { lines, scopes } = this.contentsOf(this.list.units[index]);
-    let place = lines?.at(address) ?? NOWHERE;
-    const frames: SourceFrame[] = [];
-    for (let scope = scopes?.at(address); scopes && scope; scope = scope.caller) {
-      frames.push({ function: scopes.nameOf(scope), file: place.file, line: place.line });
-      place = lines?.place(scope.callFile, scope.callLine) ?? NOWHERE;
+    const offset = this.index.find(address);
+    if (offset === undefined) return undefined;
+    const { lines, scopes } = this.contents.get(offset) ?? this.readUnit(offset);
+    const row = lines?.rowAt(address);
+    let scope: Scope | null | undefined = this.surviving(() => scopes?.at(address));
+    const frames = [
+      lines && row !== undefined
+        ? frameOf(scope, lines, lines.fileOf(row), lines.lineOf(row))
+        : frameOf(scope, undefined, 0, 0),
+    ];
+    for (; scope?.caller; scope = scope.caller) {
+      frames.push(frameOf(scope.caller, lines, scope.callFile, scope.callLine));
     }
-    return frames.length > 0 ? frames : [{ function: null, ...place }];
+    return frames;
   }
 
   close(): void {
     this.others.close();
   }
+}
+
+/** Line 0, which compilers give to code from no one line, is null. */
+function frameOf(
+  scope: Scope | null | undefined,
+  lines: LineTable | undefined,
+  file: number,
+  line: number,
+): SourceFrame {
+  return {
+    function: scope?.name ?? null,
+    file: lines?.files.path(file) ?? null,
+    line: lines === undefined || line === 0 ? null : line,
+  };
 }

@@ -1,132 +1,119 @@
-/** Debugging information entries, of which only the attributes that name code are kept. */
-import type { ByteSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
-import { Form, readValue, type Encoding } from './forms.ts';
+import { FormatError } from '../../support/errors.ts';
+import { SLOT_COUNT, Trait } from './abbreviations.ts';
+import { Form, lebEnd, standardForm, ulebAt, valueAt, valueEnd } from './forms.ts';
+import type { Unit } from './unit.ts';
 
-export const Tag = { inlinedSubroutine: 0x1d, subprogram: 0x2e } as const;
+const NO_SLOTS = Array.from({ length: 2 * SLOT_COUNT }, () => 0);
 
-/** Each is a slot in an Entry. */
-export const Attribute = {
-  name: 0,
-  linkageName: 1,
-  lowPc: 2,
-  highPc: 3,
-  ranges: 4,
-  origin: 5,
-  callFile: 6,
-  callLine: 7,
-  lineTable: 8,
-  directory: 9,
-  stringOffsetsBase: 10,
-  addressBase: 11,
-  rangeListsBase: 12,
-  splitName: 13,
-  splitId: 14,
-  splitRangesBase: 15,
-} as const;
-const UNWANTED = 16;
-
-const SLOTS: Record<number, number | undefined> = {
-  0x03: Attribute.name,
-  0x6e: Attribute.linkageName,
-  0x2007: Attribute.linkageName,
-  0x11: Attribute.lowPc,
-  0x12: Attribute.highPc,
-  0x55: Attribute.ranges,
-  0x31: Attribute.origin, // abstract_origin
-  0x47: Attribute.origin, // specification
-  0x58: Attribute.callFile,
-  0x59: Attribute.callLine,
-  0x10: Attribute.lineTable,
-  0x1b: Attribute.directory,
-  0x72: Attribute.stringOffsetsBase,
-  0x73: Attribute.addressBase,
-  0x2133: Attribute.addressBase,
-  0x74: Attribute.rangeListsBase,
-  0x76: Attribute.splitName,
-  0x2130: Attribute.splitName,
-  0x2131: Attribute.splitId,
-  0x2132: Attribute.splitRangesBase,
-};
-
-interface Abbreviation {
-  tag: number;
-  hasChildren: boolean;
-  /** Three numbers for each attribute: its slot, its form, and its constant if it has one. */
-  layout: number[];
-}
-
-const LONGEST_ABBREVIATION = 1024;
-
-/** Read only as far as the code that is asked for, since indexing wants one entry of each unit. */
-export class Abbreviations {
-  private readonly bytes: ByteSource;
-  private readonly known = new Map<number, Abbreviation>();
-  private next: number;
-
-  constructor(bytes: ByteSource, offset: number) {
-    this.bytes = bytes;
-    this.next = offset;
-  }
-
-  get(code: number): Abbreviation {
-    let found = this.known.get(code);
-    while (found === undefined) {
-      const cursor = Cursor.upTo(this.bytes, this.next, LONGEST_ABBREVIATION);
-      const number = cursor.uleb() || cursor.fail(`there is no abbreviation ${code}`);
-      const read: Abbreviation = { tag: cursor.uleb(), hasChildren: cursor.u8() !== 0, layout: [] };
-      for (
-        let name = cursor.uleb(), form = cursor.uleb();
-        form !== 0;
-        name = cursor.uleb(), form = cursor.uleb()
-      ) {
-        read.layout.push(
-          SLOTS[name] ?? UNWANTED,
-          form,
-          form === Form.implicitConst ? cursor.sleb() : 0,
-        );
-      }
-      this.known.set(number, read);
-      this.next = cursor.offset;
-      if (number === code) found = read;
-    }
-    return found;
-  }
-}
-
-/** One object can be refilled for each entry. */
+/** Moves over a unit's debugging information entries. Values are decoded when they are asked for. */
 export class Entry {
-  /** 0 for the entry that ends a list of children. */
-  tag = 0;
-  hasChildren = false;
-  readonly forms = new Array<number>(UNWANTED + 1).fill(0);
-  readonly values = new Float64Array(UNWANTED + 1);
-  private present = 0;
+  readonly unit: Unit;
+  /** Where it starts and ends. Like all places here, these count from the start of the unit. */
+  start = 0;
+  end = 0;
+  /** How many lists of children have begun and not ended, its own included. */
+  depth = 0;
+  traits = 0;
+  private readonly bytes: Uint8Array;
+  /** For each slot, where its value is and the step that describes it. */
+  private readonly slots = NO_SLOTS.slice();
 
-  read(cursor: Cursor, abbreviations: Abbreviations, encoding: Encoding): this {
-    const code = cursor.uleb();
-    this.tag = this.present = 0;
-    this.hasChildren = false;
-    if (code === 0) return this;
-    const { tag, hasChildren, layout } = abbreviations.get(code);
-    this.tag = tag;
-    this.hasChildren = hasChildren;
-    for (let at = 0; at < layout.length; at += 3) {
-      const slot = layout[at];
-      const form = layout[at + 1] === Form.indirect ? cursor.uleb() : layout[at + 1];
-      this.values[slot] =
-        form === Form.implicitConst ? layout[at + 2] : readValue(cursor, form, encoding);
-      this.forms[slot] = form;
-      this.present |= 1 << slot;
-    }
+  constructor(unit: Unit, bytes: Uint8Array) {
+    this.unit = unit;
+    this.bytes = bytes;
+  }
+
+  moveTo(start: number): this {
+    this.end = start;
+    this.depth = 0;
+    if (!(start >= 0) || !this.seek(Trait.any, -1)) this.fail(start, 'there is no entry');
     return this;
   }
 
-  has(slot: number): boolean {
-    return (this.present & (1 << slot)) !== 0;
+  /** On to the next entry with one of the traits. False once the depth has fallen to `floor`. */
+  seek(wanted: number, floor: number): boolean {
+    const { bytes, slots } = this;
+    const { abbreviations, encoding } = this.unit;
+    const { starts } = abbreviations;
+    const { widths } = encoding;
+    const steps = abbreviations.steps.values;
+    const size = bytes.length;
+    let { end: at, depth } = this;
+    let start = at;
+    let traits = 0;
+    while ((traits & wanted) === 0 && depth > floor && at < size) {
+      start = at;
+      let code = bytes[at++];
+      if (code === 0) {
+        depth--;
+        continue;
+      }
+      if (code >= 0x80) {
+        code = ulebAt(bytes, start);
+        at = lebEnd(bytes, start);
+      }
+      let step = starts[code] ?? this.fail(start, `there is no abbreviation ${code}`);
+      traits = steps[step++];
+      if (traits & Trait.hasChildren) depth++;
+      for (; ; step += 2) {
+        const word = steps[step];
+        const form = word & 0xff;
+        at += word >> 16;
+        if (form === 0) break;
+        const slot = (word >> 8) & 0xff;
+        slots[2 * slot] = at;
+        slots[2 * slot + 1] = step;
+        const width = widths[form];
+        at = width >= 0 ? at + width : valueEnd(bytes, at, form, encoding);
+      }
+    }
+    if (at > size) this.fail(start, 'an entry runs past the end of its unit');
+    this.start = start;
+    this.end = at;
+    this.depth = depth;
+    this.traits = traits;
+    return (traits & wanted) !== 0;
+  }
+
+  skipChildren(): void {
+    if (this.traits & Trait.hasChildren) this.seek(0, this.depth - 1);
+  }
+
+  private fail(at: number, problem: string): never {
+    throw new FormatError(this.unit.list.sections('info').name, this.unit.offset + at, problem);
+  }
+
+  /** 0 if the attribute is absent. */
+  form(slot: number): number {
+    if ((this.traits & (1 << slot)) === 0) return 0;
+    const { abbreviations, encoding } = this.unit;
+    const form = abbreviations.steps.values[this.slots[2 * slot + 1]] & 0xff;
+    if (form !== Form.indirect) return form;
+    return standardForm(ulebAt(this.bytes, this.slots[2 * slot]), encoding);
   }
 
   value(slot: number): number | undefined {
-    return this.has(slot) ? this.values[slot] : undefined;
+    if ((this.traits & (1 << slot)) === 0) return undefined;
+    const { bytes, slots, unit } = this;
+    const steps = unit.abbreviations.steps.values;
+    const at = slots[2 * slot];
+    const step = slots[2 * slot + 1];
+    const form = steps[step] & 0xff;
+    if (form === Form.implicitConst) return steps[step + 1];
+    if (form !== Form.indirect) return valueAt(bytes, at, form, unit.encoding);
+    return valueAt(bytes, lebEnd(bytes, at), this.form(slot), unit.encoding);
+  }
+
+  text(slot: number): string | undefined {
+    const value = this.value(slot);
+    return value === undefined ? undefined : this.unit.string(this.form(slot), value);
+  }
+
+  /** Undefined if the attribute is absent, or is a constant. */
+  address(slot: number): number | undefined {
+    const form = this.form(slot);
+    if (form === Form.addr) return this.value(slot);
+    const isIndex = form === Form.addrx || form >= Form.addrx1;
+    return isIndex ? this.unit.indexedAddress(this.value(slot) ?? 0) : undefined;
   }
 }

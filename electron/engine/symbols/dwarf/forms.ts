@@ -1,33 +1,96 @@
-/** The encodings of attribute values, in DWARF 2 to 5 and GNU's extensions. */
+/**
+ * The encodings of attribute values, in DWARF 2 to 5 and GNU's extensions.
+ *
+ * Values are read from bare bytes, as a short run ends before the engine has optimized a Cursor's
+ * calls away. Nothing here checks bounds: callers compare where a value ends with their own end.
+ */
+import { WORD_RANGE } from '../../binary/addresses.ts';
 import type { Cursor } from '../../binary/cursor.ts';
 
 export const Form = {
   addr: 0x01,
   string: 0x08,
+  sdata: 0x0d,
   strp: 0x0e,
+  udata: 0x0f,
   refAddr: 0x10,
+  ref1: 0x11,
+  refUdata: 0x15,
   indirect: 0x16,
+  strx: 0x1a,
+  addrx: 0x1b,
   refSup4: 0x1c,
   strpSup: 0x1d,
   lineStrp: 0x1f,
   implicitConst: 0x21,
   rnglistx: 0x23,
   refSup8: 0x24,
-  gnuRefAlt: 0x1f20,
-  gnuStrpAlt: 0x1f21,
+  strx1: 0x25,
+  strx4: 0x28,
+  addrx1: 0x29,
+  addrx4: 0x2c,
 } as const;
 
-export const ADDRESS_INDEX_FORMS = [0x1b, 0x29, 0x2a, 0x2b, 0x2c, 0x1f01];
-export const STRING_INDEX_FORMS = [0x1a, 0x25, 0x26, 0x27, 0x28, 0x1f02];
-export const UNIT_REFERENCE_FORMS = [0x11, 0x12, 0x13, 0x14, 0x15];
+/** The widths that only the value itself tells. Any other width is a count of bytes. */
+const LEB = -1;
+const STRING = -2;
+const BLOCK = -3;
+const BLOCK1 = -4;
+const BLOCK2 = -5;
+const BLOCK4 = -6;
+const INDIRECT = -7;
+const UNKNOWN = -8;
 
 export interface Encoding {
-  version: number;
+  /** Tells the encodings apart: 0 to 2. */
+  id: number;
   /** 4, or 8 in 64-bit DWARF. */
   offsetBytes: number;
+  /** By form. */
+  widths: Int8Array;
 }
 
-export function readOffset(cursor: Cursor, { offsetBytes }: Encoding): number {
+function makeEncoding(id: number, offsetBytes: number, referenceBytes: number): Encoding {
+  const widths = new Int8Array(Form.addrx4 + 1).fill(UNKNOWN);
+  const set = (width: number, ...forms: number[]): void =>
+    forms.forEach((form) => (widths[form] = width));
+  set(0, 0x19, Form.implicitConst); // flag_present
+  set(1, 0x0b, 0x0c, Form.ref1, Form.strx1, Form.addrx1); // data1, flag
+  set(2, 0x05, 0x12, 0x26, 0x2a); // data2, ref2, strx2, addrx2
+  set(3, 0x27, 0x2b); // strx3, addrx3
+  set(4, 0x06, 0x13, Form.strx4, Form.addrx4, Form.refSup4); // data4, ref4
+  set(8, 0x07, 0x14, 0x20, Form.addr, Form.refSup8); // data8, ref8, ref_sig8
+  set(16, 0x1e); // data16
+  set(offsetBytes, 0x17, Form.strp, Form.lineStrp, Form.strpSup); // sec_offset
+  set(referenceBytes, Form.refAddr);
+  set(LEB, 0x22, Form.udata, Form.sdata, Form.refUdata); // loclistx
+  set(LEB, Form.strx, Form.addrx, Form.rnglistx);
+  set(STRING, Form.string);
+  set(BLOCK, 0x09, 0x18); // block, exprloc
+  set(BLOCK1, 0x0a);
+  set(BLOCK2, 0x03);
+  set(BLOCK4, 0x04);
+  set(INDIRECT, Form.indirect);
+  return { id, offsetBytes, widths };
+}
+
+const ENCODINGS = [makeEncoding(0, 4, 4), makeEncoding(1, 4, 8), makeEncoding(2, 8, 8)];
+
+export function encodingOf(version: number, offsetBytes: number): Encoding {
+  // In DWARF 2, a reference to another unit is as wide as an address.
+  return ENCODINGS[offsetBytes === 8 ? 2 : version === 2 ? 1 : 0];
+}
+
+/** GNU's forms as those that DWARF 5 made of them; 0 for one that is unknown. */
+export function standardForm(form: number, { widths, offsetBytes }: Encoding): number {
+  if (form < widths.length) return widths[form] === UNKNOWN ? 0 : form;
+  if (form === 0x1f01) return Form.addrx;
+  if (form === 0x1f02) return Form.strx;
+  if (form === 0x1f20) return offsetBytes === 4 ? Form.refSup4 : Form.refSup8;
+  return form === 0x1f21 ? Form.strpSup : 0;
+}
+
+export function readOffset(cursor: Cursor, offsetBytes: number): number {
   return offsetBytes === 4 ? cursor.u32() : cursor.size64();
 }
 
@@ -38,71 +101,62 @@ export function readUnitLength(cursor: Cursor): { end: number; offsetBytes: numb
   return { end: cursor.offset + length, offsetBytes: short === 0xffffffff ? 8 : 4 };
 }
 
-/** The number as it is stored. For an inline string or a block, that is where it starts. */
-export function readValue(cursor: Cursor, form: number, encoding: Encoding): number {
-  const { offset } = cursor;
-  switch (form) {
-    case 0x0b: // data1, flag, ref1, strx1, addrx1
-    case 0x0c:
-    case 0x11:
-    case 0x25:
-    case 0x29:
-      return cursor.u8();
-    case 0x05: // data2, ref2, strx2, addrx2
-    case 0x12:
-    case 0x26:
-    case 0x2a:
-      return cursor.u16();
-    case 0x27: // strx3, addrx3
-    case 0x2b:
-      return cursor.u16() + cursor.u8() * 0x10000;
-    case 0x06: // data4, ref4, strx4, addrx4
-    case 0x13:
-    case 0x28:
-    case 0x2c:
-    case Form.refSup4:
-      return cursor.u32();
-    case 0x07: // data8, ref8, ref_sig8
-    case 0x14:
-    case 0x20:
-    case Form.addr:
-    case Form.refSup8:
-      return cursor.distance64();
-    case 0x0f: // udata, ref_udata, strx, addrx, loclistx, and GNU's two indexes
-    case 0x15:
-    case 0x1a:
-    case 0x1b:
-    case 0x22:
-    case 0x1f01:
-    case 0x1f02:
-    case Form.rnglistx:
-      return cursor.uleb();
-    case 0x0d: // sdata
-      return cursor.sleb();
-    case 0x17: // sec_offset
-    case Form.strp:
-    case Form.lineStrp:
-    case Form.strpSup:
-    case Form.gnuRefAlt:
-    case Form.gnuStrpAlt:
-      return readOffset(cursor, encoding);
-    case Form.refAddr:
-      return encoding.version === 2 ? cursor.size64() : readOffset(cursor, encoding);
-    case 0x19: // flag_present
-      return 1;
-    case Form.string:
-      while (cursor.u8() !== 0) continue;
-      return offset;
-    default:
-      cursor.skip(blockLength(cursor, form));
-      return offset;
-  }
+export function lebEnd(bytes: Uint8Array, start: number): number {
+  let at = start;
+  while (bytes[at++] >= 0x80) continue;
+  return at;
 }
 
-function blockLength(cursor: Cursor, form: number): number {
-  if (form === 0x18 || form === 0x09) return cursor.uleb(); // exprloc, block
-  if (form === 0x0a) return cursor.u8();
-  if (form === 0x03) return cursor.u16();
-  if (form === 0x04) return cursor.u32();
-  return form === 0x1e ? 16 : cursor.fail(`0x${form.toString(16)} is no known form`);
+/** Its low 32 bits, which hold any sound count, index or line. */
+export function ulebAt(bytes: Uint8Array, start: number): number {
+  let value = 0;
+  for (let at = start, shift = 0; shift < 32; shift += 7) {
+    const byte = bytes[at++];
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) break;
+  }
+  return value >>> 0;
+}
+
+export function slebAt(bytes: Uint8Array, start: number): number {
+  const spareBits = Math.max(0, 32 - 7 * (lebEnd(bytes, start) - start));
+  return (ulebAt(bytes, start) << spareBits) >> spareBits;
+}
+
+/** Eight bytes are taken as signed, which keeps a kernel's addresses exact too. */
+export function fixedAt(bytes: Uint8Array, at: number, width: number): number {
+  let low = 0;
+  for (let index = width > 4 ? 3 : width - 1; index >= 0; index--)
+    low = (low << 8) | bytes[at + index];
+  if (width !== 8) return low >>> 0;
+  const high = bytes[at + 4] | (bytes[at + 5] << 8) | (bytes[at + 6] << 16) | (bytes[at + 7] << 24);
+  return high === 0 ? low >>> 0 : (low >>> 0) + high * WORD_RANGE;
+}
+
+/** The number as it is stored. For an inline string or a block, that is where it starts. */
+export function valueAt(bytes: Uint8Array, at: number, form: number, encoding: Encoding): number {
+  const width = encoding.widths[form];
+  if (width >= 0) return fixedAt(bytes, at, width);
+  if (width !== LEB) return at;
+  return form === Form.sdata ? slebAt(bytes, at) : ulebAt(bytes, at);
+}
+
+/** Never before `at`, and past the bytes if the value is damaged. */
+export function valueEnd(bytes: Uint8Array, at: number, form: number, encoding: Encoding): number {
+  const width = encoding.widths[form];
+  if (width >= 0) return at + width;
+  if (width === LEB) return lebEnd(bytes, at);
+  if (width === BLOCK) return lebEnd(bytes, at) + ulebAt(bytes, at);
+  if (width === STRING) {
+    let end = at;
+    while (bytes[end++] > 0) continue;
+    return end;
+  }
+  if (width === UNKNOWN) return at + bytes.length + 1;
+  if (width === INDIRECT) {
+    const actual = standardForm(ulebAt(bytes, at), encoding);
+    return valueEnd(bytes, lebEnd(bytes, at), actual === form ? 0 : actual, encoding);
+  }
+  const lengthBytes = 1 << (BLOCK1 - width);
+  return at + lengthBytes + fixedAt(bytes, at, lengthBytes);
 }

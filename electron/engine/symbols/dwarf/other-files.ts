@@ -8,9 +8,10 @@ import { attempt } from '../../support/errors.ts';
 import { hexBytes } from '../../support/text.ts';
 import { buildIdPaths } from '../debug-file.ts';
 import type { FileSearch } from '../file-search.ts';
-import { Attribute } from './entries.ts';
+import { Attribute } from './abbreviations.ts';
 import { sectionsOf, type SectionName, type Sections } from './sections.ts';
-import { UnitList, type Unit } from './unit.ts';
+import { UnitList } from './unit-list.ts';
+import type { Unit } from './unit.ts';
 
 /** The columns of a package's index. GNU's version has another section as 8, but needs none there. */
 const COLUMNS: Partial<Record<SectionName, number>> = {
@@ -83,13 +84,16 @@ export class OtherFiles {
 
   /** The unit that holds a skeleton's functions; any other unit holds its own. */
   fullUnit(unit: Unit): Unit | undefined {
-    const name = unit.text(unit.root, Attribute.splitName);
+    const name = unit.root.text(Attribute.splitName);
     if (name === undefined) return unit;
     const id = unit.splitId ?? NaN;
-    const find = (sections: Sections | undefined): Unit | undefined =>
-      sections && new UnitList(sections, undefined, unit).units.find((each) => each.splitId === id);
+    const find = (sections: Sections | undefined): Unit | undefined => {
+      const list = sections && new UnitList(sections, undefined, unit);
+      const offset = list?.offsets.find((each) => list.startingAt(each).splitId === id);
+      return offset === undefined ? undefined : list?.startingAt(offset);
+    };
     this.packaged ??= this.firstOf(this.places(`${this.path}.dwp`), readPackage) ?? new Map();
-    const path = resolve(unit.text(unit.root, Attribute.directory) ?? '', name);
+    const path = resolve(unit.root.text(Attribute.directory) ?? '', name);
     const found =
       find(this.packaged.get(id)) ??
       this.firstOf(this.places(path), (elf) => find(sectionsOf(elf, '.dwo')));

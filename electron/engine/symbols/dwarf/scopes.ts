@@ -1,75 +1,77 @@
-import { demangle } from '../demangle.ts';
-import { Attribute, Entry, Tag } from './entries.ts';
-import { RangeIndex, visitRanges } from './ranges.ts';
+import { RangeIndex } from '../../support/columns.ts';
+import { Attribute, Trait } from './abbreviations.ts';
+import type { Entry } from './entries.ts';
+import { functionName } from './names.ts';
+import { addRanges } from './ranges.ts';
 import type { Unit } from './unit.ts';
 
-/** An origin may itself have one, and damage could make a cycle of them. */
-const LONGEST_ORIGIN_CHAIN = 16;
+/** Each level passes over the levels within it, so damage must not nest them without bound. */
+const DEEPEST_INLINING = 1024;
 
 /** A function that has code, or one place at which a function was inlined. */
 export interface Scope {
-  offset: number;
+  name: string | null;
   /** Null for a function in its own right. */
   caller: Scope | null;
   callFile: number;
   callLine: number;
-  name?: string | null;
+  /** The calls inlined directly into it, by where their entries start. */
+  calls: RangeIndex | undefined;
 }
 
-/** A unit's functions and inlined calls, by address. */
+/** A unit's functions, by address. What is inside one is read when an address first falls in it. */
 export class Scopes {
   private readonly unit: Unit;
-  private readonly scopes: Scope[] = [];
-  private readonly ranges = new RangeIndex();
+  private readonly functions = new RangeIndex();
+  private readonly opened = new Map<number, Scope>();
+  /** By a reference to the inlined function, which all its calls share. */
+  private names: Map<number, string | null> | undefined;
 
   constructor(unit: Unit) {
     this.unit = unit;
-    const entry = new Entry();
-    const enclosing: (Scope | null)[] = [];
-    const addRange = (start: number, end: number): void =>
-      this.ranges.add(start, end, this.scopes.length - 1);
-    let current: Scope | null = null;
-    for (const cursor = unit.cursorAt(unit.firstEntry); cursor.remaining > 0;) {
-      const { offset } = cursor;
-      const { tag, hasChildren } = entry.read(cursor, unit.abbreviations, unit);
-      if (tag === 0) current = enclosing.pop() ?? null;
-      if (hasChildren) enclosing.push(current);
-      if (tag !== Tag.subprogram && tag !== Tag.inlinedSubroutine) continue;
-      if (!entry.has(Attribute.lowPc) && !entry.has(Attribute.ranges)) continue;
-      const scope: Scope = {
-        offset,
-        caller: tag === Tag.subprogram ? null : current,
-        callFile: entry.value(Attribute.callFile) ?? -1,
-        callLine: entry.value(Attribute.callLine) ?? 0,
-      };
-      this.scopes.push(scope);
-      visitRanges(unit, entry, addRange);
-      if (hasChildren) current = scope;
-    }
+    // Siblings cannot be jumped to: a lambda's code is described inside its type, inside a function.
+    const entry = unit.entryAt(unit.firstEntry);
+    while (entry.seek(Trait.function, 0)) addRanges(entry, this.functions, entry.start);
   }
 
   /** The innermost. */
   at(address: number): Scope | null {
-    return this.scopes[this.ranges.find(address) ?? -1] ?? null;
-  }
-
-  nameOf(scope: Scope): string | null {
-    if (scope.name === undefined) scope.name = this.readName(scope.offset);
-    return scope.name;
-  }
-
-  /** The linkage name has the scopes and the parameters, so it is preferred wherever it is. */
-  private readName(offset: number): string | null {
-    let plain: string | undefined;
-    let place: ReturnType<Unit['reference']> = { unit: this.unit, offset };
-    for (let count = 0; place && count < LONGEST_ORIGIN_CHAIN; count++) {
-      const unit: Unit = place.unit;
-      const entry = unit.entryAt(place.offset);
-      const linkage = unit.text(entry, Attribute.linkageName);
-      if (linkage !== undefined) return demangle(linkage);
-      plain ??= unit.text(entry, Attribute.name);
-      place = unit.reference(entry, Attribute.origin);
+    let scope: Scope | null = null;
+    let start = this.functions.find(address);
+    for (let depth = 0; start !== undefined && depth < DEEPEST_INLINING; depth++) {
+      scope = this.opened.get(start) ?? this.open(start, scope);
+      start = scope.calls?.find(address);
     }
-    return plain ?? null;
+    return scope;
+  }
+
+  private open(start: number, caller: Scope | null): Scope {
+    const entry = this.unit.entryAt(start);
+    const scope: Scope = {
+      name: null,
+      caller,
+      callFile: entry.value(Attribute.callFile) ?? -1,
+      callLine: entry.value(Attribute.callLine) ?? 0,
+      calls: undefined,
+    };
+    // Kept before it is complete, so that damage within it is met only once.
+    this.opened.set(start, scope);
+    while (entry.seek(Trait.function | Trait.inlinedCall, 0)) {
+      if (entry.traits & Trait.inlinedCall)
+        addRanges(entry, (scope.calls ??= new RangeIndex()), entry.start);
+      entry.skipChildren();
+    }
+    entry.moveTo(start);
+    scope.name = caller ? this.inlinedName(entry) : functionName(entry);
+    return scope;
+  }
+
+  private inlinedName(entry: Entry): string | null {
+    const origin = entry.value(Attribute.origin);
+    if (origin === undefined) return functionName(entry);
+    const key = 64 * origin + entry.form(Attribute.origin);
+    let name = (this.names ??= new Map<number, string | null>()).get(key);
+    if (name === undefined) this.names.set(key, (name = functionName(entry)));
+    return name;
   }
 }
