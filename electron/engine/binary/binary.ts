@@ -17,9 +17,12 @@ export class Binary {
   /** Where the binary belongs, beside which its debug files may be. */
   readonly path: string;
   readonly search: FileSearch;
+  private readonly givenDebug: DebugFile | undefined;
   private debug: DebugFile | undefined;
 
-  constructor(elf: ElfFile, search: FileSearch, path = elf.name) {
+  /** A debug file is looked for unless one is given. */
+  constructor(elf: ElfFile, search: FileSearch, path = elf.name, debug?: DebugFile) {
+    this.givenDebug = debug;
     this.elf = elf;
     this.hex = elfAddressPrinter(elf.base);
     this.path = path;
@@ -30,7 +33,7 @@ export class Binary {
   }
 
   get debugFile(): ElfFile | undefined {
-    return (this.debug ??= findDebugFile(this.elf, this.path, this.search)).elf;
+    return (this.debug ??= this.givenDebug ?? findDebugFile(this.elf, this.path, this.search)).elf;
   }
 
   /** Where a debug file has been looked for; nowhere, if none has been needed. */

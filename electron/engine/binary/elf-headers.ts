@@ -97,7 +97,7 @@ export function readElfHeader(source: ByteSource): ElfHeader {
   requireInFile(source, 'ELF header', 0, ELF_HEADER_BYTES);
   const cursor = source.cursor(0, ELF_HEADER_BYTES).skip(16);
   const type = cursor.u16();
-  return {
+  const header = {
     type: ELF_TYPES[type] ?? `0x${type.toString(16)}`,
     machine,
     entry: elfAddress(cursor.skip(6).u64()),
@@ -107,6 +107,12 @@ export function readElfHeader(source: ByteSource): ElfHeader {
     sectionCount: cursor.skip(2).u16(),
     namesIndex: cursor.u16(),
   };
+  // Only the core of a process with very many mappings has so many segments.
+  if (header.segmentCount === EXTENDED) {
+    requireInFile(source, 'section headers', header.sectionsAt, SECTION_BYTES);
+    header.segmentCount = source.cursor(header.sectionsAt + 44, 4).u32();
+  }
+  return header;
 }
 
 export function segmentTableEnd(header: ElfHeader): number {

@@ -2,11 +2,14 @@ import type { ByteSource } from './byte-source.ts';
 
 export const CAPTURE_MAGIC = 'UNSPOOL\0';
 export const ELF_MAGIC = '\x7fELF';
+export const PERF_MAGIC = 'PERFILE2';
+/** With the one written by big-endian machines, and the one of old. */
+const PERF_MAGICS = [PERF_MAGIC, '2ELIFREP', 'PERFFILE'];
+const ET_CORE = 4;
 
 const SIGNATURES: [magic: string, kind: string][] = [
   [CAPTURE_MAGIC, 'an Unspool capture'],
   [ELF_MAGIC, 'an ELF binary'],
-  ['PERFILE2', 'a perf.data recording'],
   ['!<arch>', 'a static library (ar archive)'],
   ['#!', 'a script'],
   ['MZ', 'a Windows (PE) executable'],
@@ -28,10 +31,22 @@ export function hasMagic(source: ByteSource, magic: string): boolean {
   return head(source).startsWith(magic);
 }
 
+export function isPerfData(source: ByteSource): boolean {
+  return PERF_MAGICS.some((magic) => hasMagic(source, magic));
+}
+
+export function isCore(source: ByteSource): boolean {
+  if (source.size < 18 || !hasMagic(source, ELF_MAGIC)) return false;
+  const [first, second] = source.read(16, 2);
+  return first + second === ET_CORE && first * second === 0;
+}
+
 /** What a file is, by its content, to finish the sentence "It is …". */
 export function describeKind(source: ByteSource): string {
   const start = head(source);
   if (start === '') return 'empty';
+  if (isPerfData(source)) return 'a perf.data recording';
+  if (isCore(source)) return 'a core dump';
   const known = SIGNATURES.find(([magic]) => start.startsWith(magic));
   return known?.[1] ?? (start.includes('\0') ? 'data of an unknown kind' : 'a text file');
 }

@@ -1,4 +1,6 @@
 import type { Placed } from '../symbols/placement.ts';
+import type { JitModule } from './jit/jit-module.ts';
+import { isNode } from './mapped-paths.ts';
 import type { Module } from './module.ts';
 
 /** Executable memory. User addresses are below 2^53, so plain numbers hold them exactly. */
@@ -11,14 +13,20 @@ export interface Mapping {
   module: Module;
   /** As it was first mapped, before any other took a part of it. */
   placed: Placed;
+  /** Gives the three above where that takes opening the binary, which `find` alone does. */
+  place?: () => Pick<Mapping, 'origin' | 'module' | 'placed'>;
 }
 
 /** The code mappings of one process, from its fork or exec until its next exec. */
 export class AddressSpace {
   readonly since: number;
   readonly startedByExec: boolean;
+  /** What names its generated code, the best first. A child does not inherit them. */
+  readonly jits: JitModule[] = [];
+  runsNode: boolean;
   private readonly history: Mapping[];
   private applied = 0;
+  private time = 0;
   /** In address order, as of the last `moveTo`. */
   private current: Mapping[] = [];
 
@@ -26,14 +34,17 @@ export class AddressSpace {
     this.since = since;
     this.startedByExec = startedByExec;
     this.history = inherited.map((mapping) => ({ ...mapping, time: 0 }));
+    this.runsNode = inherited.some(({ module }) => isNode(module.path));
   }
 
   add(mapping: Mapping): void {
+    this.runsNode ||= isNode(mapping.module.path);
     this.history.push({ ...mapping, time: Math.max(mapping.time, this.history.at(-1)?.time ?? 0) });
   }
 
   /** Makes `find` and `mappings` answer for this moment. Going forward is the cheap way. */
   moveTo(time: number): this {
+    this.time = time;
     if (this.applied > 0 && this.history[this.applied - 1].time > time) {
       this.applied = 0;
       this.current = [];
@@ -48,10 +59,18 @@ export class AddressSpace {
     return this.current;
   }
 
-  find(address: number): Mapping | undefined {
+  /** Within generated code that has a name, it is a mapping of just that function. */
+  find(address: number): Pick<Mapping, 'module' | 'origin'> | undefined {
     const index = this.firstEndingAfter(address);
     const mapping = index < this.current.length ? this.current[index] : undefined;
-    return mapping && mapping.start <= address ? mapping : undefined;
+    if (mapping === undefined || mapping.start > address) return undefined;
+    if (mapping.place) Object.assign(mapping, mapping.place(), { place: undefined });
+    if (mapping.module.kind !== 'anonymous') return mapping;
+    for (const jit of this.jits) {
+      const code = jit.codeAt(address, this.time);
+      if (code) return code;
+    }
+    return mapping;
   }
 
   private firstEndingAfter(address: number): number {

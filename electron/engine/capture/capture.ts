@@ -3,15 +3,23 @@ import { toModuleOffset, type Hex } from '../binary/addresses.ts';
 import { UserError } from '../support/errors.ts';
 import { counted } from '../support/text.ts';
 import { FileSearch } from '../symbols/file-search.ts';
-import type { CaptureEvent, EventOf } from './file/events.ts';
+import type { EvidenceReader } from './evidence.ts';
+import type { CaptureEvent, EventOf, SampledEvent } from './file/events.ts';
 import { CaptureReader } from './file/reader.ts';
-import { SampleStream } from './file/sample-stream.ts';
+import type { SampleStream } from './file/sample-stream.ts';
+import { NodeAdvice } from './jit/node-advice.ts';
+import type { JitModule } from './jit/jit-module.ts';
 import { Modules } from './modules.ts';
+import { ProcessMemory } from './process-memory.ts';
 import { Processes } from './processes.ts';
 import type { Sample } from './sample.ts';
 
-export function lostSamplesWarning(count: number): string {
-  return `${counted(count, 'sample')} lost: the kernel's buffers filled. Lower -F or --stack-size, or raise \`ulimit -l\`.`;
+export function lostSamplesWarning(count: number, backend?: string): string {
+  const remedy =
+    backend === 'perf.data'
+      ? 'Give perf record a lower -F or a larger -m.'
+      : 'Lower -F or --stack-size, or raise `ulimit -l`.';
+  return `${counted(count, 'sample')} lost: the kernel's buffers filled. ${remedy}`;
 }
 
 /** An open capture: the evidence, with nothing concluded from it yet. */
@@ -20,28 +28,47 @@ export class Capture {
   readonly arch: Architecture;
   readonly modules: Modules;
   readonly processes = new Processes();
-  readonly reader: CaptureReader;
+  /** Empty unless it is of a core. */
+  readonly memory = new ProcessMemory();
+  readonly nodeAdvice = new NodeAdvice();
+  readonly reader: EvidenceReader;
+  /** What was sampled, and what its samples hold. `Sample.event` is an index into it. */
+  readonly sampled: SampledEvent[];
+  /** All that the file says besides its samples. */
+  readonly history: CaptureEvent[] = [];
   /** Null while it is being recorded, or if the recorder was killed. */
   end: EventOf<'end'> | null = null;
   lost = 0;
   private readonly notes: string[] = [];
+  private readonly jits = new Map<number, JitModule>();
   private lookups: SampleStream | undefined;
 
-  constructor(path: string, search = new FileSearch(), name = path) {
-    this.reader = new CaptureReader(path, name);
+  /** A path is that of a capture in our own format; `openCapture` takes the others too. */
+  constructor(source: string | EvidenceReader, search = new FileSearch(), name?: string) {
+    this.reader = typeof source === 'string' ? new CaptureReader(source, name) : source;
     const events = this.reader.readNew();
     const start = events.at(0);
     if (start?.type !== 'start') {
       this.reader.close();
       throw new UserError(
-        `${name} is cut short or damaged before its first record, so it holds nothing to show.`,
+        `${this.reader.path} is cut short or damaged before its first record, so it holds nothing to show.`,
         'Copy it again, or record anew.',
       );
     }
     this.start = start;
     this.arch = architectureOf(start.arch);
+    const { stackBytes } = start;
+    this.sampled = start.events ?? [
+      { name: 'cpu-clock', unit: 'nanoseconds', hasChain: true, stack: 'copy', stackBytes },
+    ];
     this.modules = new Modules(this.reader, search);
     for (const event of events) this.apply(event);
+  }
+
+  /** Never empty, though an import without samples has no event of its own. */
+  get events(): Pick<SampledEvent, 'name' | 'unit'>[] {
+    const events = this.sampled.map(({ name, unit }) => ({ name, unit }));
+    return events.length > 0 ? events : [{ name: 'events', unit: 'count' }];
   }
 
   get sampleCount(): number {
@@ -49,7 +76,9 @@ export class Capture {
   }
 
   samples(): SampleStream {
-    return new SampleStream(this.reader, this.arch, this.start.stackBytes);
+    const stream = this.reader.samples(this.arch, this.start);
+    if (!this.sampled.some(({ stack }) => stack === 'memory')) return stream;
+    return { at: (index) => this.memory.withStack(stream.at(index), this.arch) };
   }
 
   /** Valid until the next call. */
@@ -67,14 +96,19 @@ export class Capture {
     for (const event of this.reader.readNew()) this.apply(event);
   }
 
+  /** Why a part of the file is missing. */
+  losses(isRecording = false): string[] {
+    const unfinished = `${this.reader.path} is truncated: it has no end record, so its recorder was killed or is still running. What it holds is shown.`;
+    return [...this.reader.damage, ...(this.end || isRecording ? [] : [unfinished])];
+  }
+
   /** All that a reader of the profile should know. Modules speak once they have been used. */
   warnings(isRecording = false): string[] {
-    const unfinished = `${this.reader.path} is truncated: it has no end record, so its recorder was killed or is still running. What it holds is shown.`;
     return [
-      ...this.reader.damage,
-      ...(this.end || isRecording ? [] : [unfinished]),
-      ...(this.lost > 0 ? [lostSamplesWarning(this.lost)] : []),
+      ...this.losses(isRecording),
+      ...(this.lost > 0 ? [lostSamplesWarning(this.lost, this.start.backend)] : []),
       ...this.notes,
+      ...this.nodeAdvice.warnings,
       ...this.modules.all.flatMap((module) => module.warnings),
     ];
   }
@@ -85,6 +119,7 @@ export class Capture {
   }
 
   private apply(event: CaptureEvent): void {
+    this.history.push(event);
     switch (event.type) {
       case 'fork':
         return this.processes.fork(event);
@@ -97,7 +132,25 @@ export class Capture {
         return;
       }
       case 'image':
-        return this.modules.addImage(event);
+      case 'file':
+        return this.modules.addImage({ ...event });
+      case 'bundled':
+        return this.modules.addBundled(event);
+      case 'frames':
+        return this.modules.addFrames(event);
+      case 'memory':
+        return this.memory.add(event, this.reader);
+      case 'jit-source': {
+        if (this.jits.has(event.id)) return;
+        const module = this.modules.addJit(event);
+        const { jits } = this.processes.spaceAt(event.pid, event.time);
+        // A jitdump knows when its code was there, and so goes before a perf map.
+        jits.splice(event.format === 'jitdump' ? 0 : jits.length, 0, module);
+        this.jits.set(event.id, module);
+        return;
+      }
+      case 'jit-code':
+        return this.jits.get(event.source)?.add(event);
       case 'digest':
         return this.modules.amendImage(event.image, { sha256: event.sha256 });
       case 'embedding':

@@ -5,7 +5,7 @@ import { ElfFile } from '../binary/elf-file.ts';
 import { contentDigest, stampOf } from '../binary/identity.ts';
 import { UserError } from '../support/errors.ts';
 import { finish } from '../support/work.ts';
-import { buildIdPaths } from '../symbols/debug-file.ts';
+import { buildIdPaths, type DebugFile } from '../symbols/debug-file.ts';
 import { NO_SUCH_FILE, type FileSearch, type SearchStep } from '../symbols/file-search.ts';
 import type { EventOf } from './file/events.ts';
 
@@ -20,15 +20,17 @@ export interface Unavailable {
   text: string;
 }
 
-export type Located = { caveat?: string; trail?: SearchStep[] } & (
+export type Located = { caveat?: string; trail?: SearchStep[]; debug?: DebugFile } & (
   | { elf: ElfFile }
   /** A debug-only file can name the code, though it cannot unwind it. */
   | { elf: null; unavailable: Unavailable; namesOnly?: ElfFile }
 );
 
-interface Wanted {
+export interface Wanted {
   path: string;
   buildId: string | null;
+  /** More places to try. */
+  elsewhere?: string[];
   /** How a file differs from the one that ran; null if it does not. */
   difference(elf: ElfFile): string | null;
   /** What is left unproven about a file that does not differ. */
@@ -51,13 +53,17 @@ function difference(elf: ElfFile, image: RecordedImage): string | null {
   return image.buildId === null ? 'it has been touched, and has no build id to check' : null;
 }
 
-function* candidates({ path, buildId }: Wanted, search: FileSearch): Generator<string> {
+function* candidates(
+  { path, buildId, elsewhere = [] }: Wanted,
+  search: FileSearch,
+): Generator<string> {
   yield* search.atPath(path);
   yield* buildIdPaths(buildId, search);
+  yield* elsewhere;
   yield* search.namedAfter(path).filter((place) => existsSync(place));
 }
 
-function open(source: ByteSource | string): ElfFile | UserError {
+export function openElf(source: ByteSource | string): ElfFile | UserError {
   try {
     return typeof source === 'string' ? ElfFile.open(source) : new ElfFile(source);
   } catch (error) {
@@ -66,7 +72,7 @@ function open(source: ByteSource | string): ElfFile | UserError {
   }
 }
 
-function locate(wanted: Wanted, search: FileSearch, failure?: UserError): Located {
+export function locate(wanted: Wanted, search: FileSearch, failure?: UserError): Located {
   const { path, buildId } = wanted;
   const trail: SearchStep[] = [];
   let unavailable: Unavailable | undefined = failure && {
@@ -77,7 +83,7 @@ function locate(wanted: Wanted, search: FileSearch, failure?: UserError): Locate
   for (const place of candidates(wanted, search)) {
     if (trail.some((step) => step.place === place)) continue;
     const tried = (outcome: string): number => trail.push({ place, outcome });
-    const elf = existsSync(place) ? open(place) : undefined;
+    const elf = existsSync(place) ? openElf(place) : undefined;
     if (elf === undefined) tried(NO_SUCH_FILE);
     else if (elf instanceof UserError) {
       tried(elf.reason);
@@ -114,14 +120,16 @@ function locate(wanted: Wanted, search: FileSearch, failure?: UserError): Locate
   };
 }
 
+export const IN_THE_CAPTURE: SearchStep = { place: 'the capture itself', outcome: 'used' };
+
 export function locateImage(
   image: RecordedImage,
   embedded: ByteSource | undefined,
   search: FileSearch,
 ): Located {
-  const inCapture = embedded && open(embedded);
+  const inCapture = embedded && openElf(embedded);
   if (inCapture instanceof ElfFile) {
-    return { elf: inCapture, trail: [{ place: 'the capture itself', outcome: 'used' }] };
+    return { elf: inCapture, trail: [IN_THE_CAPTURE] };
   }
   const caveat = (elf: ElfFile): string | undefined =>
     elf.isDebugOnly || image.sha256 !== undefined || stampOf(elf) === image.stamp
@@ -135,12 +143,16 @@ export function locateImage(
 }
 
 /** For an input from another tool, which gives a path and at best a build id. */
-export function locateForeign(path: string, buildId: string | null, search: FileSearch): Located {
+export function wantedByForeign(path: string, buildId: string | null): Wanted {
   const unchecked = (elf: ElfFile): string | undefined =>
     buildId === null
       ? `${elf.name} is taken on trust: the input has no build id for it. If it was rebuilt since, its names are wrong.`
       : undefined;
   const change = (elf: ElfFile): string | null =>
     buildId === null ? null : buildIdDifference(elf, buildId);
-  return locate({ path, buildId, difference: change, caveat: unchecked }, search);
+  return { path, buildId, difference: change, caveat: unchecked };
+}
+
+export function locateForeign(path: string, buildId: string | null, search: FileSearch): Located {
+  return locate(wantedByForeign(path, buildId), search);
 }

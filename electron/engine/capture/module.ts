@@ -6,7 +6,7 @@ import type { FileSearch, SearchStep } from '../symbols/file-search.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
 import type { Placed } from '../symbols/placement.ts';
 import type { SourceFrame } from '../symbols/source-frames.ts';
-import type { Located, RecordedImage, Unavailable } from './locate-image.ts';
+import type { Located, Unavailable } from './locate-image.ts';
 
 /** Kernel addresses count from here, which keeps their module offsets exact. */
 export const UPPER_HALF_BASE = elfAddress(0xffff000000000000n);
@@ -20,8 +20,9 @@ export class Module {
   readonly kind: ModuleKind;
   readonly path: string;
   readonly name: string;
-  readonly base: ElfAddress;
-  readonly hex: (moduleOffset: number) => Hex;
+  /** An import's binary tells its base only once it is opened, before any address is in use. */
+  base: ElfAddress;
+  hex: (moduleOffset: number) => Hex;
   /** One mapping for each of its load segments that ran, from the first process to map it. */
   readonly placements: Placed[] = [];
 
@@ -73,9 +74,23 @@ export class Module {
   close(): void {}
 }
 
+/** What a capture says of a binary. An import gives no more than a build id. */
+export interface ImageFacts {
+  id: number;
+  buildId: string | null;
+  elfType?: string;
+  base?: Hex;
+}
+
 export class FileModule extends Module {
   /** Null if the recorder could not read the file; its addresses are then file offsets. */
-  readonly image: RecordedImage | null;
+  readonly image: ImageFacts | null;
+  /** A bundle's, by module offset. They may come from `.dwo` and dwz files, which it lacks. */
+  readonly savedFrames = new Map<number, SourceFrame[]>();
+  /** What was missing when those were worked out. */
+  savedFrameWarnings: string[] = [];
+  /** One of its mappings fits none of its segments. */
+  hasMisfit = false;
   private readonly locate: () => Located;
   private readonly search: FileSearch;
   private located: Located | undefined;
@@ -84,7 +99,7 @@ export class FileModule extends Module {
   constructor(
     id: number,
     path: string,
-    image: RecordedImage | null,
+    image: ImageFacts | null,
     locate: () => Located,
     search: FileSearch,
   ) {
@@ -98,7 +113,11 @@ export class FileModule extends Module {
     if (this.located === undefined) {
       this.located = this.locate();
       const elf = this.located.elf ?? this.located.namesOnly;
-      this.opened = elf ? new Binary(elf, this.search, this.path) : null;
+      this.opened = elf ? new Binary(elf, this.search, this.path, this.located.debug) : null;
+      if (elf && this.image && this.image.base === undefined) {
+        this.base = elf.base;
+        this.hex = elfAddressPrinter(elf.base);
+      }
     }
     return this.located;
   }
@@ -119,6 +138,18 @@ export class FileModule extends Module {
   override get unavailable(): Unavailable | null {
     const located = this.find();
     return located.elf ? null : located.unavailable;
+  }
+
+  /** What is left unproven about the file in use. */
+  get caveat(): string | undefined {
+    return this.find().caveat;
+  }
+
+  override framesAt(moduleOffset: number): SourceFrame[] {
+    const saved = this.savedFrames.get(moduleOffset);
+    if (saved === undefined) return super.framesAt(moduleOffset);
+    for (const warning of this.savedFrameWarnings) this.names?.source.warnings.add(warning);
+    return saved;
   }
 
   /** It was looked for, and not found. */

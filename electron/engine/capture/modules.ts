@@ -1,11 +1,24 @@
 import { elfAddress, fileOffset } from '../binary/addresses.ts';
+import type { ByteSource } from '../binary/byte-source.ts';
 import type { FileSearch } from '../symbols/file-search.ts';
-import { biasOf } from '../symbols/placement.ts';
+import { biasOf, placeMapping, type Placed } from '../symbols/placement.ts';
 import type { Mapping } from './address-space.ts';
+import type { EvidenceReader } from './evidence.ts';
 import type { EventOf } from './file/events.ts';
-import type { CaptureReader } from './file/reader.ts';
+import { JitModule } from './jit/jit-module.ts';
+import { locateBundled } from './locate-bundled.ts';
 import { locateImage, type Located, type RecordedImage } from './locate-image.ts';
+import { locateImported } from './locate-imported.ts';
 import { FileModule, KernelModule, Module, UPPER_HALF_BASE } from './module.ts';
+
+type Image = RecordedImage | (EventOf<'file'> & Pick<RecordedImage, 'embeddedSize'>);
+type Placement = Pick<Mapping, 'origin' | 'module' | 'placed'>;
+
+function placeIn(module: FileModule, placed: Placed): Placement {
+  const isKnown = module.placements.some(({ offset }) => offset === placed.offset);
+  if (!isKnown) module.placements.push(placed);
+  return { origin: Number(BigInt.asIntN(64, biasOf(placed) + module.base)), module, placed };
+}
 
 /** A capture's modules, and which one each mapping belongs to. */
 export class Modules {
@@ -17,12 +30,13 @@ export class Modules {
   readonly unmappedHigh = this.add(
     (id) => new Module(id, 'unmapped', '[unknown]', UPPER_HALF_BASE),
   );
-  private readonly byImage = new Map<number, FileModule>();
+  private readonly byImage = new Map<number, { image: Image; module: FileModule }>();
+  private readonly bundled = new Map<number, EventOf<'bundled'>>();
   private readonly unreadable = new Map<string, FileModule>();
-  private readonly reader: CaptureReader;
+  private readonly reader: EvidenceReader;
   private readonly search: FileSearch;
 
-  constructor(reader: CaptureReader, search: FileSearch) {
+  constructor(reader: EvidenceReader, search: FileSearch) {
     this.reader = reader;
     this.search = search;
   }
@@ -33,55 +47,84 @@ export class Modules {
     return module;
   }
 
-  addImage(image: RecordedImage): void {
+  addImage(image: Image): void {
     const locate = (): Located => {
-      const name = `${image.path} (embedded)`;
-      const size = image.embeddedSize ?? 0;
-      const embedded = this.isEmbedded(image) ? this.reader.image(image.id, size, name) : undefined;
-      return locateImage(image, embedded, this.search);
+      const bundled = this.bundled.get(image.id);
+      const [embedded, { search }] = [this.embedded(image), this];
+      const seek = (): Located =>
+        image.type === 'image'
+          ? locateImage(image, embedded, search)
+          : locateImported(image, embedded, search);
+      return bundled ? locateBundled(bundled, image, this.reader, seek) : seek();
     };
-    this.byImage.set(
-      image.id,
-      this.add((id) => new FileModule(id, image.path, image, locate, this.search)),
-    );
+    const module = this.add((id) => new FileModule(id, image.path, image, locate, this.search));
+    this.byImage.set(image.id, { image, module });
   }
 
   amendImage(id: number, facts: Pick<RecordedImage, 'sha256' | 'embeddedSize'>): void {
     Object.assign(this.byImage.get(id)?.image ?? {}, facts);
   }
 
-  isEmbedded({ id, embeddedSize }: RecordedImage): boolean {
-    return embeddedSize !== undefined && this.reader.hasImage(id, embeddedSize);
+  addBundled(event: EventOf<'bundled'>): void {
+    this.bundled.set(event.image, event);
+    const known = this.byImage.get(event.image);
+    if (known) known.module.savedFrameWarnings = event.sourceWarnings;
+  }
+
+  addFrames({ image, offset, frames }: EventOf<'frames'>): void {
+    this.byImage.get(image)?.module.savedFrames.set(offset, frames);
+  }
+
+  addJit(source: EventOf<'jit-source'>): JitModule {
+    return this.add((id) => new JitModule(id, source));
+  }
+
+  private embedded({ id, path, embeddedSize }: Image): ByteSource | undefined {
+    if (embeddedSize === undefined) return undefined;
+    return this.reader.image(id, embeddedSize, `${path} (embedded)`);
   }
 
   /** The recorder is part of the way through copying a binary into the capture. */
   get isEmbedding(): boolean {
     return [...this.byImage.values()].some(
-      ({ image }) => image?.embeddedSize !== undefined && !this.isEmbedded(image),
+      ({ image }) => image.embeddedSize !== undefined && !this.embedded(image),
     );
   }
 
   /** A binary was given up on, and the recorder has since supplied it. */
   get hasLateArrival(): boolean {
     return [...this.byImage.values()].some(
-      (m) => m.hasFailed && m.image && this.isEmbedded(m.image),
+      ({ image, module }) => module.hasFailed && this.embedded(image),
     );
   }
 
   toMapping(event: EventOf<'mapping'>): Mapping {
     const [start, end, offset] = [event.start, event.end, event.offset].map(BigInt);
-    const file = event.segment && this.byImage.get(event.image ?? -1);
-    const segment = file &&
-      event.segment && {
+    const placed = { start, end, offset, segment: null, isInferred: false };
+    const range = { time: event.time, start: Number(start), end: Number(end) };
+    const { image, module } = this.byImage.get(event.image ?? -1) ?? {};
+    if (module && image?.type === 'file') {
+      return { ...range, origin: 0, module, placed, place: () => this.place(module, placed) };
+    }
+    if (module && event.segment) {
+      const segment = {
         offset: fileOffset(event.segment.offset),
         address: elfAddress(event.segment.address),
       };
-    const placed = { start, end, offset, segment: segment ?? null, isInferred: false };
-    const range = { time: event.time, start: Number(start), end: Number(end), placed };
-    const module = file ?? (event.problem && this.unreadableFile(event.path, event.problem));
-    if (!module) return { ...range, origin: 0, module: this.anonymous };
-    if (!module.placements.some((other) => other.offset === offset)) module.placements.push(placed);
-    return { ...range, origin: Number(BigInt.asIntN(64, biasOf(placed) + module.base)), module };
+      return { ...range, ...placeIn(module, { ...placed, segment }) };
+    }
+    if (!event.problem) return { ...range, origin: 0, module: this.anonymous, placed };
+    return { ...range, ...placeIn(this.unreadableFile(event.path, event.problem), placed) };
+  }
+
+  /** An import does not say which segment was mapped, so the binary must. */
+  private place(module: FileModule, range: Placed): Placement {
+    const elf = module.names?.elf;
+    const placed = elf ? placeMapping(elf, range) : range;
+    if (placed) return placeIn(module, placed);
+    module.hasMisfit = true;
+    const text = `${elf?.name} has no segment that fits what was mapped from ${module.path}, so it is not used there. Put the original in a folder and pass --debug-dir or --sysroot.`;
+    return placeIn(this.unreadableFile(module.path, text), range);
   }
 
   private unreadableFile(path: string, text: string): FileModule {

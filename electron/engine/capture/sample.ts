@@ -17,6 +17,10 @@ export class Sample {
   pid = 0;
   tid = 0;
   cpu = 0;
+  /** An index into the capture's `events`. */
+  event = 0;
+  /** How much of that event the sample stands for, in the event's unit. */
+  period = 1;
   inKernel = false;
   abi: number = RegisterAbi.none;
   /** The user-space registers, by DWARF number. */

@@ -9,5 +9,7 @@ import type { Walk } from './walk.ts';
 export function createWalk(name: UnwinderName, capture: Capture, sites: Sites): Walk {
   if (name === 'fp') return new FramePointerWalk(capture, sites);
   if (name === 'kernel-fp') return new KernelChainWalk(capture, sites);
-  return new TableWalk(capture, sites, name === 'auto');
+  const walk = new TableWalk(capture, sites, name === 'auto');
+  if (name === 'auto') walk.chainUse = 'without-stack';
+  return walk;
 }

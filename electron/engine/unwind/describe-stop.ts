@@ -13,6 +13,26 @@ export interface StopDescription {
   had?: number;
 }
 
+/** By backend: the catalogue's remedies name our own recorder's options. */
+const IMPORT_REMEDIES: Partial<Record<string, Partial<Record<StopCode, string>>>> = {
+  'perf.data': {
+    'stack-copy-too-small':
+      'Record with a larger copy, up to `perf record --call-graph dwarf,65528`, or move large arrays off the stack.',
+    'stack-switch': 'Record with `perf record --call-graph fp`, which crosses some switches.',
+    'register-unknown':
+      'If perf was given --user-regs, record without it; if not, check the CFI of the functions called from here.',
+    'exec-in-progress': 'Nothing is wrong. `perf record --all-user` leaves such samples out.',
+    'no-user-state': 'Nothing is wrong. `perf record --all-user` leaves such samples out.',
+    'kernel-chain-ended':
+      'Record with `perf record --call-graph dwarf`, and unwind with the tables.',
+  },
+  core: {
+    'stack-switch': 'Try --unwinder fp, which can follow frame pointers across some switches.',
+    'unmapped-code':
+      'The thread may have called through a bad pointer: its return address says from where.',
+  },
+};
+
 function particulars({ stop, machine, frames, depth }: Walk): string | undefined {
   const { arch } = machine;
   const last = depth > 0 ? frames[depth - 1] : undefined;
@@ -38,7 +58,8 @@ function particulars({ stop, machine, frames, depth }: Walk): string | undefined
 /** Why the walk's last run ended. */
 export function describeStop(walk: Walk): StopDescription {
   const { stop: code, machine } = walk;
-  const { sentence, remedy } = STOP_REASONS[code];
+  const { sentence } = STOP_REASONS[code];
+  const remedy = IMPORT_REMEDIES[walk.capture.start.backend]?.[code] ?? STOP_REASONS[code].remedy;
   const isShort = code === 'stack-copy-too-small' || code === 'stack-page-missing';
   const [needed, had] = [machine.needed, machine.stackLength];
   const detail = isShort

@@ -1,10 +1,21 @@
 import type { Architecture } from '../arch/architecture.ts';
 import { joinWords, WORD_RANGE } from '../binary/addresses.ts';
+import type { ProcessMemory } from '../capture/process-memory.ts';
 import { MOST_REGISTERS, Sample } from '../capture/sample.ts';
 import type { StopCode } from './stop-reasons.ts';
 
 /** A read further above the stack pointer than this is no longer on a plausible stack. */
 const LARGEST_STACK = 256 << 20;
+
+/** What an event's samples hold. */
+export interface SampleShape {
+  /** A bit for each register, as in `known`. */
+  registers: number;
+  /** The size of stack copy that was asked for. */
+  stackBytes: number;
+  /** A core's, which is read in place of a copy. */
+  memory: ProcessMemory | null;
+}
 
 /**
  * The registers of the frame being unwound, and the sample's stack memory.
@@ -28,17 +39,18 @@ export class Machine {
   /** A signal frame has led off the copied stack. */
   hasLeftStack = false;
   private sample = new Sample();
-  private readonly requestedBytes: number;
+  private shape: SampleShape;
 
   constructor(arch: Architecture, requestedBytes: number) {
     this.arch = arch;
-    this.requestedBytes = requestedBytes;
+    this.shape = { registers: -1, stackBytes: requestedBytes, memory: null };
   }
 
-  load(sample: Sample): void {
+  load(sample: Sample, shape = this.shape): void {
     this.sample = sample;
+    this.shape = shape;
     this.registers.set(sample.registers);
-    this.known = -1;
+    this.known = shape.registers;
     this.stackStart = this.valueOf(this.arch.sp);
     this.hasLeftStack = false;
     this.needed = 0;
@@ -95,6 +107,7 @@ export class Machine {
   }
 
   readStack(address: number): StopCode | null {
+    if (this.shape.memory) return this.readMemory(this.shape.memory, address);
     const { stack, stackOffset, stackLength } = this.sample;
     const offset = address - this.stackStart;
     if (offset >= 0 && offset + 8 <= stackLength) {
@@ -105,7 +118,15 @@ export class Machine {
     this.needed = offset + 8;
     if (this.hasLeftStack) return 'other-stack';
     if (offset < 0 || offset > LARGEST_STACK) return 'read-outside-stack';
-    return this.needed > this.requestedBytes ? 'stack-copy-too-small' : 'stack-page-missing';
+    return this.needed > this.shape.stackBytes ? 'stack-copy-too-small' : 'stack-page-missing';
+  }
+
+  private readMemory(memory: ProcessMemory, address: number): StopCode | null {
+    const word = memory.wordAt(address);
+    if (word === undefined) return memory.isLeftOut(address) ? 'not-in-core' : 'read-outside-stack';
+    this.low = word.u32();
+    this.high = word.u32();
+    return null;
   }
 
   /** Whether the stack pointer is where the kernel left it at exec: at argc, argv and a null. */

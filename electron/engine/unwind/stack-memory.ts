@@ -10,12 +10,15 @@ export interface StackMemory {
   code: Record<number, string>;
 }
 
+/** A core's stack may be megabytes long. */
+const MOST_WORDS = 1 << 17;
+
 export function readStackMemory(capture: Capture, sample: Sample): StackMemory {
   const { registers, stack, stackOffset, stackLength } = sample;
   const { sp } = capture.arch;
   const space = capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
   const code: StackMemory['code'] = {};
-  const words = Array.from({ length: stackLength / 8 }, (_, index) => {
+  const words = Array.from({ length: Math.min(MOST_WORDS, stackLength / 8) }, (_, index) => {
     const value = stack.getBigUint64(stackOffset + 8 * index, true);
     const mapping = space.find(Number(value));
     if (mapping) {

@@ -102,6 +102,23 @@ export const STOP_REASONS = {
     sentence: "The kernel's walk reached its limit on depth.",
     remedy: 'Raise kernel.perf_event_max_stack, or unwind with the tables.',
   },
+  'no-stack-copy': {
+    sentence:
+      "This unwinder needs registers and a stack copy, and the sample holds only the kernel's chain.",
+    remedy: 'Use --unwinder auto, or record with `perf record --call-graph dwarf`.',
+  },
+  'no-kernel-chain': {
+    sentence: 'The sample holds no frame-pointer chain from the kernel.',
+    remedy: 'Use --unwinder fp, which follows the same frame records.',
+  },
+  'no-call-graph': {
+    sentence: 'The sample holds only the address that was running.',
+    remedy: 'Record with `perf record --call-graph dwarf`.',
+  },
+  'not-in-core': {
+    sentence: 'The rule reads memory that the core lacks: it was cut off, or was not dumped.',
+    remedy: 'Dump again, with `ulimit -c unlimited` and room on the disk.',
+  },
 } as const satisfies Record<string, { sentence: string; remedy: string | null }>;
 
 export type StopCode = keyof typeof STOP_REASONS;

@@ -1,9 +1,10 @@
 import { WORD_RANGE } from '../binary/addresses.ts';
 import { AddressSpace } from '../capture/address-space.ts';
 import type { Capture } from '../capture/capture.ts';
+import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
 import { RegisterAbi, type Sample } from '../capture/sample.ts';
-import { Machine } from './machine.ts';
+import { Machine, type SampleShape } from './machine.ts';
 import type { Site, Sites } from './sites.ts';
 import { Stepper } from './stepper.ts';
 import type { StopCode } from './stop-reasons.ts';
@@ -11,7 +12,24 @@ import type { Trace } from './trace.ts';
 
 /** The largest copy holds fewer return addresses than this. */
 const MOST_FRAMES = 8200;
+/** A core has whole stacks. One of 8 MiB that overflowed holds half as many frames at most. */
+const MOST_FRAMES_IN_CORE = 1 << 20;
 const LONGEST_EXEC_NS = 1e9;
+
+/** Whether a walk replays the chain that the kernel walked. */
+export type ChainUse = 'never' | 'without-stack' | 'always';
+
+function shapeOf({ stack, stackBytes, registers }: SampledEvent, capture: Capture): SampleShape {
+  const recorded = registers?.reduce(
+    (bits, n) => (n === capture.arch.pc ? bits : bits | (1 << n)),
+    0,
+  );
+  return {
+    registers: stack === 'none' ? 0 : (recorded ?? -1),
+    stackBytes,
+    memory: stack === 'memory' ? capture.memory : null,
+  };
+}
 
 /**
  * What all unwinders share: the first frame, the list of frames, and the ways to end.
@@ -25,38 +43,75 @@ export abstract class Walk {
   stop: StopCode = 'root';
   /** At least one step rests on a guess. */
   hasGuess = false;
-  protected readonly capture: Capture;
+  chainUse: ChainUse = 'never';
+  /** The last sample's frames are the kernel's, whichever unwinder was asked for. */
+  followsKernelChain = false;
+  readonly capture: Capture;
   protected readonly stepper: Stepper;
   protected trace: Trace | undefined;
   private readonly sites: Sites;
+  private readonly shapes: SampleShape[];
   private space = new AddressSpace(0, false);
 
   constructor(capture: Capture, sites: Sites) {
     this.capture = capture;
     this.sites = sites;
     this.machine = new Machine(capture.arch, capture.start.stackBytes);
+    this.shapes = capture.sampled.map((event) => shapeOf(event, capture));
     this.stepper = new Stepper(this.machine);
   }
 
   /** Finds the caller of the last frame and adds it, or says why not. */
   protected abstract advance(site: Site, sample: Sample): StopCode | null;
 
-  protected get knowsRegisters(): boolean {
-    return true;
-  }
-
   run(sample: Sample, trace?: Trace): void {
     this.trace = this.stepper.trace = trace;
     this.depth = 0;
     this.hasGuess = false;
-    let stop = this.addLeaf(sample);
+    const event = this.capture.sampled[sample.event];
+    const hasStack = event.stack !== 'none';
+    this.followsKernelChain =
+      this.chainUse === 'always' ||
+      (this.chainUse === 'without-stack' && !hasStack && event.hasChain);
+    const limit = event.stack === 'memory' ? MOST_FRAMES_IN_CORE : MOST_FRAMES;
+    let stop = this.addLeaf(sample, event) ?? this.lackOf(event);
     while (stop === null) {
-      stop =
-        this.depth < MOST_FRAMES ? this.advance(this.frames[this.depth - 1], sample) : 'too-deep';
+      const site = this.frames[this.depth - 1];
+      if (this.depth >= limit) stop = 'too-deep';
+      else
+        stop = this.followsKernelChain
+          ? this.followChain(site, sample)
+          : this.advance(site, sample);
     }
+    if (this.space.runsNode) this.capture.nodeAdvice.observe(this.space, this.frames, this.depth);
     // An exiting thread keeps its registers for a while after its memory has gone.
     const isExiting = sample.inKernel && sample.stackLength === 0 && this.isExiting(sample);
     this.stop = isExiting ? 'no-user-state' : stop;
+  }
+
+  /** What this walk needs, and the event's samples do not hold. */
+  private lackOf({ stack, hasChain }: SampledEvent): StopCode | null {
+    if (stack === 'none' && !hasChain) return 'no-call-graph';
+    if (this.followsKernelChain) return hasChain ? null : 'no-kernel-chain';
+    return stack === 'none' ? 'no-stack-copy' : null;
+  }
+
+  private loadFromChain({ chain, kernelDepth }: Sample, depth: number): void {
+    const { machine } = this;
+    machine.low = chain[2 * (kernelDepth + depth)];
+    // Older arm64 kernels leave the signatures in.
+    machine.high = (chain[2 * (kernelDepth + depth) + 1] & machine.arch.addressMask) >>> 0;
+    machine.storeWord(machine.arch.pc);
+  }
+
+  protected followChain(site: Site, sample: Sample): StopCode | null {
+    if (site.isRoot) return 'root';
+    if (this.depth >= sample.userDepth) {
+      const isAtLimit = sample.kernelDepth + sample.userDepth >= this.capture.start.chainLimit;
+      return isAtLimit ? 'kernel-depth-limit' : 'kernel-chain-ended';
+    }
+    this.loadFromChain(sample, this.depth);
+    return this.addCaller(true);
   }
 
   private isExiting(sample: Sample): boolean {
@@ -71,11 +126,14 @@ export abstract class Walk {
     return this.sites.at(this.capture.modules.kernel, offset, depth > 0);
   }
 
-  private addLeaf(sample: Sample): StopCode | null {
+  private addLeaf(sample: Sample, event: SampledEvent): StopCode | null {
     const { machine } = this;
     const { pc } = machine.arch;
-    if (sample.abi === RegisterAbi.none) return 'no-user-state';
-    machine.load(sample);
+    machine.load(sample, this.shapes[sample.event]);
+    if (event.stack === 'none') {
+      if (sample.userDepth === 0) return event.hasChain ? 'no-user-state' : 'no-call-graph';
+      this.loadFromChain(sample, 0);
+    } else if (sample.abi === RegisterAbi.none) return 'no-user-state';
     if (sample.inKernel && machine.valueOf(pc) === 0) return 'no-user-state';
     this.space = this.capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
     const site = this.siteAt(machine.valueOf(pc), false);
@@ -105,7 +163,7 @@ export abstract class Walk {
 
   protected addFrame(site: Site): void {
     this.frames[this.depth++] = site;
-    this.trace?.enterFrame(site, this.knowsRegisters || this.depth === 1);
+    this.trace?.enterFrame(site, !this.followsKernelChain || this.depth === 1);
   }
 
   /** Adds the frame that the machine's pc now points at. */

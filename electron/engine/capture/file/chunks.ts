@@ -3,7 +3,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import crc32 from 'crc-32';
 import { CAPTURE_MAGIC } from '../../binary/file-kind.ts';
 
-export const FORMAT_VERSION = 1;
+export const NEWEST_FORMAT = 2;
 export const FILE_HEADER_BYTES = 12;
 export const CHUNK_HEADER_BYTES = 28;
 export const IMAGE_BLOCK_BYTES = 256 << 10;
@@ -36,10 +36,10 @@ export function checksum(bytes: Uint8Array): number {
   return crc32.buf(bytes) >>> 0;
 }
 
-export function fileHeader(): Buffer {
+export function fileHeader(format: number): Buffer {
   const header = Buffer.alloc(FILE_HEADER_BYTES);
   header.write(CAPTURE_MAGIC, 'latin1');
-  header.writeUInt32LE(FORMAT_VERSION, CAPTURE_MAGIC.length);
+  header.writeUInt32LE(format, CAPTURE_MAGIC.length);
   return header;
 }
 

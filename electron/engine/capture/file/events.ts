@@ -10,6 +10,22 @@ const whole = z.number().check(z.nonnegative());
 const text = z.string();
 const thread = { time: whole, pid: whole, tid: whole };
 
+const sampledEvent = z.object({
+  name: text,
+  unit: z.enum(['nanoseconds', 'count']),
+  /** Its samples hold the kernel's walk of the user stack. */
+  hasChain: z.boolean(),
+  /** Where the stack is: nowhere, in each sample, or in the process's memory. */
+  stack: z.enum(['none', 'copy', 'memory']),
+  stackBytes: whole,
+  /** The DWARF numbers of those recorded, if not all are. */
+  registers: z.optional(z.array(whole)),
+});
+export type SampledEvent = z.infer<typeof sampledEvent>;
+
+const embeddedFile = z.object({ image: whole, size: whole, name: text });
+const maybeText = z.nullable(text);
+
 const schemas = {
   start: z.object({
     arch: z.enum(['x86-64', 'arm64']),
@@ -22,6 +38,7 @@ const schemas = {
     stackBytes: z.int().check(z.minimum(0), z.maximum(LARGEST_STACK_COPY)),
     kernel: z.boolean(),
     chainLimit: whole,
+    events: z.optional(z.array(sampledEvent)),
   }),
   fork: z.object({ ...thread, parentPid: whole, parentTid: whole }),
   name: z.object({ ...thread, name: text, exec: z.boolean() }),
@@ -46,8 +63,47 @@ const schemas = {
     stamp: z.nullable(text),
     readFrom: text,
   }),
+  file: z.object({
+    id: whole,
+    path: text,
+    buildId: maybeText,
+    goBuildId: z.optional(text),
+    layout: z.optional(text),
+    olderThan: z.optional(z.number()),
+  }),
   digest: z.object({ image: whole, sha256: text }),
   embedding: z.object({ image: whole, size: whole }),
+  bundled: z.object({
+    image: whole,
+    file: z.optional(embeddedFile),
+    debugFile: z.optional(embeddedFile),
+    unavailable: z.optional(z.object({ code: z.enum(['binary-missing', 'binary-changed']), text })),
+    caveat: z.optional(text),
+    sourceWarnings: z.array(text),
+  }),
+  frames: z.object({
+    image: whole,
+    offset: z.number(),
+    frames: z
+      .array(z.object({ function: maybeText, file: maybeText, line: z.nullable(z.number()) }))
+      .check(z.minLength(1)),
+  }),
+  memory: z.object({ start: address, size: whole, image: z.optional(whole) }),
+  'jit-source': z.object({
+    id: whole,
+    time: whole,
+    pid: whole,
+    format: z.enum(['perf-map', 'jitdump']),
+    path: text,
+  }),
+  'jit-code': z.object({
+    source: whole,
+    start: address,
+    size: whole,
+    name: text,
+    time: z.optional(whole),
+    lines: z.optional(z.array(z.tuple([whole, whole, text]))),
+  }),
   'kernel-symbol': z.object({ start: address, end: address, name: text }),
   lost: z.object({ time: whole, count: whole }),
   note: z.object({ text }),

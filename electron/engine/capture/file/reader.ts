@@ -1,4 +1,5 @@
 import { closeSync, fstatSync } from 'node:fs';
+import type { Architecture } from '../../arch/architecture.ts';
 import {
   MemorySource,
   openRegularFile,
@@ -10,25 +11,27 @@ import { Cursor } from '../../binary/cursor.ts';
 import { CAPTURE_MAGIC, describeKind, hasMagic } from '../../binary/file-kind.ts';
 import { FormatError, UserError } from '../../support/errors.ts';
 import { counted, grouped } from '../../support/text.ts';
+import { everyByteOf, type EvidenceReader } from '../evidence.ts';
 import {
   checksum,
   CHUNK_HEADER_BYTES,
   ChunkKind,
   decodeChunkHeader,
   FILE_HEADER_BYTES,
-  FORMAT_VERSION,
   IMAGE_BLOCK_BYTES,
   inflateChunk,
+  NEWEST_FORMAT,
   type Chunk,
 } from './chunks.ts';
-import { parseEvents, type CaptureEvent } from './events.ts';
+import { parseEvents, type CaptureEvent, type EventOf } from './events.ts';
+import { ChunkStream, type SampleStream } from './sample-stream.ts';
 
 export interface SampleChunk extends Chunk {
   firstSample: number;
 }
 
 /** Indexes a capture's chunks. It can follow a file that is still being written. */
-export class CaptureReader {
+export class CaptureReader implements EvidenceReader {
   readonly path: string;
   readonly sampleChunks: SampleChunk[] = [];
   sampleCount = 0;
@@ -60,9 +63,9 @@ export class CaptureReader {
       );
     }
     const version = Cursor.upTo(head, CAPTURE_MAGIC.length, 4).u32();
-    if (version !== FORMAT_VERSION) {
+    if (version < 1 || version > NEWEST_FORMAT) {
       throw new UserError(
-        `${this.path} has capture format ${version}, and this Unspool reads format ${FORMAT_VERSION}.`,
+        `${this.path} has capture format ${version}, and this Unspool reads formats up to ${NEWEST_FORMAT}.`,
         'Open it with a newer Unspool.',
       );
     }
@@ -72,13 +75,12 @@ export class CaptureReader {
     closeSync(this.fd);
   }
 
-  /** The file as it is, damage included, even if its path has gone. */
-  *everyByte(): Generator<Uint8Array> {
-    for (let position = 0; ; position += IMAGE_BLOCK_BYTES) {
-      const piece = this.readRange(position, IMAGE_BLOCK_BYTES);
-      if (piece.length === 0) return;
-      yield piece;
-    }
+  everyByte(): Generator<Uint8Array> {
+    return everyByteOf(this.fd);
+  }
+
+  samples(arch: Architecture, start: EventOf<'start'>): SampleStream {
+    return new ChunkStream(this, arch, start);
   }
 
   private readRange(position: number, length: number): Uint8Array {
@@ -144,12 +146,9 @@ export class CaptureReader {
     );
   }
 
-  hasImage(id: number, size: number): boolean {
-    return this.imageBlocks.get(id)?.size === Math.ceil(size / IMAGE_BLOCK_BYTES);
-  }
-
   /** An embedded binary, inflated block by block as it is read. */
-  image(id: number, size: number, name: string): ByteSource {
+  image(id: number, size: number, name: string): ByteSource | undefined {
+    if (this.imageBlocks.get(id)?.size !== Math.ceil(size / IMAGE_BLOCK_BYTES)) return undefined;
     return new EmbeddedImage(name, size, (block, length) => {
       const chunk = this.imageBlocks.get(id)?.get(block);
       if (chunk?.rawBytes === length) return this.content(chunk);

@@ -1,6 +1,7 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import type { Cursor } from '../../binary/cursor.ts';
 import { LONGEST_CHAIN, MOST_REGISTERS, RegisterAbi, Sample } from '../sample.ts';
+import type { EventOf } from './events.ts';
 import { ABI_SHIFT, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
 
 interface ThreadState {
@@ -18,11 +19,15 @@ export class SampleDecoder {
   readonly sample = new Sample();
   private readonly arch: Architecture;
   private readonly ringWords: number;
+  /** Undefined in format 1, whose samples are all alike. */
+  private readonly eventCount: number | undefined;
   private readonly threads = new Map<number, ThreadState>();
 
-  constructor(arch: Architecture, stackBytes: number) {
+  constructor(arch: Architecture, start: EventOf<'start'>) {
     this.arch = arch;
-    this.ringWords = ringWords(stackBytes);
+    this.ringWords = ringWords(start.stackBytes);
+    this.eventCount = start.events?.length;
+    this.sample.period = Math.round(1e9 / Math.max(1, start.frequency));
   }
 
   reset(): void {
@@ -43,6 +48,11 @@ export class SampleDecoder {
     sample.cpu = cursor.uleb();
     const elapsed = cursor.uleb();
     sample.time += elapsed % 2 === 0 ? elapsed / 2 : -(elapsed + 1) / 2;
+    if (this.eventCount !== undefined) {
+      sample.event = cursor.uleb();
+      sample.period = cursor.uleb();
+      if (sample.event >= this.eventCount) cursor.fail('a sample has an unknown event');
+    }
 
     sample.kernelDepth = cursor.uleb();
     sample.userDepth = cursor.uleb();

@@ -1,5 +1,6 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import { MOST_REGISTERS, RegisterAbi, type Sample } from '../sample.ts';
+import type { EventOf } from './events.ts';
 import { ABI_SHIFT, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
 
 interface ThreadState {
@@ -17,15 +18,17 @@ export class SampleEncoder {
   length = 0;
   private readonly arch: Architecture;
   private readonly ringWords: number;
+  private readonly hasEvents: boolean;
   private readonly threads = new Map<number, ThreadState>();
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
   private time = 0;
 
   /** The caller takes the bytes once there are `capacity` of them. */
-  constructor(arch: Architecture, stackBytes: number, capacity: number) {
+  constructor(arch: Architecture, start: EventOf<'start'>, capacity: number) {
     this.arch = arch;
-    this.ringWords = ringWords(stackBytes);
+    this.ringWords = ringWords(start.stackBytes);
+    this.hasEvents = start.events !== undefined;
     this.bytes = new Uint8Array(capacity + SAMPLE_ROOM);
     this.view = new DataView(this.bytes.buffer);
   }
@@ -72,6 +75,10 @@ export class SampleEncoder {
     const elapsed = sample.time - this.time;
     this.varint(elapsed < 0 ? -2 * elapsed - 1 : 2 * elapsed);
     this.time = sample.time;
+    if (this.hasEvents) {
+      this.varint(sample.event);
+      this.varint(sample.period);
+    }
 
     this.varint(sample.kernelDepth);
     this.varint(sample.userDepth);

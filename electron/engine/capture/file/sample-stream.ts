@@ -3,11 +3,18 @@ import { Cursor } from '../../binary/cursor.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
 import type { Sample } from '../sample.ts';
 import { dictionaryFrom } from './chunks.ts';
+import type { EventOf } from './events.ts';
 import type { CaptureReader } from './reader.ts';
 import { SampleDecoder } from './sample-decoder.ts';
 
-/** Reads samples by number: quickly in rising order, and otherwise from the last key chunk. */
-export class SampleStream {
+/** Reads samples by number. They are numbered in order of time. */
+export interface SampleStream {
+  /** The sample is valid until the next call. */
+  at(index: number): Sample;
+}
+
+/** Quick in rising order; otherwise it starts again from the last key chunk. */
+export class ChunkStream implements SampleStream {
   private readonly reader: CaptureReader;
   private readonly decoder: SampleDecoder;
   private content: Uint8Array = new Uint8Array(0);
@@ -16,12 +23,11 @@ export class SampleStream {
   private chunkEnd = 0;
   private next = 0;
 
-  constructor(reader: CaptureReader, arch: Architecture, stackBytes: number) {
+  constructor(reader: CaptureReader, arch: Architecture, start: EventOf<'start'>) {
     this.reader = reader;
-    this.decoder = new SampleDecoder(arch, stackBytes);
+    this.decoder = new SampleDecoder(arch, start);
   }
 
-  /** The sample is valid until the next call. */
   at(index: number): Sample {
     if (index !== this.next && index !== this.next - 1) this.seek(index);
     for (; this.next <= index; this.next++) {

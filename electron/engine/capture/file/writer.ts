@@ -12,28 +12,33 @@ export const CAPTURE_MODE = 0o600;
 const SAMPLES_PER_KEY = 4096;
 const BYTES_PER_KEY = 16 << 20;
 const SAMPLE_BYTES_PER_CHUNK = 1 << 20;
-const EVENTS_PER_CHUNK = 512;
+const EVENT_CHARACTERS_PER_CHUNK = 256 << 10;
 
 /** Appends to a capture. Nothing that it has written is ever written again. */
 export class CaptureWriter {
   sampleCount = 0;
   private readonly file: OutputFile;
   private readonly encoder: SampleEncoder;
-  private events: CaptureEvent[];
+  /** As JSON. */
+  private events: string[] = [];
+  private eventCharacters = 0;
   private dictionary: Uint8Array | undefined;
   private sinceKey = { samples: 0, bytes: 0 };
 
   constructor(file: OutputFile, start: EventOf<'start'>) {
     this.file = file;
     const arch = architectureOf(start.arch);
-    this.encoder = new SampleEncoder(arch, start.stackBytes, SAMPLE_BYTES_PER_CHUNK);
-    this.events = [start];
-    file.write(fileHeader());
+    this.encoder = new SampleEncoder(arch, start, SAMPLE_BYTES_PER_CHUNK);
+    // Only what began as another tool's file needs format 2.
+    file.write(fileHeader(start.events ? 2 : 1));
+    this.addEvent(start);
     this.flush();
   }
 
   addEvent(event: CaptureEvent): void {
-    if (this.events.push(event) >= EVENTS_PER_CHUNK) this.flushEvents();
+    const json = JSON.stringify(event);
+    this.events.push(json);
+    if ((this.eventCharacters += json.length) >= EVENT_CHARACTERS_PER_CHUNK) this.flushEvents();
   }
 
   addSample(sample: Sample): void {
@@ -76,8 +81,9 @@ export class CaptureWriter {
   private flushEvents(): void {
     if (this.events.length === 0) return;
     const label = { kind: ChunkKind.events, isKey: false, subject: 0, block: 0 };
-    const raw = Buffer.from(JSON.stringify(this.events));
+    const raw = Buffer.from(`[${this.events.join(',')}]`);
     this.events = [];
+    this.eventCharacters = 0;
     this.file.write(encodeChunk(label, raw));
   }
 }

@@ -2,15 +2,16 @@ import { errorCode, UserError } from '../../support/errors.ts';
 import { addon, type EventOptions, type NativeSampler } from '../../support/native.ts';
 import { descendantsOf, onlineCpus, threadsOf } from '../record/proc.ts';
 import { explainSamplerError } from './access.ts';
-import { readTask, RecordType, splitRecords, type PerfRecord } from './records.ts';
+import { fields, readTask, RecordType, splitRecords, type PerfRecord } from './records.ts';
 
 /** A process that never stops making threads must not keep us attaching for ever. */
 const MOST_ATTACH_ROUNDS = 5;
 
 /** Drives the native sampler, and yields its records once each and in order of time. */
 export class PerfSampler {
+  /** When the recording began, on CLOCK_MONOTONIC. */
+  readonly epoch = process.hrtime.bigint();
   private readonly native: NativeSampler;
-  private readonly epoch = process.hrtime.bigint();
   private waiting: PerfRecord[] = [];
   /** For each thread, by CPU, the event whose records count. */
   private readonly chosenEvents = new Map<number, number[]>();
@@ -82,7 +83,7 @@ export class PerfSampler {
     const { type, tid, cpu, eventId } = record;
     if (type === RecordType.lost) return true;
     if (type === RecordType.exit || type === RecordType.fork) {
-      this.chosenEvents.delete(readTask(record).tid);
+      this.chosenEvents.delete(readTask(fields(record)).tid);
       if (type === RecordType.exit) return true;
     }
     let chosen = this.chosenEvents.get(tid);

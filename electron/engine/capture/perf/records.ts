@@ -1,13 +1,24 @@
-/** The kernel's perf records, laid out as native/perf_event.cc asks for them. */
+/** The kernel's perf records. Samples are laid out as native/perf_event.cc asks for them. */
 import type { Architecture } from '../../arch/architecture.ts';
 import { Cursor } from '../../binary/cursor.ts';
 import { hexBytes } from '../../support/text.ts';
 import { LONGEST_CHAIN, RegisterAbi, type Sample } from '../sample.ts';
 
-export const RecordType = { lost: 2, comm: 3, exit: 4, throttle: 5, fork: 7, sample: 9, mmap2: 10 };
+export const RecordType = {
+  mmap: 1,
+  lost: 2,
+  comm: 3,
+  exit: 4,
+  throttle: 5,
+  fork: 7,
+  sample: 9,
+  mmap2: 10,
+  lostSamples: 13,
+};
 
 const MISC_MODE = 7;
 const MISC_KERNEL = 1;
+const MISC_USER = 2;
 const MISC_COMM_EXEC = 1 << 13;
 const MISC_MMAP_BUILD_ID = 1 << 14;
 /** The low halves of the markers in a call chain; their high halves are all ones. */
@@ -66,7 +77,15 @@ export function splitRecords(buffer: ArrayBuffer, epoch: bigint, into: PerfRecor
   }
 }
 
-function fields({ batch, start, end }: PerfRecord): Cursor {
+export function isKernelMode(misc: number): boolean {
+  return (misc & MISC_MODE) === MISC_KERNEL;
+}
+
+export function isUserMode(misc: number): boolean {
+  return (misc & MISC_MODE) === MISC_USER;
+}
+
+export function fields({ batch, start, end }: PerfRecord): Cursor {
   return new Cursor(new Uint8Array(batch.buffer), 'A perf record', start, start, end);
 }
 
@@ -76,7 +95,7 @@ export function readSample(record: PerfRecord, arch: Architecture, sample: Sampl
   sample.pid = record.pid;
   sample.tid = record.tid;
   sample.cpu = record.cpu;
-  sample.inKernel = (record.misc & MISC_MODE) === MISC_KERNEL;
+  sample.inKernel = isKernelMode(record.misc);
   readChain(cursor, sample);
   sample.abi = cursor.size64();
   if (sample.abi !== RegisterAbi.none) {
@@ -91,7 +110,7 @@ export function readSample(record: PerfRecord, arch: Architecture, sample: Sampl
   sample.stackLength = reserved === 0 ? 0 : Math.min(reserved, cursor.skip(reserved).size64());
 }
 
-function readChain(cursor: Cursor, sample: Sample): void {
+export function readChain(cursor: Cursor, sample: Sample): void {
   sample.kernelDepth = sample.userDepth = 0;
   let context = 0;
   for (let left = cursor.size64(); left > 0; left--) {
@@ -109,44 +128,38 @@ function readChain(cursor: Cursor, sample: Sample): void {
   }
 }
 
-export function readMapping(record: PerfRecord): ReportedMapping {
-  const cursor = fields(record);
+export function readMapping(cursor: Cursor, misc: number, type: number): ReportedMapping {
   const [pid, tid] = [cursor.u32(), cursor.u32()];
   const [start, length, offset] = [cursor.u64(), cursor.u64(), cursor.u64()];
+  const range = { pid, tid, start, end: start + length, offset };
+  if (type === RecordType.mmap)
+    return { ...range, buildId: null, inode: null, path: cursor.string() };
   const identity = new Cursor(cursor.take(24), 'A perf record');
-  const hasBuildId = (record.misc & MISC_MMAP_BUILD_ID) !== 0;
+  const hasBuildId = (misc & MISC_MMAP_BUILD_ID) !== 0;
   const buildIdBytes = hasBuildId ? identity.take(identity.u32() & 0xff) : new Uint8Array(0);
   return {
-    pid,
-    tid,
-    start,
-    end: start + length,
-    offset,
+    ...range,
     buildId: buildIdBytes.length > 0 ? hexBytes(buildIdBytes, '') : null,
     inode: hasBuildId ? null : identity.skip(8).u64(),
     path: cursor.skip(8).string(),
   };
 }
 
-export function readName(record: PerfRecord): {
-  pid: number;
-  tid: number;
-  name: string;
-  exec: boolean;
-} {
-  const cursor = fields(record);
-  const exec = (record.misc & MISC_COMM_EXEC) !== 0;
+export function readName(
+  cursor: Cursor,
+  misc: number,
+): { pid: number; tid: number; name: string; exec: boolean } {
+  const exec = (misc & MISC_COMM_EXEC) !== 0;
   return { pid: cursor.u32(), tid: cursor.u32(), name: cursor.string(), exec };
 }
 
 /** A fork or an exit. */
 export function readTask(
-  record: PerfRecord,
+  cursor: Cursor,
 ): Record<'pid' | 'parentPid' | 'tid' | 'parentTid', number> {
-  const cursor = fields(record);
   return { pid: cursor.u32(), parentPid: cursor.u32(), tid: cursor.u32(), parentTid: cursor.u32() };
 }
 
-export function readLostCount(record: PerfRecord): number {
-  return fields(record).skip(8).size64();
+export function readLostCount(cursor: Cursor): number {
+  return cursor.skip(8).size64();
 }

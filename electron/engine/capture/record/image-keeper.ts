@@ -8,9 +8,10 @@ import type { Work } from '../../support/work.ts';
 import { IMAGE_BLOCK_BYTES } from '../file/chunks.ts';
 import type { EventOf } from '../file/events.ts';
 import type { CaptureWriter } from '../file/writer.ts';
+import { namesFile, VDSO, withoutDeletedMark } from '../mapped-paths.ts';
 import type { ReportedMapping } from '../perf/records.ts';
 import { readVdso } from './memory-image.ts';
-import { openMapped, withoutDeletedMark, type Opened } from './open-mapped.ts';
+import { openMapped, type Opened } from './open-mapped.ts';
 
 interface KeptImage {
   id: number;
@@ -47,8 +48,8 @@ export class ImageKeeper {
 
   /** `siblings` are the process's other mappings, if they are at hand. */
   identify(mapping: ReportedMapping, siblings?: ReportedMapping[]): Identity {
-    const isVdso = mapping.path === '[vdso]';
-    if (!isVdso && !/^\/(?!\/anon$|anon_hugepage)/.test(mapping.path)) return {};
+    const isVdso = mapping.path === VDSO;
+    if (!isVdso && !namesFile(mapping.path)) return {};
     const length = Number(mapping.end - mapping.start);
     // A 32-bit process has a vDSO of its own, below 4 GiB.
     const identity = isVdso ? mapping.start < 2 ** 32 : (mapping.buildId ?? mapping.inode);

@@ -32,6 +32,12 @@ export class KernelSymbols {
     return this.order.length > 0;
   }
 
+  addressOf(name: string): bigint | undefined {
+    const at = this.text.indexOf(` ${name}\n`);
+    const line = this.text.lastIndexOf('\n', at) + 1;
+    return at < 0 ? undefined : BigInt(`0x${this.text.slice(line, line + 16)}`);
+  }
+
   private startAt(position: number): number {
     return position < this.order.length ? this.starts.values[this.order[position]] : Infinity;
   }

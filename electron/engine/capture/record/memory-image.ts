@@ -9,7 +9,7 @@ import { attempt } from '../../support/errors.ts';
 import type { ReportedMapping } from '../perf/records.ts';
 import { readMappings } from './proc.ts';
 
-const HEADERS_BYTES = 4096;
+export const HEADERS_BYTES = 4096;
 const LARGEST_IMAGE = 1 << 30;
 const ADDRESS_TAGS: number[] = [DT.HASH, DT.STRTAB, DT.SYMTAB, DT.RELA, DT.JMPREL, DT.GNU_HASH];
 
@@ -26,7 +26,7 @@ function readMemory(tid: number, address: bigint, length: number): Uint8Array | 
 }
 
 /** Section headers are not loaded, so the ELF header must stop pointing at them. */
-function withoutSections(name: string, bytes: Uint8Array): ElfFile | undefined {
+export function withoutSections(name: string, bytes: Uint8Array): ElfFile | undefined {
   return attempt(() => new ElfFile(new MemorySource(name, bytes.fill(0, 40, 48).fill(0, 60, 64))));
 }
 

@@ -4,6 +4,7 @@ import { FileSource } from '../../binary/byte-source.ts';
 import { ElfFile } from '../../binary/elf-file.ts';
 import { ELF_MAGIC, hasMagic } from '../../binary/file-kind.ts';
 import { attempt, UserError } from '../../support/errors.ts';
+import { isSharedMemory, withoutDeletedMark } from '../mapped-paths.ts';
 import type { ReportedMapping } from '../perf/records.ts';
 import { readLoadedHeaders, rebuildImage } from './memory-image.ts';
 
@@ -11,10 +12,6 @@ export type Opened =
   | { elf: ElfFile; readFrom: string }
   /** Without a problem, it is no binary at all: a JIT's memory, backed by a file. */
   | { elf: null; problem?: string };
-
-export function withoutDeletedMark(path: string): string {
-  return path.replace(/ \(deleted\)$/, '');
-}
 
 export function openMapped(mapping: ReportedMapping, siblings?: ReportedMapping[]): Opened {
   const { pid, tid, start, end, inode } = mapping;
@@ -49,7 +46,7 @@ export function openMapped(mapping: ReportedMapping, siblings?: ReportedMapping[
   if (elf && (buildId === null || elf.buildId === buildId)) {
     return { elf, readFrom: `/proc/${headers.tid}/mem` };
   }
-  if (/^\/(memfd:|dev\/zero|SYSV)/.test(path) && buildId === null) return { elf: null };
+  if (isSharedMemory(path) && buildId === null) return { elf: null };
   const problem = `${path} could not be read while recording: it was deleted, replaced or unreadable, and so was the process's memory. Record as root, or leave the file in place.`;
   return { elf: null, problem };
 }

@@ -1,10 +1,11 @@
 /** Reading /proc and /sys. A process may exit at any moment, so absence is never an error here. */
 import { readdirSync, readFileSync } from 'node:fs';
-import { cpus } from 'node:os';
+import { cpus, uptime } from 'node:os';
 import { attempt } from '../../support/errors.ts';
 import type { ReportedMapping } from '../perf/records.ts';
 
 const KERNEL_THREAD_FLAG = 0x200000;
+const MILLISECONDS_PER_TICK = 10;
 
 export interface ProcessStat {
   name: string;
@@ -88,6 +89,18 @@ export function readStat(pid: number): ProcessStat | undefined {
     threads,
     startTicks: Number(fields[19]),
   };
+}
+
+/** When a running process began, in milliseconds since 1970. */
+export function startTimeOf(pid: number): number | undefined {
+  const stat = readStat(pid);
+  if (stat === undefined || stat.isZombie) return undefined;
+  return Date.now() - 1000 * uptime() + MILLISECONDS_PER_TICK * stat.startTicks;
+}
+
+/** The id that a process knows itself by, which differs in a container. */
+export function namespacePid(pid: number): number {
+  return Number(/^NSpid:.*\s(\d+)$/m.exec(readText(`/proc/${pid}/status`) ?? '')?.[1] ?? pid);
 }
 
 /** Leaves out ourselves, who may well be a child of the shell being sampled. */

@@ -6,6 +6,7 @@ import { CAPTURE_MODE, CaptureWriter } from '../file/writer.ts';
 import { eventOptions, hostArchitecture, KERNEL_FRAMES_FIX, probe } from '../perf/access.ts';
 import { PerfSampler } from '../perf/perf-sampler.ts';
 import { ImageKeeper } from './image-keeper.ts';
+import { JitKeeper } from './jit-keeper.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from './kernel-symbols.ts';
 import { kernelSetting } from './proc.ts';
 import type { RecordSettings } from './settings.ts';
@@ -15,6 +16,7 @@ import { Transcriber } from './transcriber.ts';
 /** With the time for chores, well within the quarter second that a killed recorder may lose. */
 const FLUSH_INTERVAL_MS = 50;
 const CHORES_MS = 25;
+const JIT_NAMES_MS = 15;
 const FLUSHES_PER_PATH_CHECK = 10;
 
 export interface RecordHooks {
@@ -69,6 +71,7 @@ class Recorder {
   private readonly file: OutputFile;
   private readonly writer: CaptureWriter;
   private readonly images: ImageKeeper;
+  private readonly jit: JitKeeper;
   private readonly transcriber: Transcriber;
   private readonly sampler: PerfSampler;
   private readonly notes: string[] = [];
@@ -108,8 +111,9 @@ class Recorder {
       chainLimit: kernelSetting('perf_event_max_stack') ?? 127,
     });
     this.images = closing(new ImageKeeper(this.writer));
-    this.transcriber = new Transcriber(arch, this.writer, this.images, kernelSymbols);
     this.sampler = closing(new PerfSampler(eventOptions(frequency, stackBytes, kernel)));
+    this.jit = closing(new JitKeeper(this.writer, this.sampler.epoch));
+    this.transcriber = new Transcriber(arch, this.writer, this.images, this.jit, kernelSymbols);
   }
 
   async start(held: HeldCommand | undefined): Promise<void> {
@@ -159,6 +163,7 @@ class Recorder {
 
   private drain(isLast: boolean): void {
     for (const record of this.sampler.take(isLast)) this.transcriber.add(record);
+    this.jit.catchUp(isLast ? Infinity : JIT_NAMES_MS);
     this.writer.flush();
   }
 

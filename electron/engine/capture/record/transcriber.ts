@@ -1,7 +1,9 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import { hex } from '../../binary/addresses.ts';
 import type { CaptureWriter } from '../file/writer.ts';
+import { isJitdump, suggestsPerfMap, withoutDeletedMark } from '../mapped-paths.ts';
 import {
+  fields,
   readLostCount,
   readMapping,
   readName,
@@ -13,8 +15,8 @@ import {
 } from '../perf/records.ts';
 import { Sample } from '../sample.ts';
 import type { ImageKeeper } from './image-keeper.ts';
+import type { JitKeeper } from './jit-keeper.ts';
 import type { KernelSymbols } from './kernel-symbols.ts';
-import { withoutDeletedMark } from './open-mapped.ts';
 import { readMappings, threadName, threadsOf } from './proc.ts';
 
 const RESYNC_INTERVAL_NS = 1e9;
@@ -26,6 +28,7 @@ export class Transcriber {
   private readonly arch: Architecture;
   private readonly writer: CaptureWriter;
   private readonly images: ImageKeeper;
+  private readonly jit: JitKeeper;
   private readonly kernelSymbols: KernelSymbols | null;
   private readonly sample = new Sample();
   /** Processes whose mappings we know, and since when. */
@@ -36,11 +39,13 @@ export class Transcriber {
     arch: Architecture,
     writer: CaptureWriter,
     images: ImageKeeper,
+    jit: JitKeeper,
     kernelSymbols: KernelSymbols | null,
   ) {
     this.arch = arch;
     this.writer = writer;
     this.images = images;
+    this.jit = jit;
     this.kernelSymbols = kernelSymbols;
   }
 
@@ -69,25 +74,34 @@ export class Transcriber {
       case RecordType.sample:
         return this.addSample(record);
       case RecordType.mmap2:
-        return this.addMapping(readMapping(record), time);
+        return this.addMapping(readMapping(fields(record), record.misc, record.type), time);
       case RecordType.comm: {
-        const name = readName(record);
-        if (name.exec) this.known.set(name.pid, time);
+        const name = readName(fields(record), record.misc);
+        if (name.exec) {
+          this.known.set(name.pid, time);
+          this.jit.forget(name.pid);
+        }
         return this.writer.addEvent({ type: 'name', time, ...name });
       }
       case RecordType.fork: {
-        const task = readTask(record);
+        const task = readTask(fields(record));
+        if (task.pid !== task.parentPid) this.jit.forget(task.pid);
         this.known.set(task.pid, this.known.get(task.parentPid) ?? -Infinity);
         return this.writer.addEvent({ type: 'fork', time, ...task });
       }
       case RecordType.lost:
-        return this.addLoss(time, readLostCount(record));
+        return this.addLoss(time, readLostCount(fields(record)));
       case RecordType.throttle:
         this.wasThrottled = true;
     }
   }
 
   private addMapping(mapping: ReportedMapping, time: number, siblings?: ReportedMapping[]): void {
+    if (isJitdump(mapping.path)) return this.jit.watchDump(mapping, time);
+    const identity = this.images.identify(mapping, siblings);
+    const isBinary = identity.image !== undefined || identity.problem !== undefined;
+    const path = withoutDeletedMark(mapping.path);
+    if (suggestsPerfMap(path, isBinary)) this.jit.watchMap(mapping.pid, time);
     this.writer.addEvent({
       type: 'mapping',
       time,
@@ -95,8 +109,8 @@ export class Transcriber {
       start: hex(mapping.start),
       end: hex(mapping.end),
       offset: hex(mapping.path === '[vdso]' ? 0 : mapping.offset),
-      path: withoutDeletedMark(mapping.path),
-      ...this.images.identify(mapping, siblings),
+      path,
+      ...identity,
     });
   }
 

@@ -1,0 +1,79 @@
+/** The one pass over a perf.data, which indexes its samples and gathers everything else. */
+import type { FileSource } from '../../binary/byte-source.ts';
+import type { Cursor } from '../../binary/cursor.ts';
+import { isKernelMode, isUserMode, RecordType } from '../perf/records.ts';
+import { RegisterAbi, Sample } from '../sample.ts';
+import { Field, readAttributes } from './attributes.ts';
+import { Clock } from './clock.ts';
+import { PerfHeader } from './header.ts';
+import { KernelNames } from './kernel-names.ts';
+import { SampleParser } from './sample-parser.ts';
+import type { SampleStore } from './sample-store.ts';
+import { Timeline } from './timeline.ts';
+
+/** The records that perf adds to the kernel's. */
+const PerfType = { attributes: 64, buildId: 67, endOfRound: 68, eventUpdate: 78, feature: 80 };
+const NAME_UPDATE = 2;
+
+export class Scan {
+  readonly header: PerfHeader;
+  readonly clock = new Clock();
+  readonly timeline = new Timeline();
+  readonly kernelNames = new KernelNames();
+  /** By event; only those that have samples have one. */
+  readonly parsers: SampleParser[] = [];
+  guestSamples = 0;
+  /** perf closes each batch of records with a mark, and the last batch lacks it. */
+  endsInBatch = false;
+  private readonly store: SampleStore;
+  private readonly sample = new Sample();
+
+  constructor(file: FileSource, store: SampleStore) {
+    this.header = new PerfHeader(file);
+    this.store = store;
+  }
+
+  visit(type: number, misc: number, body: Cursor, wasCompressed: boolean): void {
+    const { header } = this;
+    if (type === RecordType.sample) this.addSample(misc, body, wasCompressed);
+    else if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
+    else if (type === PerfType.endOfRound) this.endsInBatch = false;
+    else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
+    else if (type === PerfType.feature) header.addFeature(body.size64(), body);
+    else if (type === PerfType.buildId) header.addBuildId(misc, body);
+    else if (type === PerfType.eventUpdate && body.size64() === NAME_UPDATE) {
+      header.events.rename(body.size64(), body.string());
+    }
+  }
+
+  private timeOf(body: Cursor): number {
+    const fromEnd = this.header.events.timeFromEnd(body);
+    if (fromEnd === undefined) return this.clock.next();
+    const time = this.clock.note(body.skip(body.remaining - fromEnd).u32(), body.u32());
+    body.position = 0;
+    return time;
+  }
+
+  private addSample(misc: number, body: Cursor, wasCompressed: boolean): void {
+    const { header, sample, clock } = this;
+    this.endsInBatch = true;
+    if (!isUserMode(misc) && !isKernelMode(misc)) {
+      this.guestSamples++;
+      return;
+    }
+    const event = header.events.ofSample(body);
+    const parser = (this.parsers[event] ??= new SampleParser(
+      header.events.all[event],
+      header.arch,
+    ));
+    const room = parser.read(body, misc, sample);
+    const stackOffset = body.position;
+    const copied =
+      room === 0 ? 0 : Math.min(room, parser.event.stackBytes, body.skip(room).size64());
+    const stackLength = sample.abi === RegisterAbi.none ? 0 : copied - (copied % 8);
+    const hasTime = (parser.event.fields & Field.time) !== 0;
+    const time = hasTime ? clock.note(parser.timeLow, parser.timeHigh) : clock.next();
+    this.kernelNames.add(sample);
+    this.store.add(body, stackOffset + stackLength, wasCompressed, { misc, event, time });
+  }
+}

@@ -1,0 +1,90 @@
+/** Makes perf.data files and cores with the real tools, and asks about any kind of capture. */
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { openCapture } from '../../electron/engine/capture/open-capture.ts';
+import { finish } from '../../electron/engine/support/work.ts';
+import { FileSearch } from '../../electron/engine/symbols/file-search.ts';
+import { createWalk } from '../../electron/engine/unwind/create-walk.ts';
+import { Sites } from '../../electron/engine/unwind/sites.ts';
+import { needTools, ROOT, scratchFolder, scratchPath, tool } from './machine.ts';
+import { parseFolded } from './stacks.ts';
+
+export function open(path, search = {}) {
+  const capture = finish(openCapture(path, new FileSearch(search)));
+  return Object.assign(capture, { [Symbol.dispose]: () => capture.close() });
+}
+
+/** Every sample's stack, root first, with how its walk ended and what it was taken of. */
+export function walkAll(path, unwinder = 'auto', search = {}) {
+  using capture = open(path, search);
+  const walk = createWalk(unwinder, capture, new Sites());
+  const samples = Array.from({ length: capture.sampleCount }, (_, index) => {
+    const sample = capture.sampleAt(index);
+    walk.run(sample);
+    const { time, pid, tid, event, period, kernelDepth } = sample;
+    const sites = walk.frames.slice(0, walk.depth);
+    const kernel = Array.from({ length: kernelDepth }, (_, at) => walk.kernelSite(sample, at));
+    const names = [...kernel, ...sites].map(({ name }) => name).reverse();
+    const leaf = sites[0] && {
+      symbol: sites[0].symbol,
+      ...(sites[0].module.kind === 'anonymous' && sites[0].module.framesAt(sites[0].address)[0]),
+    };
+    return { time, pid, tid, event, period, stop: walk.stop, line: names.join(';'), leaf };
+  });
+  const { count, share } = parseFolded(samples.map(({ line }) => `${line} 1`).join('\n'));
+  const { events, lost } = capture;
+  return { samples, count, share, events, lost, warnings: capture.warnings().join('\n') };
+}
+
+/** Runs a command for a while; `timeout` also makes for a fork and an exec. */
+export function briefly(...command) {
+  return ['timeout', '0.25', ...command];
+}
+
+/** `flags` are separated by spaces. With `-o -`, perf writes to a pipe. */
+export function perfRecord(context, flags, command, { cache, cwd = scratchFolder() } = {}) {
+  needTools(context, 'perf');
+  const path = join(cwd, 'perf.data');
+  const args = [
+    ...['--buildid-dir', cache ?? cwd, 'record', '--no-bpf-event', ...(cache ? [] : ['-N'])],
+    ...(flags.includes('-e ') ? [] : ['-e', 'cpu-clock:u']),
+    ...flags.split(' ').filter(Boolean),
+    ...['--', 'sh', '-c', 'exec "$@" >/dev/null', 'sh', ...command],
+  ];
+  const { stdout, stderr } = spawnSync('perf', args, { cwd, maxBuffer: 1 << 30 });
+  if (flags.includes('-o -')) writeFileSync(path, stdout);
+  if (!/Captured and wrote/.test(stderr)) context.skip(`perf cannot record this: ${stderr}`);
+  return path;
+}
+
+export function gcore(context, pid) {
+  needTools(context, 'gcore');
+  const prefix = scratchPath('core');
+  const { stderr } = spawnSync('gcore', ['-o', prefix, pid]);
+  if (!existsSync(`${prefix}.${pid}`)) context.skip(`gcore cannot attach: ${stderr}`);
+  return `${prefix}.${pid}`;
+}
+
+/** Lets a command crash, and returns the core that the kernel, or QEMU, wrote. */
+export function crash(context, command, name = /^core/) {
+  const pattern = readFileSync('/proc/sys/kernel/core_pattern', 'utf8');
+  if (!/^core[^/]*$/.test(pattern)) context.skip('needs cores to be written where programs run');
+  const cwd = scratchFolder();
+  spawnSync('sh', ['-c', 'ulimit -c unlimited; ulimit -s 1024; exec "$@"', 'sh', ...command], {
+    cwd,
+  });
+  const core = readdirSync(cwd).find((each) => name.test(each));
+  return core ? join(cwd, core) : context.skip('needs the right to dump core');
+}
+
+/** Decompresses one of the shared arm64 files into a folder. */
+export function sharedArm64(context, name, folder) {
+  const shared = process.env.UNSPOOL_SHARED ?? join(ROOT, '../shared');
+  const source = join(shared, 'data/arm64', `${name}.xz`);
+  if (!existsSync(source)) context.skip('needs the shared arm64 recordings');
+  needTools(context, 'xz');
+  const path = join(folder, basename(name));
+  writeFileSync(path, tool('xz', ['-dc', source], { encoding: 'buffer' }));
+  return path;
+}
