@@ -168,6 +168,19 @@ export class Cursor {
   }
 }
 
+/**
+ * A little-endian number, for hot loops that check their own bounds. Eight bytes are taken as
+ * signed, which keeps a kernel's addresses exact too.
+ */
+export function fixedAt(bytes: Uint8Array, at: number, width: number): number {
+  let low = 0;
+  for (let index = width > 4 ? 3 : width - 1; index >= 0; index--)
+    low = (low << 8) | bytes[at + index];
+  if (width !== 8) return low >>> 0;
+  const high = bytes[at + 4] | (bytes[at + 5] << 8) | (bytes[at + 6] << 16) | (bytes[at + 7] << 24);
+  return high === 0 ? low >>> 0 : (low >>> 0) + high * WORD_RANGE;
+}
+
 export function readString(source: ByteSource, offset: number): string {
   for (let length = 256; ; length *= 8) {
     const cursor = Cursor.upTo(source, offset, length);

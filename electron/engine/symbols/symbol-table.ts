@@ -1,9 +1,8 @@
-import { readString, type Cursor } from '../binary/cursor.ts';
+import { fixedAt, readString, type Cursor } from '../binary/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../binary/dynamic.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { SHF } from '../binary/elf-headers.ts';
 import { SortedRanges } from '../support/columns.ts';
-import { fixedAt } from './dwarf/forms.ts';
 
 const STT_NOTYPE = 0;
 const STT_FUNC = 2;
@@ -33,19 +32,25 @@ export function symbolName(source: SymbolSource, index: number): string {
   return nameAt(source, source.symbols.cursor(index * SYMBOL_BYTES, 4).u32());
 }
 
-interface Alias extends ElfSymbol {
+interface Alias {
+  symbol: ElfSymbol;
   isLocal: boolean;
 }
 
 /** Lowest for the name that a programmer would have written. */
-function rankOf({ isLocal, name }: Alias): number {
+function rankOf({ isLocal, symbol: { name } }: Alias): number {
   let underscores = 0;
   while (name[underscores] === '_') underscores++;
   return (isLocal ? 1e9 : 0) + underscores * 1e6 + name.length;
 }
 
-function byRank(a: Alias, b: Alias): number {
-  return rankOf(a) - rankOf(b) || (a.name < b.name ? -1 : +(a.name > b.name));
+function bestFirst(aliases: Alias[]): ElfSymbol[] {
+  if (aliases.length === 1) return [aliases[0].symbol];
+  // Where a sized alias ends, the sizeless ones do too.
+  const sized = aliases.filter(({ symbol }) => !symbol.sizeless);
+  return (sized.length > 0 ? sized : aliases)
+    .sort((a, b) => rankOf(a) - rankOf(b) || (a.symbol.name < b.symbol.name ? -1 : 1))
+    .map(({ symbol }) => symbol);
 }
 
 /** The code symbols of `.symtab` or `.dynsym`, by address. Names are read when asked for. */
@@ -114,28 +119,24 @@ export class SymbolTable {
     const { ranges, source } = this;
     const start = ranges.startAt(last);
     const next = last + 1 < ranges.count ? ranges.startAt(last + 1) : Infinity;
-    let aliases: Alias[] = [];
+    const aliases: Alias[] = [];
     for (let position = last; position >= 0 && ranges.startAt(position) === start; position--) {
       const offset = ranges.valueAt(position) * SYMBOL_BYTES;
       const { bytes, index: at } = source.symbols.cursor(offset, SYMBOL_BYTES);
       const size = fixedAt(bytes, at + Field.size, 8);
       const codeEnd = this.codeEnds[fixedAt(bytes, at + Field.section, 2)] ?? start;
-      aliases.push({
+      const symbol = {
         name: nameAt(source, fixedAt(bytes, at + Field.name, 4)),
         start,
         end: size > 0 ? start + size : Math.min(codeEnd, next),
         sizeless: size === 0,
-        isLocal: bytes[at + Field.info] >> 4 === STB_LOCAL,
-      });
+      };
+      aliases.push({ symbol, isLocal: bytes[at + Field.info] >> 4 === STB_LOCAL });
     }
-    if (aliases.length > 1) {
-      // Where a sized alias ends, the sizeless ones do too.
-      const sized = aliases.filter(({ sizeless }) => !sizeless);
-      aliases = (sized.length > 0 ? sized : aliases).sort(byRank);
-    }
+    const symbols = bestFirst(aliases);
     if (this.remembered.size === REMEMBERED_ADDRESSES) this.remembered.clear();
-    this.remembered.set(last, aliases);
-    return aliases;
+    this.remembered.set(last, symbols);
+    return symbols;
   }
 
   /** The names of all the symbols that start where the one found at the address does. */

@@ -62,6 +62,8 @@ TAG_TRAITS[0x1d] = Trait.inlinedCall;
 const CODE_SLOTS = (1 << Attribute.lowPc) | (1 << Attribute.ranges);
 /** A table does not say how long it is. No one abbreviation may be longer than this. */
 const BYTES_READ = 2048;
+/** Left unread, as one read past the end of an array has V8 compile the loop anew. */
+const OVERSHOOT_BYTES = 16;
 
 /**
  * One table. In `steps`, an abbreviation is its traits and then two words for each value that is
@@ -90,7 +92,8 @@ export class Abbreviations {
     while (!this.isComplete && (code < 0 || this.starts[code] === undefined)) {
       const { bytes, index, end } = Cursor.upTo(this.source, this.next, BYTES_READ);
       this.steps.reserve(BYTES_READ + 8);
-      const stop = this.compile(bytes, index, end, code);
+      const limit = end - index < BYTES_READ ? end : end - OVERSHOOT_BYTES;
+      const stop = this.compile(bytes, index, limit, code);
       this.next += stop - index;
       // Some linkers leave out the zero that ends the section's last table.
       this.isComplete = stop < end ? bytes[stop] === 0 : this.next === this.source.size;

@@ -4,8 +4,7 @@
  * Values are read from bare bytes, as a short run ends before the engine has optimized a Cursor's
  * calls away. Nothing here checks bounds: callers compare where a value ends with their own end.
  */
-import { WORD_RANGE } from '../../binary/addresses.ts';
-import type { Cursor } from '../../binary/cursor.ts';
+import { fixedAt, type Cursor } from '../../binary/cursor.ts';
 
 export const Form = {
   addr: 0x01,
@@ -121,16 +120,6 @@ export function ulebAt(bytes: Uint8Array, start: number): number {
 export function slebAt(bytes: Uint8Array, start: number): number {
   const spareBits = Math.max(0, 32 - 7 * (lebEnd(bytes, start) - start));
   return (ulebAt(bytes, start) << spareBits) >> spareBits;
-}
-
-/** Eight bytes are taken as signed, which keeps a kernel's addresses exact too. */
-export function fixedAt(bytes: Uint8Array, at: number, width: number): number {
-  let low = 0;
-  for (let index = width > 4 ? 3 : width - 1; index >= 0; index--)
-    low = (low << 8) | bytes[at + index];
-  if (width !== 8) return low >>> 0;
-  const high = bytes[at + 4] | (bytes[at + 5] << 8) | (bytes[at + 6] << 16) | (bytes[at + 7] << 24);
-  return high === 0 ? low >>> 0 : (low >>> 0) + high * WORD_RANGE;
 }
 
 /** The number as it is stored. For an inline string or a block, that is where it starts. */

@@ -1,15 +1,7 @@
-import { Cursor } from '../../binary/cursor.ts';
+import { Cursor, fixedAt } from '../../binary/cursor.ts';
 import { RangeIndex, type Column } from '../../support/columns.ts';
 import { FileNames } from './file-names.ts';
-import {
-  encodingOf,
-  fixedAt,
-  lebEnd,
-  readOffset,
-  readUnitLength,
-  slebAt,
-  ulebAt,
-} from './forms.ts';
+import { encodingOf, lebEnd, readOffset, readUnitLength, slebAt, ulebAt } from './forms.ts';
 import { addIfLive } from './ranges.ts';
 import type { Unit } from './unit.ts';
 

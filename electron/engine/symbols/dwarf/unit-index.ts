@@ -1,6 +1,6 @@
-import { Cursor } from '../../binary/cursor.ts';
+import { Cursor, fixedAt } from '../../binary/cursor.ts';
 import { RangeIndex } from '../../support/columns.ts';
-import { fixedAt, readOffset, readUnitLength } from './forms.ts';
+import { readOffset, readUnitLength } from './forms.ts';
 import { addIfLive, addRanges } from './ranges.ts';
 import type { UnitList } from './unit-list.ts';
 
