@@ -1,5 +1,6 @@
 import { readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { setFlagsFromString } from 'node:v8';
 import {
   hex,
   parseAddress,
@@ -50,6 +51,15 @@ function printText(output: Output, address: string, frames: SourceFrame[]): void
   }
 }
 
+/**
+ * Node 20 has no compiler between its plainest and its costliest, which would spend more on this
+ * short run than it saves. So it gets only the hottest functions, each on its own.
+ */
+function compileSparingly(): void {
+  if (!process.versions.v8.startsWith('11.3.')) return;
+  setFlagsFromString('--interrupt-budget=500000 --no-turbo-inlining --no-turbo-loop-peeling');
+}
+
 export async function run(
   path: string,
   given: ElfAddress[],
@@ -66,6 +76,7 @@ export async function run(
     };
     const answer = (address: ElfAddress): void => print(hex(address), binary.elf.relative(address));
     if (given.length > 0) return given.forEach(answer);
+    compileSparingly();
     const readShort = shortAddressReader(binary.elf.base);
     let number = 0;
     for await (const lines of inputLines()) {
