@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { demangle } from '../../../electron/engine/symbols/demangle.ts';
@@ -55,7 +55,9 @@ async function expectAgreement(binary, symbolFile = binary) {
 
 describe('at least 99.5% of addresses have the function, file and line of llvm-symbolizer in every frame', () => {
   test.for([
+    ['g++', '-gdwarf-2'],
     ['g++', '-gdwarf-4'],
+    ['g++', '-gdwarf-5 -flto'],
     ['g++', '-gdwarf-5 -gz -ffunction-sections -Wl,--gc-sections'],
     ['clang++', '-gdwarf-4 -ffunction-sections -fuse-ld=lld -Wl,--gc-sections'],
     ['clang++', '-gdwarf-5 -gdwarf64'],
@@ -78,6 +80,33 @@ describe('at least 99.5% of addresses have the function, file and line of llvm-s
       libc,
       (await json('sections', libc)).debugFile ?? context.skip('needs libc6-dbg'),
     );
+  });
+});
+
+describe('.debug_aranges only saves time', () => {
+  test.for([
+    ['absent', undefined],
+    ['damaged', Buffer.alloc(64, 0x55)],
+  ])('where it is %s, the frames are the same', async ([, contents]) => {
+    const program = compile('compile-me.cc', '-O2 -g', 'g++');
+    const addresses = await spreadAddresses(program, 500);
+    const [changed, section] = [scratchPath('changed'), scratchPath('aranges')];
+    writeFileSync(section, contents ?? '');
+    const change = contents
+      ? `--update-section=.debug_aranges=${section}`
+      : '--remove-section=.debug_aranges';
+    tool('objcopy', [change, program, changed]);
+    const { answers, stderr } = await ourFrames(changed, addresses);
+    expect(answers).toEqual((await ourFrames(program, addresses)).answers);
+    expect(stderr).toMatch(contents ? /\.debug_aranges .* is damaged/ : /^$/);
+  });
+
+  test("clang's unit, which it does not list, is found beside gcc's", async (context) => {
+    needTools(context, 'clang++', 'llvm-symbolizer');
+    const [source, listed] = [scratchPath('listed.c'), scratchPath('listed.o')];
+    writeFileSync(source, 'int listed(int number) { return number + 1; }\n');
+    tool('gcc', ['-g', '-c', source, '-o', listed]);
+    await expectAgreement(compile('compile-me.cc', `-std=c++17 -O2 -g ${listed}`, 'clang++'));
   });
 });
 
