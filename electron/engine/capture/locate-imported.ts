@@ -35,6 +35,13 @@ function differenceWithoutBuildId(elf: ElfFile, file: EventOf<'file'>): string |
   return isNewer ? 'it is newer than the recording, which has no build id for it' : null;
 }
 
+/** The file is the very one that was mapped, and nothing has changed it since before then. */
+function isUntouched(elf: ElfFile, { path, untouched }: EventOf<'file'>): boolean {
+  if (untouched === undefined || elf.name !== path) return false;
+  const { ino, ctimeMs } = statSync(path, { bigint: true });
+  return String(ino) === untouched.inode && ctimeMs < untouched.since;
+}
+
 export function locateImported(
   file: EventOf<'file'>,
   embedded: ByteSource | undefined,
@@ -54,7 +61,10 @@ export function locateImported(
       elsewhere: inPerfCache(buildId),
       difference: (elf) =>
         buildId === null ? differenceWithoutBuildId(elf, file) : foreign.difference(elf),
-      caveat: (elf) => (file.goBuildId && !elf.isDebugOnly ? undefined : foreign.caveat(elf)),
+      caveat: (elf) =>
+        (file.goBuildId && !elf.isDebugOnly) || isUntouched(elf, file)
+          ? undefined
+          : foreign.caveat(elf),
     },
     search,
     inCapture,

@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { UserError } from '../../../electron/engine/support/errors.ts';
 import { succeed } from '../../support/cli.ts';
@@ -84,6 +84,15 @@ test("an fp recording gives the kernel's chain, and says why it cannot be unwoun
   }
 });
 
+test('a register that was not recorded is unknown, and never zero', (context) => {
+  const path = perfRecord(context, `${DWARF} --user-regs=sp,ip`, briefly(chain));
+  if (!/regs_user: 0x180\b/.test(tool('perf', ['evlist', '-v', '-i', path]))) {
+    context.skip('needs a perf that records only the registers named');
+  }
+  const leaves = walkAll(path, 'fp').samples.filter(({ line }) => line.endsWith('leaf'));
+  expect(new Set(leaves.map(({ stop }) => stop))).toEqual(new Set(['register-unknown']));
+});
+
 test('kernel frames are named only for the very same kernel', (context) => {
   if (!isRoot) context.skip('needs root');
   const command = briefly('dd', 'if=/dev/zero', 'of=/dev/null');
@@ -108,6 +117,8 @@ test("a rebuilt binary is refused, and perf's cache supplies the original", (con
   const [program, cache] = [compile('chain.c'), scratchFolder()];
   const path = perfRecord(context, DWARF, briefly(program), { cache });
   const withoutIds = perfRecord(context, `${DWARF} -B`, briefly(program));
+  expect(walkAll(withoutIds).warnings).not.toMatch(/libc.* on trust/);
+  chmodSync(program, 0o700);
   expect(walkAll(withoutIds).warnings).toMatch(/chain is taken on trust/);
   rmSync(program);
   copyFileSync(compile('chain.c', `${NO_FP} -O1`), program);

@@ -70,6 +70,7 @@ const schemas = {
     goBuildId: z.optional(text),
     layout: z.optional(text),
     olderThan: z.optional(z.number()),
+    untouched: z.optional(z.object({ inode: text, since: z.number() })),
   }),
   digest: z.object({ image: whole, sha256: text }),
   embedding: z.object({ image: whole, size: whole }),

@@ -23,13 +23,16 @@ const MOST_LISTED = 3;
 
 function wantedBy(events: CaptureEvent[]): Wanted[] {
   const wanted = new Map<string, Wanted>();
+  // Of the programs that one pid has run, the last is the one whose map is left.
+  const wantMap = ({ pid, time }: { pid: number; time: number }): unknown =>
+    wanted.set(`${pid}`, { pid, time, format: 'perf-map', path: `/tmp/${perfMapName(pid)}` });
   for (const event of events) {
-    if (event.type !== 'mapping') continue;
-    const { pid, time, path } = event;
-    if (isJitdump(path)) wanted.set(`${pid} ${path}`, { pid, time, format: 'jitdump', path });
-    else if (suggestsPerfMap(path, event.image !== undefined)) {
-      // Of the programs that one pid has run, the last is the one whose map is left.
-      wanted.set(`${pid}`, { pid, time, format: 'perf-map', path: `/tmp/${perfMapName(pid)}` });
+    if (event.type === 'fork' && event.pid !== event.parentPid) {
+      if (wanted.has(`${event.parentPid}`)) wantMap(event);
+    } else if (event.type === 'mapping') {
+      const { pid, time, path } = event;
+      if (isJitdump(path)) wanted.set(`${pid} ${path}`, { pid, time, format: 'jitdump', path });
+      else if (suggestsPerfMap(path, event.image !== undefined)) wantMap(event);
     }
   }
   return [...wanted.values()];

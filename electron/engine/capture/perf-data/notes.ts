@@ -4,12 +4,17 @@ import type { EventOf } from '../file/events.ts';
 import { Field } from './attributes.ts';
 import type { Scan } from './scan.ts';
 
-export function notesOn({ parsers, timeline, guestSamples }: Scan): EventOf<'note'>[] {
+export function notesOn(
+  { parsers, timeline, guestSamples }: Scan,
+  path: string,
+): EventOf<'note'>[] {
   const unwindable = parsers.filter(({ hasStack }) => hasStack);
   const others = parsers.filter(({ hasStack }) => !hasStack).map(({ event }) => event);
   const chained = others.filter((event) => event.hasUserChain).map(({ name }) => name);
   const sampled = [...unwindable.map(({ event }) => event), ...others];
   return [
+    sampled.length === 0 &&
+      `${path} holds no samples. Make it with \`perf record\`, while the program is busy.`,
     chained.length > 0 &&
       `The samples of ${chained.join(', ')} hold no stack copy, so their stacks are the kernel's frame-pointer chains, which skip the caller of any function without a frame. To unwind with the tables, record with --call-graph dwarf.`,
     others.some((event) => event.defersChain) &&

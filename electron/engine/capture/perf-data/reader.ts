@@ -1,6 +1,6 @@
 /** A perf.data, read in place. docs/perf-data.md says what is read. */
 import { fstatSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { hostname, uptime } from 'node:os';
 import type { FileSource } from '../../binary/byte-source.ts';
 import { FormatError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
@@ -54,7 +54,7 @@ export class PerfDataReader implements EvidenceReader {
     if (!isWhole && !header.isPipe) {
       throw new FormatError(path, header.data.end, 'its last record is cut short');
     }
-    if (header.isPipe && (!isWhole || scan.endsInBatch || this.sampleCount === 0)) {
+    if (header.isPipe && (!isWhole || scan.mayBeCut)) {
       const verdict = isWhole
         ? 'may be truncated: it does not end as a recording does'
         : 'is truncated: it ends within a record';
@@ -70,7 +70,7 @@ export class PerfDataReader implements EvidenceReader {
       ...history,
       ...(yield* findJitNames(history, places, isMonotonic ? clock.epoch : 'other-clock')),
       ...scan.kernelNames.events(timeline.kernel, kernelId),
-      ...notesOn(scan),
+      ...notesOn(scan, path),
       { type: 'lost', time: 0, count: timeline.lost },
       { type: 'end', time: clock.duration, reason: 'It was recorded by perf.' },
     ];
@@ -84,11 +84,16 @@ export class PerfDataReader implements EvidenceReader {
     const vdsoId = header.buildIds.get(VDSO) ?? (isThisKernel ? runningVdso()?.buildId : null);
     // On another machine every file is a copy, whose age says nothing.
     const olderThan = header.host === hostname() ? fstatSync(this.file.fd).mtimeMs : undefined;
-    const events = timeline.events(clock, ({ path, buildId, start }) => {
+    // A copy of the recording is newer than it, but perf's clock counts from the machine's boot.
+    const began = Date.now() - 1000 * uptime() + Number(clock.epoch) / 1e6;
+    const since = olderThan && Math.min(olderThan - clock.duration / 1e6, began);
+    const events = timeline.events(clock, ({ path, buildId, start, inode }) => {
       if (path === VDSO) return files.idOf(path, { buildId: (start >= 2 ** 32 && vdsoId) || null });
       buildId ??=
         header.buildIds.get(path) ?? header.buildIds.get(withoutDeletedMark(path)) ?? null;
-      return files.idOf(path, { buildId, olderThan });
+      if (buildId !== null) return files.idOf(path, { buildId });
+      const untouched = since && inode ? { inode: String(inode), since } : undefined;
+      return files.idOf(path, { buildId, olderThan, untouched });
     });
     return [...files.events, ...events];
   }

@@ -23,8 +23,9 @@ export class Scan {
   /** By event; only those that have samples have one. */
   readonly parsers: SampleParser[] = [];
   guestSamples = 0;
-  /** perf closes each batch of records with a mark, and the last batch lacks it. */
-  endsInBatch = false;
+  /** perf closes each batch of records with a mark. */
+  private isInBatch = true;
+  private wasInjected = false;
   private readonly store: SampleStore;
   private readonly sample = new Sample();
 
@@ -33,15 +34,22 @@ export class Scan {
     this.store = store;
   }
 
+  /** For a pipe, which states no length. `perf inject` drops the marks, and adds build ids. */
+  get mayBeCut(): boolean {
+    return this.isInBatch && !this.wasInjected;
+  }
+
   visit(type: number, misc: number, body: Cursor, wasCompressed: boolean): void {
     const { header } = this;
     if (type === RecordType.sample) this.addSample(misc, body, wasCompressed);
     else if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
-    else if (type === PerfType.endOfRound) this.endsInBatch = false;
+    else if (type === PerfType.endOfRound) this.isInBatch = false;
     else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
     else if (type === PerfType.feature) header.addFeature(body.size64(), body);
-    else if (type === PerfType.buildId) header.addBuildId(misc, body);
-    else if (type === PerfType.eventUpdate && body.size64() === NAME_UPDATE) {
+    else if (type === PerfType.buildId) {
+      header.addBuildId(misc, body);
+      this.wasInjected = true;
+    } else if (type === PerfType.eventUpdate && body.size64() === NAME_UPDATE) {
       header.events.rename(body.size64(), body.string());
     }
   }
@@ -56,7 +64,7 @@ export class Scan {
 
   private addSample(misc: number, body: Cursor, wasCompressed: boolean): void {
     const { header, sample, clock } = this;
-    this.endsInBatch = true;
+    this.isInBatch = true;
     if (!isUserMode(misc) && !isKernelMode(misc)) {
       this.guestSamples++;
       return;

@@ -64,6 +64,12 @@ export class JitKeeper {
     });
   }
 
+  /** A child has its parent's generated code, and may write a map without mapping any more. */
+  fork(pid: number, parentPid: number, time: number): void {
+    this.forget(pid);
+    if (this.watches.has(`${parentPid}`)) this.watchMap(pid, time);
+  }
+
   /** The id now stands for another program, or another process. */
   forget(pid: number): void {
     for (const [key, { source }] of this.watches) if (source.pid === pid) this.finish(key);

@@ -85,7 +85,7 @@ export class Transcriber {
       }
       case RecordType.fork: {
         const task = readTask(fields(record));
-        if (task.pid !== task.parentPid) this.jit.forget(task.pid);
+        if (task.pid !== task.parentPid) this.jit.fork(task.pid, task.parentPid, time);
         this.known.set(task.pid, this.known.get(task.parentPid) ?? -Infinity);
         return this.writer.addEvent({ type: 'fork', time, ...task });
       }
