@@ -76,6 +76,15 @@ install_toolchains() {
   done
 }
 
+# A current Go ships pprof as source, and building it would outlast the test that asked first.
+build_pprof() {
+  tools=$HOME/.cache/unspool-dev
+  [ -f "$tools/go-current/installed" ] && [ ! -x "$tools/go-current/bin/pprof" ] || return 0
+  echo "Building Go's pprof" >&2
+  GOCACHE=$tools/go-cache GOTOOLCHAIN=local GOFLAGS= CGO_ENABLED=0 \
+    "$tools/go-current/bin/go" build -o "$tools/go-current/bin/pprof" cmd/pprof
+}
+
 install_npm_packages
 case $job in
 app) install_electron ;;
@@ -95,6 +104,7 @@ test | check)
   need xz-utils xz
   need linux-perf perf
   need gdb gdb
+  need openssl openssl
   need debuginfod debuginfod
   need libjemalloc-dev jeprof
   need libgoogle-perftools-dev /usr/include/gperftools/profiler.h
@@ -102,5 +112,6 @@ test | check)
   [ "$job" = test ] || need clang-format clang-format
   install_system_packages
   install_toolchains
+  build_pprof
   ;;
 esac

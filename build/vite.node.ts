@@ -14,7 +14,7 @@ const shared = {
 } satisfies InlineConfig;
 
 /**
- * The command, Electron's main process, the engine process and the recorder's thread. They are
+ * The command, Electron's main process, the engine process and the two threads. They are
  * CommonJS, which Node starts sooner than a module.
  */
 export const nodeConfig: InlineConfig = {
@@ -28,6 +28,7 @@ export const nodeConfig: InlineConfig = {
         unspool: source('cli/unspool.ts'),
         main: source('main/main.ts'),
         'engine-process': source('main/engine-process.ts'),
+        'xz-thread': source('engine/support/xz-thread.ts'),
         'recorder-thread': source('api/recorder-thread.ts'),
       },
       output: { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' },

@@ -17,3 +17,18 @@ export function hex(value: bigint | number): Hex {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+const SCALES = new Map<string, Record<string, number>>([
+  ['bytes', { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, B: 1 }],
+  ['nanoseconds', { s: 1e9, ms: 1e6, µs: 1e3, ns: 1 }],
+  ['microseconds', { s: 1e6, ms: 1e3, µs: 1 }],
+]);
+
+/** A value of a sample type, in the unit that suits its size. */
+export function amount(value: number, unit = 'count'): string {
+  const [symbol, factor] =
+    Object.entries(SCALES.get(unit) ?? {}).find(([, least]) => Math.abs(value) >= least) ?? [];
+  if (factor === undefined)
+    return grouped(value) + (unit === 'count' || value === 0 ? '' : ` ${unit}`);
+  return `${(value / factor).toFixed(factor === 1 ? 0 : 2)} ${symbol}`;
+}

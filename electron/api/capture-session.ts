@@ -1,50 +1,38 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Capture } from '../engine/capture/capture.ts';
+import type { Capture } from '../engine/capture/capture.ts';
+import type { Module } from '../engine/capture/module.ts';
 import { alignStacks } from '../engine/diagnose/align-stacks.ts';
-import { CallTree } from '../engine/profile/call-tree.ts';
-import { Profile } from '../engine/profile/profile.ts';
+import { Profile, sampleTypesOf } from '../engine/profile/profile.ts';
 import { SampleList, userNodes } from '../engine/profile/sample-list.ts';
 import { describeFailure } from '../engine/support/errors.ts';
 import { Cancelled, type Work } from '../engine/support/work.ts';
-import type { FileSearch } from '../engine/symbols/file-search.ts';
 import { explainSample } from '../engine/unwind/explain.ts';
 import { Sites } from '../engine/unwind/sites.ts';
 import { readStackMemory } from '../engine/unwind/stack-memory.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
-import type {
-  BinaryHandle,
-  CaptureStatus,
-  Page,
-  Request,
-  SampleInspection,
-  SampleRow,
-} from './contract.ts';
+import type { Page, Request, SampleInspection, SampleRow } from './contract.ts';
 import type { LiveRecording } from './live-recording.ts';
+import { Session, type SessionStatus } from './session.ts';
 import type { Tasks } from './tasks.ts';
 
 const FOLLOW_INTERVAL_MS = 100;
 const SAMPLES_PER_TURN = 512;
 
-let nextId = 1;
-
 /** The open capture, with a profile for each unwinder that has been asked for, kept up to date. */
-export class CaptureSession {
-  readonly id = nextId++;
+export class CaptureSession extends Session<Profile> {
   readonly capture: Capture;
-  readonly recording: LiveRecording | null;
-  savedAs: string | null = null;
-  private readonly tasks: Tasks;
+  private readonly recording: LiveRecording | null;
   private readonly sites = new Sites();
-  private readonly trees = new Map<UnwinderName, CallTree>();
+  private readonly byUnwinder = new Map<UnwinderName, Profile>();
   private sampleList: { key: string; list: SampleList } | undefined;
   private isFollowing: boolean;
   private isUnwinding = false;
   private isClosed = false;
   private failure: string | null = null;
 
-  constructor(path: string, search: FileSearch, tasks: Tasks, recording: LiveRecording | null) {
-    this.capture = new Capture(path, search);
-    this.tasks = tasks;
+  constructor(capture: Capture, tasks: Tasks, recording: LiveRecording | null) {
+    super(tasks);
+    this.capture = capture;
     this.recording = recording;
     this.isFollowing = recording !== null;
     if (recording) void this.follow(recording);
@@ -66,7 +54,7 @@ export class CaptureSession {
   }
 
   private get profiles(): Profile[] {
-    return Array.from(this.trees.values(), (tree) => tree.profile);
+    return [...this.byUnwinder.values()];
   }
 
   /** The profiles advance together, as the sample list needs several of them. */
@@ -98,24 +86,38 @@ export class CaptureSession {
     }
   }
 
-  tree(unwinder: UnwinderName): CallTree {
-    let tree = this.trees.get(unwinder);
-    if (tree === undefined) {
-      tree = new CallTree(new Profile(this.capture, this.sites, unwinder), 'by-entry');
-      this.trees.set(unwinder, tree);
-      void this.unwind();
-    }
-    return tree;
+  get modules(): Module[] {
+    return this.capture.modules.all;
   }
 
-  status(): CaptureStatus {
+  get neededModules(): Module[] | undefined {
+    return this.isFollowing || this.isUnwinding ? undefined : this.profiles.at(0)?.neededModules;
+  }
+
+  profile(unwinder: UnwinderName): Profile {
+    let profile = this.byUnwinder.get(unwinder);
+    if (profile === undefined) {
+      profile = new Profile(this.capture, this.sites, unwinder);
+      this.byUnwinder.set(unwinder, profile);
+      void this.unwind();
+    }
+    return profile;
+  }
+
+  protected finishUnwinding(profile: Profile): Promise<void> {
+    return this.tasks.run('Unwinding', profile.catchUp());
+  }
+
+  status(): SessionStatus {
     const { capture, recording } = this;
     const unwound = this.profiles.reduce((sum, profile) => sum + profile.sampleCount, 0);
+    const sampleTypes = sampleTypesOf(capture);
     return {
       id: this.id,
       revision: unwound + capture.sampleCount,
-      path: this.savedAs ?? capture.reader.path,
-      isUnsaved: recording !== null && this.savedAs === null,
+      importedAs: null,
+      sampleTypes,
+      defaultSampleType: sampleTypes[0].name,
       isRecording: this.isFollowing,
       pid: capture.start.pid,
       command: capture.start.command.join(' '),
@@ -128,21 +130,14 @@ export class CaptureSession {
     };
   }
 
-  handleOf(moduleId: number): BinaryHandle | null {
-    const module = this.capture.modules.all.at(moduleId);
-    return module?.binary
-      ? { id: `${this.id}:${moduleId}`, name: module.name, path: module.path }
-      : null;
-  }
-
   listSamples({ offset, limit, ...query }: Request<'listSamples'>): Page<SampleRow> {
     const key = JSON.stringify(query);
     if (this.sampleList?.key !== key) {
       const list = new SampleList({
         ...query,
-        tree: this.tree(query.unwinder),
-        tables: this.tree(query.tables).profile,
-        pointers: this.tree(query.pointers).profile,
+        tree: this.tree(query),
+        tables: this.profile(query.tables),
+        pointers: this.profile(query.pointers),
       });
       this.sampleList = { key, list };
     }
@@ -154,14 +149,16 @@ export class CaptureSession {
     const sample = capture.sampleAt(request.index);
     const tables = explainSample(capture, sites, sample, request.tables);
     const pointers = explainSample(capture, sites, sample, request.pointers);
-    const tree = this.tree(request.unwinder);
+    const tree = this.tree(request);
+    const nodes = request.index < tree.profile.sampleCount ? userNodes(tree, request.index) : [];
     const moduleIds = [...tables.frames, ...pointers.frames].map((frame) => frame.moduleId);
     return {
       tables,
       pointers,
       alignment: alignStacks(pointers, tables),
       memory: readStackMemory(capture, sample),
-      nodes: request.index < tree.profile.sampleCount ? userNodes(tree, request.index) : [],
+      nodes: nodes.map(([own]) => own),
+      inlinedNodes: nodes.map((each) => each.slice(1)),
       binaries: Object.fromEntries(moduleIds.map((id) => [id, this.handleOf(id) ?? undefined])),
     };
   }

@@ -11,14 +11,18 @@ import type { TableStats } from '../engine/diagnose/table-stats.ts';
 import type { RowDetail } from '../engine/tables/row-detail.ts';
 import type { FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
-import type { ModuleCost } from '../engine/profile/module-costs.ts';
+import type { ModuleCost, ModuleReport } from '../engine/profile/module-costs.ts';
 import type { SampleRow } from '../engine/profile/sample-list.ts';
+import type { SourceListing } from '../engine/profile/source-costs.ts';
+import type { SampleType } from '../engine/profile/stack-profile.ts';
+import type { Symbolization } from '../engine/symbols/location.ts';
 import type { DeltaPageRow } from '../engine/tables/delta-pages.ts';
 import type { Explanation } from '../engine/unwind/explain.ts';
 import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
 
 export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
+export type { ModuleCost, SampleType, SourceListing, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
 export type { TableSource } from '../engine/tables/sources.ts';
@@ -30,6 +34,12 @@ export type { UnwinderName } from '../engine/unwind/unwinders.ts';
 export interface CaptureStatus {
   /** Changes when another capture is opened, or this one is read afresh. */
   id: number;
+  /** Changes only when another is opened. */
+  inputId: number;
+  /** Such as `a pprof profile`, for stacks that another tool unwound; they have no samples to inspect. */
+  importedAs: string | null;
+  sampleTypes: SampleType[];
+  defaultSampleType: string;
   /** Changes whenever there is more to show. */
   revision: number;
   path: string;
@@ -70,6 +80,8 @@ export interface SampleInspection {
   memory: StackMemory;
   /** The flame graph's node for each user frame, leaf first. */
   nodes: number[];
+  /** For each of those, the nodes of the functions inlined there, outermost first. */
+  inlinedNodes: number[][];
   /** By module id, for the modules whose binaries are at hand. */
   binaries: Record<number, BinaryHandle | undefined>;
 }
@@ -85,14 +97,24 @@ export interface Responses {
   listProcesses: ProcessInfo[];
   startRecording: null;
   stopRecording: null;
-  /** Null for a capture. */
+  /** Null for a capture or a profile, and for a file that went to name the open one. */
   openFile: BinaryHandle | null;
   saveCapture: 'saved' | 'exists';
+  exportProfile: 'saved' | 'exists';
 
-  profileSummary: { health: Health; modules: (ModuleCost & { binary: BinaryHandle | null })[] };
+  profileSummary: {
+    /** Null for stacks that another tool unwound. */
+    health: Health | null;
+    total: number;
+    modules: (ModuleCost & { binary: BinaryHandle | null })[];
+  };
   flameGraph: FlameGraph;
   listSamples: Page<SampleRow>;
   inspectSample: SampleInspection;
+  /** About the address that most of the box's weight passes through. */
+  inspectNode: { names: Symbolization; binary: BinaryHandle | null } | null;
+  describeModule: ModuleReport | null;
+  listSource: SourceListing;
 
   describeBinary: BinaryOverview;
   listDeltas: Page<DeltaPageRow>;
@@ -116,6 +138,6 @@ export type Reply<T = unknown> = { ok: true; value: T } | { ok: false; error: st
 /** What the preload script offers the page, as `window.unspool`. A browser has none. */
 export interface DesktopBridge {
   call(method: string, request: unknown): Promise<Reply>;
-  choosePath(purpose: 'open' | 'save'): Promise<string | null>;
+  choosePath(purpose: 'open' | 'save', suggestion?: string): Promise<string | null>;
   pathOf(file: File): string;
 }

@@ -4,6 +4,7 @@ import { HIGHEST_FREQUENCY } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
 import { FRAME_POINTER_USES } from '../engine/diagnose/frame-pointer-use.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
+import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
 import { UNWINDERS } from '../engine/unwind/unwinders.ts';
 
@@ -15,8 +16,10 @@ const nothing = z.object({});
 const unwinder = z.enum(UNWINDERS);
 const node = z.nullable(count);
 const page = { offset: count, limit: between(1, 1000) };
+/** Which tree is meant. Node numbers differ with the unwinder and with `inline`. */
+const view = { unwinder, sampleType: z.optional(z.string()), inline: z.optional(z.boolean()) };
 const walks = {
-  unwinder,
+  ...view,
   tables: z.enum(['auto', 'dwarf']),
   pointers: z.enum(['fp', 'kernel-fp']),
 };
@@ -41,16 +44,25 @@ export const requests = {
   stopRecording: nothing,
   openFile: z.object({ path: text }),
   saveCapture: z.object({ path: text, replace: z.boolean() }),
+  exportProfile: z.object({
+    ...view,
+    format: z.enum(EXPORT_FORMATS),
+    path: text,
+    replace: z.boolean(),
+  }),
 
-  profileSummary: z.object({ unwinder }),
+  profileSummary: z.object(view),
   flameGraph: z.object({
-    unwinder,
+    ...view,
     zoom: node,
     pixels: between(1, 16384),
     search: z.string().check(z.maxLength(4096)),
   }),
   listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
   inspectSample: z.object({ ...walks, index: count }),
+  inspectNode: z.object({ ...view, node: count }),
+  describeModule: z.object({ ...view, moduleId: count }),
+  listSource: z.object({ ...view, moduleId: count, file: text }),
 
   describeBinary: z.object(binary),
   listDeltas: z.object({ ...deltaList, ...page }),

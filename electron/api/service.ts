@@ -4,10 +4,9 @@ import { en } from 'zod/locales';
 import { describeBinary } from '../engine/binary/overview.ts';
 import { ProcessList } from '../engine/capture/record/process-list.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
-import { healthOf } from '../engine/profile/health.ts';
-import { moduleCosts } from '../engine/profile/module-costs.ts';
 import { describeFailure } from '../engine/support/errors.ts';
 import type { Method, Reply, Request, Responses } from './contract.ts';
+import { describeModule, inspectNode, showSource, summarize } from './profile-queries.ts';
 import { requests } from './requests.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -30,19 +29,16 @@ function createHandlers(workbench: Workbench): Handlers {
     stopRecording: () => workbench.stopRecording(),
     openFile: ({ path }) => workbench.openFile(path),
     saveCapture: (request) => workbench.saveCapture(request),
+    exportProfile: (request) => workbench.exportProfile(request),
 
-    profileSummary({ unwinder }) {
-      const { session } = workbench;
-      const { profile } = session.tree(unwinder);
-      const modules = moduleCosts(profile).map((cost) => ({
-        ...cost,
-        binary: session.handleOf(cost.moduleId),
-      }));
-      return { health: healthOf(profile), modules };
-    },
-    flameGraph: (request) => layOutFlameGraph(workbench.session.tree(request.unwinder), request),
-    listSamples: (request) => workbench.session.listSamples(request),
-    inspectSample: (request) => workbench.session.inspect(request),
+    profileSummary: (request) => summarize(workbench, request),
+    flameGraph: async (request) =>
+      layOutFlameGraph(await workbench.session.namedTree(request), request),
+    listSamples: (request) => workbench.captureSession.listSamples(request),
+    inspectSample: (request) => workbench.captureSession.inspect(request),
+    inspectNode: (request) => inspectNode(workbench, request),
+    describeModule: (request) => describeModule(workbench, request),
+    listSource: (request) => showSource(workbench, request),
 
     describeBinary: ({ binary }) => describeBinary(workbench.inspector(binary).binary),
     listDeltas: (request) => workbench.inspector(request.binary).listDeltas(request),

@@ -1,20 +1,25 @@
-import { finishInSlices, type Work } from '../engine/support/work.ts';
+import type { Work } from '../engine/support/work.ts';
 import type { TaskStatus } from './contract.ts';
+import { runWork, type Runner } from './runner.ts';
 
 /** Long work under way, so that the page can show its progress and cancel it. */
 export class Tasks {
   private readonly running = new Map<number, TaskStatus & { abort: AbortController }>();
   private nextId = 0;
 
-  async run<T>(label: string, work: Work<T>): Promise<T> {
+  readonly runner: Runner = async (label, job) => {
     const task = { id: this.nextId++, label, progress: 0, abort: new AbortController() };
     this.running.set(task.id, task);
     try {
       const onProgress = (fraction: number): number => (task.progress = fraction);
-      return await finishInSlices(work, { signal: task.abort.signal, onProgress });
+      return await job({ signal: task.abort.signal, onProgress });
     } finally {
       this.running.delete(task.id);
     }
+  };
+
+  run<T>(label: string, work: Work<T>): Promise<T> {
+    return runWork(this.runner, label, work);
   }
 
   list(): TaskStatus[] {

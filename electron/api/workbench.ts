@@ -1,64 +1,70 @@
 import { createWriteStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Binary } from '../engine/binary/binary.ts';
-import { FileSource } from '../engine/binary/byte-source.ts';
 import { ElfFile } from '../engine/binary/elf-file.ts';
-import { CAPTURE_MAGIC, describeKind, ELF_MAGIC, hasMagic } from '../engine/binary/file-kind.ts';
+import { ELF_MAGIC, hasMagic } from '../engine/binary/file-kind.ts';
 import { CAPTURE_MODE } from '../engine/capture/file/writer.ts';
+import { holdsEvidence } from '../engine/capture/open-capture.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../engine/capture/record/settings.ts';
+import { exportProfile, unnamedFor } from '../engine/profile/export/formats.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { writeWholeFile } from '../engine/support/output-file.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
 import type { FileSearch } from '../engine/symbols/file-search.ts';
 import { CaptureSession } from './capture-session.ts';
 import type { BinaryHandle, Request, Responses, Status } from './contract.ts';
+import { InputFile } from './input-file.ts';
+import { Input } from './input.ts';
 import { Inspector } from './inspector.ts';
+import { moduleFor } from './late-files.ts';
 import { LiveRecording } from './live-recording.ts';
+import { OpenDocument } from './open-document.ts';
+import { Debuginfod } from './remote/debuginfod.ts';
+import { isUrl } from './remote/http.ts';
+import type { Session } from './session.ts';
 import { Tasks } from './tasks.ts';
 
 function resolvePath(path: string): string {
+  if (isUrl(path)) return path;
   return resolve(path.startsWith('~/') ? join(homedir(), path.slice(2)) : path);
 }
 
-function kindOf(path: string, name = path): 'capture' | 'binary' {
-  const source = new FileSource(path);
-  try {
-    if (hasMagic(source, CAPTURE_MAGIC)) return 'capture';
-    if (hasMagic(source, ELF_MAGIC)) return 'binary';
-    throw new UserError(
-      `${name} is ${describeKind(source)}.`,
-      'The workbench opens Unspool captures and ELF binaries.',
-    );
-  } finally {
-    source.close();
-  }
+function isBinary(path: string, name = path): boolean {
+  if (isUrl(path)) return false;
+  return new InputFile(path, name).reading(
+    (file) => hasMagic(file, ELF_MAGIC) && !holdsEvidence(file),
+  );
 }
 
-/** What is open: one capture, and any number of binaries. It outlives a reload of the page. */
+/** What is open: one capture or profile, and any number of binaries. It outlives a reload of the page. */
 export class Workbench {
   readonly tasks = new Tasks();
-  private readonly search: FileSearch;
-  private current: CaptureSession | null = null;
+  readonly search: FileSearch;
+  readonly debuginfod: Debuginfod;
+  private current: OpenDocument | null = null;
   private isStarting = false;
   private readonly files = new Map<string, { handle: BinaryHandle; binary: Binary }>();
   private readonly inspectors = new WeakMap<Binary, Inspector>();
   private filesOpened = 0;
+  private dropFolder: string | undefined;
 
   constructor(search: FileSearch) {
     this.search = search;
+    this.debuginfod = new Debuginfod(search, this.tasks.runner);
   }
 
   async openAtStart(files: string[], pid: number | undefined): Promise<void> {
-    const captures = files.filter((path) => kindOf(path) === 'capture').length;
-    if (captures + (pid === undefined ? 0 : 1) > 1) {
+    const binaries = files.filter((path) => isBinary(path));
+    const profiles = files.filter((path) => !binaries.includes(path));
+    if (profiles.length + (pid === undefined ? 0 : 1) > 1) {
       throw new UserError(
         'The workbench shows one capture at a time.',
         'Name one, or one process.',
       );
     }
-    for (const path of files) this.openFile(path);
+    for (const path of [...profiles, ...binaries]) await this.openFile(path);
     if (pid === undefined) return;
     const defaults = {
       frequency: DEFAULT_FREQUENCY,
@@ -68,16 +74,25 @@ export class Workbench {
     await this.startRecording({ target: { pid }, ...defaults });
   }
 
-  get session(): CaptureSession {
+  private get document(): OpenDocument {
     if (this.current) return this.current;
     throw new UserError('No capture is open.', 'Attach to a process, or open a capture.');
   }
 
+  get session(): Session {
+    return this.document.session;
+  }
+
+  get captureSession(): CaptureSession {
+    const { session, input } = this.document;
+    if (session instanceof CaptureSession) return session;
+    throw new UserError(
+      `${input.file.name} holds only stacks, without the registers and memory that they came from.`,
+      'Export it, or record the process with Unspool.',
+    );
+  }
+
   status(): Status {
-    if (this.current?.isOutdated) {
-      const { capture, recording, savedAs } = this.current;
-      this.show(capture.reader.path, recording).savedAs = savedAs;
-    }
     return {
       capture: this.current?.status() ?? null,
       files: Array.from(this.files.values(), ({ handle }) => handle),
@@ -85,16 +100,21 @@ export class Workbench {
     };
   }
 
-  private show(path: string, recording: LiveRecording | null): CaptureSession {
-    const session = new CaptureSession(path, this.search, this.tasks, recording);
+  private async show(given: string, name: string, recording: LiveRecording | null): Promise<void> {
+    const input = await Input.fetch(given, {}, this.tasks.runner, name);
+    const document = await OpenDocument.open(input, this, recording);
+    if (recording === null && this.isRecording) document.close();
+    if (recording === null) this.requireIdle();
     this.current?.close();
-    return (this.current = session);
+    this.current = document;
+  }
+
+  private get isRecording(): boolean {
+    return this.isStarting || this.current?.recording?.isRunning === true;
   }
 
   private requireIdle(): void {
-    if (this.isStarting || this.current?.recording?.isRunning) {
-      throw new UserError('A recording is under way.', 'Stop it first.');
-    }
+    if (this.isRecording) throw new UserError('A recording is under way.', 'Stop it first.');
   }
 
   async startRecording({ target, ...settings }: Request<'startRecording'>): Promise<void> {
@@ -115,7 +135,7 @@ export class Workbench {
                 terminate: target.terminate,
               },
       });
-      this.show(output, recording);
+      await this.show(output, output, recording);
     } finally {
       this.isStarting = false;
     }
@@ -125,45 +145,76 @@ export class Workbench {
     await this.current?.recording?.stop();
   }
 
-  openFile(given: string, name = resolvePath(given)): BinaryHandle | null {
+  /** Null unless it is a binary to inspect. One that the open profile lacks goes to name that. */
+  async openFile(given: string, name = resolvePath(given)): Promise<BinaryHandle | null> {
     const path = resolvePath(given);
-    if (kindOf(path, name) === 'capture') {
+    if (!isBinary(path, name)) {
       this.requireIdle();
-      this.show(path, null);
+      await this.show(path, name, null);
       return null;
     }
-    const binary = new Binary(ElfFile.open(path, name), this.search, path);
+    const elf = ElfFile.open(path, name);
+    let isWanted = true;
+    try {
+      const module = moduleFor(elf, this.current?.session.modules ?? []);
+      isWanted = module !== undefined && (elf.isDebugOnly || module.binary === null);
+      if (module && (isWanted || module.names?.source.dwarfFile === undefined)) {
+        this.search.addFile(path);
+        await this.current?.update();
+      }
+    } finally {
+      if (isWanted) elf.close();
+    }
+    if (isWanted) return null;
+    const binary = await this.debuginfod.complete(new Binary(elf, this.search, path));
     const handle = { id: `file:${++this.filesOpened}`, name: basename(name), path: name };
     this.files.set(handle.id, { handle, binary });
     return handle;
   }
 
-  /** A browser gives a dropped file's bytes and not its path. The copy lasts as long as it is open. */
+  /** A browser gives a dropped file's bytes and not its path. The copy lasts until we close. */
   async openDropped(name: string, bytes: AsyncIterable<Uint8Array>): Promise<BinaryHandle | null> {
-    const folder = mkdtempSync(join(cacheFolder('dropped'), 'drop-'));
-    const path = join(folder, 'dropped');
+    this.dropFolder ??= mkdtempSync(join(cacheFolder('dropped'), 'drop-'));
+    const safeName = /^(?!\.\.?$)[^\0]{1,80}$/.exec(basename(name))?.[0] ?? 'dropped';
+    const path = join(mkdtempSync(join(this.dropFolder, 'file-')), safeName);
     try {
       await pipeline(bytes, createWriteStream(path, { mode: CAPTURE_MODE }));
-      return this.openFile(path, name);
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
+      return await this.openFile(path, name);
+    } catch (error) {
+      rmSync(dirname(path), { recursive: true, force: true });
+      throw error;
     }
   }
 
   saveCapture({ path, replace }: Request<'saveCapture'>): Responses['saveCapture'] {
     this.requireIdle();
-    const { session } = this;
+    const { capture } = this.captureSession;
     const destination = resolvePath(path);
     if (!replace && existsSync(destination)) return 'exists';
-    writeWholeFile(destination, session.capture.reader.everyByte(), CAPTURE_MODE);
-    session.savedAs = destination;
+    writeWholeFile(destination, capture.reader.everyByte(), CAPTURE_MODE);
+    this.document.savedAs = destination;
+    return 'saved';
+  }
+
+  async exportProfile({
+    path,
+    replace,
+    format,
+    ...view
+  }: Request<'exportProfile'>): Promise<Responses['exportProfile']> {
+    this.requireIdle();
+    const destination = resolvePath(path);
+    const { session, input } = this.document;
+    if (!replace && existsSync(destination)) return 'exists';
+    const tree = await session.exportTree(view, unnamedFor(format));
+    writeWholeFile(destination, await exportProfile(tree, format, basename(input.file.name)));
     return 'saved';
   }
 
   inspector(id: string): Inspector {
     const [owner, moduleId] = id.split(':').map(Number);
-    const module =
-      owner === this.current?.id ? this.current.capture.modules.all.at(moduleId) : null;
+    const session = this.current?.session;
+    const module = owner === session?.id ? session.modules.at(moduleId) : null;
     const binary = module?.binary ?? this.files.get(id)?.binary;
     if (binary === undefined)
       throw new UserError('That binary is no longer open.', 'Open it again.');
@@ -179,6 +230,8 @@ export class Workbench {
     const status = this.current?.status();
     this.current?.close();
     this.current = null;
+    for (const { binary } of this.files.values()) binary.close();
+    if (this.dropFolder) rmSync(this.dropFolder, { recursive: true, force: true });
     return status?.isUnsaved ? status.path : undefined;
   }
 }

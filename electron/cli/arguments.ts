@@ -1,6 +1,7 @@
 /** Parsers and options that several commands share. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseAddress, type ElfAddress } from '../engine/binary/addresses.ts';
+import type { LabelFilter } from '../engine/profile/stack-profile.ts';
 import { errorText } from '../engine/support/errors.ts';
 import { UNWINDERS } from '../engine/unwind/unwinders.ts';
 
@@ -9,6 +10,7 @@ export const ExitStatus = { failed: 1, usage: 2, faultsFound: 3 } as const;
 export interface LookupFlags {
   sysroot?: string;
   debugDir?: string[];
+  debuginfod?: string[];
 }
 
 export interface JsonFlag {
@@ -43,7 +45,7 @@ export function addresses(text: string, others: ElfAddress[] = []): ElfAddress[]
   return others;
 }
 
-export function unwinderOption(): Option {
+function unwinderOption(): Option {
   return new Option('--unwinder <name>', 'how to find callers').choices(UNWINDERS).default('auto');
 }
 
@@ -53,6 +55,53 @@ export function withLookupOptions(command: Command): Command {
     .option(
       '--debug-dir <dir>',
       'search this folder for binaries and debug files by build id (repeatable)',
-      (folder, others: string[] = []) => [...others, folder],
+      collect,
+    )
+    .option(
+      '--debuginfod <url>',
+      'ask this server, and not those in DEBUGINFOD_URLS (repeatable)',
+      collect,
     );
+}
+
+function collect(text: string, others: string[] = []): string[] {
+  return [...others, text];
+}
+
+function labelPair(text: string, others: LabelFilter = []): LabelFilter {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key) return [...others, [key, value]];
+  throw new InvalidArgumentError('Write it as KEY=VALUE, such as thread=worker.');
+}
+
+function megabytes(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('Give a number of megabytes above 0.');
+}
+
+/** For the commands that take a capture, a profile or a URL. */
+export function withInputOptions(command: Command): Command {
+  return command
+    .argument('<input>', 'a capture, perf.data, a core, a profile, a URL, or - for standard input')
+    .addOption(unwinderOption())
+    .addOption(
+      new Option(
+        '--symbolize <where>',
+        "name addresses from files, from the URL's server, or not at all",
+      ).choices(['local', 'remote', 'none']),
+    )
+    .option('--binary <file>', "the program, for a profile's addresses that are in no mapping")
+    .option(
+      '--timeout <seconds>',
+      "for a server, beyond the profile's own time (default: 30)",
+      seconds,
+    )
+    .option('--max-size <megabytes>', 'the most to take from a server (default: 256)', megabytes);
+}
+
+/** For the commands that add up samples. */
+export function withViewOptions(command: Command): Command {
+  return withInputOptions(command)
+    .option('--sample-type <name>', 'what to add up, such as alloc_space')
+    .option('--label <key=value>', 'only samples with this label (repeatable)', labelPair);
 }

@@ -4,13 +4,26 @@ import { ElfFile } from '../engine/binary/elf-file.ts';
 import { attempt, UserError } from '../engine/support/errors.ts';
 import { FileSearch } from '../engine/symbols/file-search.ts';
 import type { LookupFlags } from './arguments.ts';
+import { warn } from './output.ts';
+import { showingProgress } from './progress.ts';
 
-export function fileSearch({ sysroot, debugDir }: LookupFlags): FileSearch {
-  return new FileSearch({ sysroot, debugDirs: debugDir });
+export function fileSearch({ sysroot, debugDir, debuginfod }: LookupFlags): FileSearch {
+  return new FileSearch({ sysroot, debugDirs: debugDir, servers: debuginfod });
 }
 
 export function openBinary(path: string, flags: LookupFlags): Binary {
   return new Binary(ElfFile.open(path), fileSearch(flags));
+}
+
+/** The same, with its debug files fetched if a debuginfod server has been named. */
+export async function openBinaryForNames(path: string, flags: LookupFlags): Promise<Binary> {
+  const binary = openBinary(path, flags);
+  if (!flags.debuginfod && !process.env.DEBUGINFOD_URLS) return binary;
+  const { Debuginfod } = await import('../api/remote/debuginfod.ts');
+  const debuginfod = new Debuginfod(binary.search, showingProgress);
+  const complete = await debuginfod.complete(binary);
+  warn(debuginfod.warnings);
+  return complete;
 }
 
 export function refuseToOverwrite(input: string, output: string | undefined): void {

@@ -53,6 +53,12 @@ export class Output {
     else this.length += this.bytes.write(text, this.length);
   }
 
+  piece(piece: string | Uint8Array): void {
+    if (typeof piece === 'string') return this.text(piece);
+    this.flush();
+    this.write(piece);
+  }
+
   line(text = ''): void {
     this.text(`${text}\n`);
   }

@@ -7,15 +7,17 @@ import {
   HIGHEST_FREQUENCY,
 } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import {
   address,
   addresses,
   processId,
   seconds,
-  unwinderOption,
   wholeNumber,
+  withInputOptions,
   withLookupOptions,
+  withViewOptions,
 } from './arguments.ts';
 
 type Action = Parameters<Command['action']>[0];
@@ -46,7 +48,7 @@ export function createProgram(): Command {
     );
   const opening = (command: Command): Command =>
     withLookupOptions(command)
-      .argument('[files...]', 'a capture and binaries to open')
+      .argument('[files...]', 'a capture, a profile or a URL, and binaries')
       .option('--pid <pid>', 'attach to this process at once', processId);
 
   opening(program).action(loading(() => import('./commands/launch.ts')));
@@ -81,19 +83,21 @@ export function createProgram(): Command {
     .option('--terminate', 'send SIGTERM to a launched command that outlives the recording')
     .action(loading(() => import('./commands/record.ts')));
 
-  inspecting('report', 'unwind a capture and print its profile')
-    .argument('<input>', 'a capture')
-    .addOption(new Option('--format <name>', 'the form').choices(['top', 'folded']).default('top'))
+  withViewOptions(inspecting('report', 'print or export the profile of a capture or of any import'))
+    .addOption(
+      new Option('--format <name>', 'the form').choices(['top', ...EXPORT_FORMATS]).default('top'),
+    )
     .option('-o, --output <file>', 'write here, and not to standard output')
-    .addOption(unwinderOption())
     .option('--no-inline', 'show only frames that are on the stack')
     .action(loading(() => import('./commands/report.ts')));
 
-  inspecting('explain', "print every frame's decision for one sample, and why the walk stopped")
-    .argument('<input>', 'a capture')
+  withInputOptions(inspecting('explain', 'print how each frame of one sample was found and named'))
     .requiredOption('--sample <number>', 'counted from 0', wholeNumber(0, Number.MAX_SAFE_INTEGER))
-    .addOption(unwinderOption())
     .action(loading(() => import('./commands/explain.ts')));
+
+  withViewOptions(
+    inspecting('modules', "say where each module's names were sought, and what their lack costs"),
+  ).action(loading(() => import('./commands/modules.ts')));
 
   inspecting('sections', "list a binary's sections, segments, and unwind and debug data")
     .argument('<binary>', 'an ELF file')

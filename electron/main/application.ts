@@ -1,4 +1,5 @@
 /** The main process's wiring. It is handed Electron's objects, so that tests can stand in for them. */
+import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import type * as Electron from 'electron';
 import { CALL_CHANNEL, CHOOSE_PATH_CHANNEL } from '../api/channels.ts';
@@ -24,6 +25,7 @@ interface Launch {
   pid?: number;
   sysroot?: string;
   debugDirs: string[];
+  servers: string[];
 }
 
 /** Not strict, because Chromium's own switches arrive here too. */
@@ -35,6 +37,7 @@ function parseLaunch(args: string[], isPackaged: boolean): Launch {
       pid: { type: 'string' },
       sysroot: { type: 'string' },
       'debug-dir': { type: 'string', multiple: true },
+      debuginfod: { type: 'string', multiple: true },
     },
   });
   return {
@@ -43,6 +46,7 @@ function parseLaunch(args: string[], isPackaged: boolean): Launch {
     pid: values.pid === undefined ? undefined : Number(values.pid),
     sysroot: values.sysroot?.toString(),
     debugDirs: (values['debug-dir'] ?? []).map(String),
+    servers: (values.debuginfod ?? []).map(String),
   };
 }
 
@@ -50,12 +54,16 @@ function requireOurPage(event: Electron.IpcMainInvokeEvent): void {
   if (!event.senderFrame?.url.startsWith(PAGE_URL)) throw new Error('The sender is not our page.');
 }
 
-async function choosePath(dialog: Electron.Dialog, purpose: unknown): Promise<string | null> {
+async function choosePath(
+  dialog: Electron.Dialog,
+  purpose: unknown,
+  suggestion: unknown,
+): Promise<string | null> {
   if (purpose === 'open') {
     return (await dialog.showOpenDialog({ properties: ['openFile'] })).filePaths.at(0) ?? null;
   }
   const { canceled, filePath } = await dialog.showSaveDialog({
-    defaultPath: 'capture.unspool',
+    defaultPath: typeof suggestion === 'string' ? basename(suggestion) : 'capture.unspool',
     properties: ['showOverwriteConfirmation'],
   });
   return canceled ? null : filePath;
@@ -84,9 +92,9 @@ export async function startApplication(electron: ElectronParts, args: string[]):
     requireOurPage(event);
     return engine.call(method, request);
   });
-  ipcMain.handle(CHOOSE_PATH_CHANNEL, (event, purpose: unknown) => {
+  ipcMain.handle(CHOOSE_PATH_CHANNEL, (event, purpose: unknown, suggestion: unknown) => {
     requireOurPage(event);
-    return choosePath(dialog, purpose);
+    return choosePath(dialog, purpose, suggestion);
   });
   app.on('window-all-closed', () => app.quit());
   app.once('will-quit', (event) => {

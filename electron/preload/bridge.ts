@@ -9,7 +9,8 @@ export function createBridge(
 ): DesktopBridge {
   return {
     call: (method, request) => ipc.invoke(CALL_CHANNEL, method, request) as Promise<Reply>,
-    choosePath: (purpose) => ipc.invoke(CHOOSE_PATH_CHANNEL, purpose) as Promise<string | null>,
+    choosePath: (purpose, suggestion) =>
+      ipc.invoke(CHOOSE_PATH_CHANNEL, purpose, suggestion) as Promise<string | null>,
     pathOf: (file) => files.getPathForFile(file),
   };
 }

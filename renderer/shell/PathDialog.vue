@@ -1,15 +1,28 @@
 <script setup lang="ts">
-/** Stands in for a file dialog in a browser, whose own would show another machine's files. */
+/** Asks for a URL; and in a browser, whose own dialog would show another machine's files, for a path. */
 import { ref, useTemplateRef } from 'vue';
 
+const ON_THE_HOST = 'A path on the machine where Unspool runs.';
+const PURPOSES = {
+  open: ['Open a capture, a profile or a binary', 'Open', ON_THE_HOST],
+  save: ['Save as', 'Save', ON_THE_HOST],
+  fetch: [
+    'Fetch a profile from',
+    'Fetch',
+    'Such as http://localhost:6060/debug/pprof/profile?seconds=10. https+insecure:// skips the check of the certificate.',
+  ],
+};
+
+type Purpose = keyof typeof PURPOSES;
+
 const element = useTemplateRef<HTMLDialogElement>('element');
-const purpose = ref<'open' | 'save'>('open');
+const purpose = ref<Purpose>('open');
 const path = ref('');
 let settle: (path: string | null) => void = () => undefined;
 
-function ask(wanted: 'open' | 'save'): Promise<string | null> {
+function ask(wanted: Purpose, suggestion = ''): Promise<string | null> {
   purpose.value = wanted;
-  path.value = wanted === 'save' ? 'capture.unspool' : '';
+  path.value = suggestion;
   element.value?.showModal();
   return new Promise((resolve) => (settle = resolve));
 }
@@ -26,13 +39,13 @@ defineExpose({ ask });
   <dialog ref="element" @cancel="finish(null)">
     <form @submit.prevent="finish(path.trim())">
       <label>
-        {{ purpose === 'open' ? 'Open a capture or a binary' : 'Save the capture as' }}
+        {{ PURPOSES[purpose][0] }}
         <input v-model="path" class="mono" required spellcheck="false" />
       </label>
-      <p class="muted">A path on the machine where Unspool runs.</p>
+      <p class="muted">{{ PURPOSES[purpose][2] }}</p>
       <div>
         <button type="button" @click="finish(null)">Cancel</button>
-        <button class="primary">{{ purpose === 'open' ? 'Open' : 'Save' }}</button>
+        <button class="primary">{{ PURPOSES[purpose][1] }}</button>
       </div>
     </form>
   </dialog>

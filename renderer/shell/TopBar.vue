@@ -1,7 +1,8 @@
 <script setup lang="ts">
 import { computed, useTemplateRef } from 'vue';
+import type { Request } from '../../electron/api/contract.ts';
 import { call, desktop } from '../engine/client.ts';
-import { grouped, percent } from '../format.ts';
+import { amount, grouped, percent } from '../format.ts';
 import { useSelection } from '../stores/selection.ts';
 import { useWorkbench } from '../stores/workbench.ts';
 import type { LayoutName } from './layout.ts';
@@ -12,32 +13,60 @@ const LAYOUTS: [LayoutName, string][] = [
   ['inspect', 'Inspect a binary'],
 ];
 
+const EXPORTS: [format: Request<'exportProfile'>['format'], title: string, file: string][] = [
+  ['pprof', 'pprof', 'profile.pb.gz'],
+  ['folded', 'Folded stacks', 'profile.folded'],
+  ['speedscope', 'speedscope', 'profile.speedscope.json'],
+  ['svg', 'Flame graph (SVG)', 'profile.svg'],
+];
+
 defineProps<{ layout: LayoutName }>();
 const emit = defineEmits<{ layout: [name: LayoutName] }>();
 const workbench = useWorkbench();
 const selection = useSelection();
 const dialog = useTemplateRef('dialog');
+const isSettled = computed(() => workbench.capture?.isRecording === false);
 const health = computed(() => selection.summary?.health);
 
-async function choosePath(purpose: 'open' | 'save'): Promise<string | null> {
-  return (await (desktop?.choosePath(purpose) ?? dialog.value?.ask(purpose))) ?? null;
-}
-
 async function open(): Promise<void> {
-  const path = await choosePath('open');
-  if (path !== null) await workbench.perform(() => call('openFile', { path }));
+  const path = await (desktop?.choosePath('open') ?? dialog.value?.ask('open'));
+  if (path) await workbench.perform(() => call('openFile', { path }));
 }
 
-async function save(): Promise<void> {
-  const path = await choosePath('save');
-  if (path === null) return;
+async function fetchProfile(): Promise<void> {
+  const path = await dialog.value?.ask('fetch');
+  if (path) await workbench.perform(() => call('openFile', { path }));
+}
+
+async function write(
+  suggestion: string,
+  save: (target: { path: string; replace: boolean }) => Promise<'saved' | 'exists'>,
+): Promise<void> {
+  const path = await (desktop?.choosePath('save', suggestion) ??
+    dialog.value?.ask('save', suggestion));
+  if (!path) return;
   await workbench.perform(async () => {
     // The desktop's own dialog has already asked about replacing.
-    const outcome = await call('saveCapture', { path, replace: desktop !== undefined });
+    const outcome = await save({ path, replace: desktop !== undefined });
     if (outcome === 'exists' && confirm(`${path} exists. Replace it?`)) {
-      await call('saveCapture', { path, replace: true });
+      await save({ path, replace: true });
     }
   });
+}
+
+function save(): Promise<void> {
+  return write('capture.unspool', (target) => call('saveCapture', target));
+}
+
+async function exportAs(event: Event): Promise<void> {
+  const menu = event.target as HTMLSelectElement;
+  const choice = EXPORTS.find(([format]) => format === menu.value);
+  const { view } = selection;
+  menu.value = '';
+  if (choice === undefined || view === null) return;
+  await write(choice[2], (target) =>
+    call('exportProfile', { ...view, ...target, format: choice[0] }),
+  );
 }
 </script>
 
@@ -45,10 +74,21 @@ async function save(): Promise<void> {
   <header class="bar">
     <strong>Unspool</strong>
     <button @click="open">Open…</button>
-    <button :disabled="!workbench.capture || workbench.capture.isRecording" @click="save">
-      Save as…
-    </button>
-    <div v-if="workbench.capture" class="capture grow" role="status">
+    <button @click="fetchProfile">Fetch…</button>
+    <button :disabled="!isSettled || selection.isImported" @click="save">Save as…</button>
+    <select :disabled="!isSettled" aria-label="Export" value="" @change="exportAs">
+      <option value="" hidden>Export…</option>
+      <option v-for="[format, title] in EXPORTS" :key="format" :value="format">{{ title }}</option>
+    </select>
+    <div v-if="workbench.capture?.importedAs" class="capture grow" role="status">
+      <span class="clip">{{ workbench.capture.path }}</span>
+      <span class="muted clip">{{ workbench.capture.importedAs }}</span>
+      <span v-if="selection.summary" class="tag" data-test="total">
+        {{ selection.shownType?.name }}:
+        {{ amount(selection.summary.total, selection.shownType?.unit) }}
+      </span>
+    </div>
+    <div v-else-if="workbench.capture" class="capture grow" role="status">
       <template v-if="workbench.capture.isRecording">
         <span class="tag bad">● Recording</span>
         <button class="primary" @click="workbench.stop">Stop</button>
@@ -81,7 +121,7 @@ async function save(): Promise<void> {
     <button
       v-for="[name, title] in LAYOUTS"
       :key="name"
-      :aria-pressed="name === layout"
+      :aria-pressed="(name === 'inspect') === (layout === 'inspect')"
       title="Arranges the panes afresh"
       @click="emit('layout', name)"
     >

@@ -22,9 +22,15 @@ const layout = ref<LayoutName>('profile');
 const isDropping = useFileDrop((file) => workbench.perform(() => openDropped(file)));
 let dock: DockviewApi | undefined;
 
+/** An imported profile has a layout of its own. */
+function suited(name: LayoutName): LayoutName {
+  if (name === 'inspect') return name;
+  return workbench.capture?.importedAs ? 'imported' : 'profile';
+}
+
 function show(name: LayoutName): void {
-  layout.value = name;
-  if (dock) arrange(dock, name);
+  layout.value = suited(name);
+  if (dock) arrange(dock, layout.value);
 }
 
 function onReady({ api }: DockviewReadyEvent): void {
@@ -34,9 +40,9 @@ function onReady({ api }: DockviewReadyEvent): void {
 
 // What has just been opened decides the layout, and a capture wins over a binary.
 watch(
-  [() => workbench.capture?.id, () => workbench.status.files.length],
+  [() => workbench.capture?.inputId, () => workbench.status.files.length],
   ([capture], [previous]) => {
-    const wanted = capture === previous ? 'inspect' : 'profile';
+    const wanted = suited(capture === previous ? 'inspect' : 'profile');
     if (wanted !== layout.value) show(wanted);
   },
 );
@@ -56,7 +62,7 @@ watch(
         @ready="onReady"
       />
     </main>
-    <div v-if="isDropping" class="drop">Drop a binary or a capture to open it</div>
+    <div v-if="isDropping" class="drop">Drop a capture, a profile, a binary or a debug file</div>
   </div>
 </template>
 

@@ -11,11 +11,13 @@ import FramePane from '../panes/frame/FramePane.vue';
 import HexPane from '../panes/hex/HexPane.vue';
 import MemoryPane from '../panes/memory/MemoryPane.vue';
 import ModulesPane from '../panes/modules/ModulesPane.vue';
+import NamesPane from '../panes/names/NamesPane.vue';
 import ProcessesPane from '../panes/processes/ProcessesPane.vue';
 import RecordPane from '../panes/record/RecordPane.vue';
 import SamplesPane from '../panes/samples/SamplesPane.vue';
 import SectionsPane from '../panes/sections/SectionsPane.vue';
 import SideBySidePane from '../panes/side-by-side/SideBySidePane.vue';
+import SourcePane from '../panes/source/SourcePane.vue';
 import StacksPane from '../panes/stacks/StacksPane.vue';
 
 const PANES = {
@@ -36,6 +38,8 @@ const PANES = {
   functions: ['Frame pointers', FramePointersPane],
   cost: ['Cost', CostPane],
   compare: ['Side by side', SideBySidePane],
+  source: ['Source', SourcePane],
+  names: ['Names', NamesPane],
 } as const;
 
 type PaneId = keyof typeof PANES;
@@ -68,8 +72,10 @@ const PROFILE_LAYOUT: Layout = {
     ['sections', 'within', 'deltas'],
     ['record', 'within', 'deltas'],
     ['disassembly', 'right', 'deltas'],
+    ['source', 'within', 'disassembly'],
     ['frame', 'within', 'disassembly'],
     ['decision', 'below', 'stacks'],
+    ['names', 'within', 'decision'],
     ['memory', 'below', 'decision'],
   ],
   widths: { processes: 0.15, stacks: 0.32, deltas: 0.24 },
@@ -94,7 +100,21 @@ const INSPECT_LAYOUT: Layout = {
   heights: { modules: 0.14, deltas: 0.46, record: 0.36, frame: 0.26 },
 };
 
-const LAYOUTS = { profile: PROFILE_LAYOUT, inspect: INSPECT_LAYOUT };
+/** For stacks that another tool unwound, which have no samples to inspect. */
+const IMPORTED_LAYOUT: Layout = {
+  panes: [
+    ['flame'],
+    ['processes', 'left', 'flame'],
+    ['modules', 'below', 'processes'],
+    ['source', 'below', 'flame'],
+    ['disassembly', 'within', 'source'],
+    ['names', 'right', 'source'],
+  ],
+  widths: { processes: 0.17, names: 0.33 },
+  heights: { processes: 0.45, flame: 0.5 },
+};
+
+const LAYOUTS = { profile: PROFILE_LAYOUT, imported: IMPORTED_LAYOUT, inspect: INSPECT_LAYOUT };
 
 export type LayoutName = keyof typeof LAYOUTS;
 

@@ -18,6 +18,9 @@ type SampleQuery = Request<'listSamples'>;
 export const useSelection = defineStore('selection', () => {
   const workbench = useWorkbench();
   const unwinder = ref<UnwinderName>('auto');
+  /** The profile's default, if undefined. */
+  const sampleType = ref<string>();
+  const inline = ref(true);
   const tables = ref<SampleQuery['tables']>('auto');
   const pointers = ref<SampleQuery['pointers']>('fp');
   const filter = ref<SampleQuery['filter']>('all');
@@ -26,6 +29,9 @@ export const useSelection = defineStore('selection', () => {
   const sample = ref<number | null>(null);
   const side = ref<Side>('tables');
   const depth = ref(0);
+  const moduleId = ref<number | null>(null);
+  /** Which of the frame's functions, counted from the innermost that is inlined there. */
+  const inlineDepth = ref(0);
   const binary = shallowRef<BinaryHandle | null>(null);
   const address = ref<Hex | null>(null);
   /** One table of the binary; if undefined, the unwinder's choice among them. */
@@ -33,21 +39,43 @@ export const useSelection = defineStore('selection', () => {
   /** Bytes of the file that were picked for the hex view, in place of the code at the address. */
   const bytes = shallowRef<{ offset: number; size: number } | null>(null);
 
-  const walks = computed(() => ({
-    unwinder: unwinder.value,
-    tables: tables.value,
-    pointers: pointers.value,
-  }));
+  const boxName = ref<string>();
+
+  const isImported = computed(() => Boolean(workbench.capture?.importedAs));
+  const view = computed(
+    () =>
+      workbench.capture && {
+        unwinder: unwinder.value,
+        sampleType: sampleType.value,
+        inline: inline.value,
+      },
+  );
+  const shownType = computed(() => {
+    const name = sampleType.value ?? workbench.capture?.defaultSampleType;
+    return workbench.capture?.sampleTypes.find((type) => type.name === name);
+  });
+  const walks = computed(() =>
+    view.value && !isImported.value
+      ? { ...view.value, tables: tables.value, pointers: pointers.value }
+      : null,
+  );
   const sampleQuery = computed(
-    () => workbench.capture && { ...walks.value, node: node.value, filter: filter.value },
+    () => walks.value && { ...walks.value, node: node.value, filter: filter.value },
   );
   const { data: summary } = useQuery(
     'profileSummary',
-    () => workbench.capture && { unwinder: unwinder.value },
+    () => view.value,
     () => workbench.revision,
   );
-  const { data: inspection, error: inspectionError } = useQuery('inspectSample', () =>
-    sample.value === null ? null : { ...walks.value, index: sample.value },
+  const { data: inspection, error: inspectionError } = useQuery(
+    'inspectSample',
+    () => (sample.value === null ? null : walks.value && { ...walks.value, index: sample.value }),
+    () => workbench.capture?.id,
+  );
+  const { data: nodeInspection } = useQuery('inspectNode', () =>
+    isImported.value && node.value !== null
+      ? view.value && { ...view.value, node: node.value }
+      : null,
   );
   const { data: overview, error: overviewError } = useQuery(
     'describeBinary',
@@ -60,6 +88,7 @@ export const useSelection = defineStore('selection', () => {
   const { data: row, error: rowError } = useQuery('describeRow', () => place.value);
   const walk = computed(() => inspection.value?.[side.value] ?? null);
   const frame = computed(() => walk.value?.frames.at(depth.value) ?? null);
+  const names = computed(() => frame.value?.symbolization ?? nodeInspection.value?.names ?? null);
   /** The side that the flame graph is drawn from. */
   const graphSide = computed<Side>(() => (unwinder.value.endsWith('fp') ? 'pointers' : 'tables'));
 
@@ -87,8 +116,8 @@ export const useSelection = defineStore('selection', () => {
   }
 
   /** A box stands for many samples. The first is shown, at the box's frame. */
-  async function pickNode(chosen: number | null): Promise<void> {
-    node.value = chosen;
+  async function pickNode(chosen: number | null, name?: string): Promise<void> {
+    [node.value, boxName.value] = [chosen, name];
     const query = sampleQuery.value;
     if (chosen === null || query === null) return;
     const page = await workbench.perform(() =>
@@ -99,8 +128,20 @@ export const useSelection = defineStore('selection', () => {
   }
 
   watch(frame, followFrame);
+  watch(nodeInspection, (found) => found && pickAddress(found.binary, found.names.elfAddress));
+  // A box may be that of an inlined function, and then that is the one whose source is wanted.
+  watch([names, boxName], ([now, wanted]) => {
+    moduleId.value = now?.moduleId ?? moduleId.value;
+    inlineDepth.value = Math.max(0, now?.frames.findIndex((each) => each.function === wanted) ?? 0);
+  });
+  watch(inline, () => (node.value = zoom.value = null), { flush: 'sync' });
+  watch(
+    () => workbench.capture?.inputId,
+    () => ([sample.value, sampleType.value, moduleId.value] = [null, undefined, null]),
+    { flush: 'sync' },
+  );
   watch([binary, address], () => (bytes.value = null), { flush: 'sync' });
-  // Node numbers belong to one unwinder's tree, and sample numbers to one capture.
+  // Node numbers belong to one tree.
   watch(
     unwinder,
     (name) => {
@@ -113,7 +154,7 @@ export const useSelection = defineStore('selection', () => {
   watch(
     () => workbench.capture?.id,
     () => {
-      node.value = zoom.value = sample.value = null;
+      node.value = zoom.value = null;
       if (!workbench.status.files.some(({ id }) => id === binary.value?.id))
         pickAddress(null, null);
     },
@@ -126,6 +167,14 @@ export const useSelection = defineStore('selection', () => {
 
   return {
     unwinder,
+    sampleType,
+    inline,
+    moduleId,
+    inlineDepth,
+    isImported,
+    view,
+    shownType,
+    names,
     tables,
     pointers,
     filter,

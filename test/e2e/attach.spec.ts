@@ -74,7 +74,7 @@ test('attach to CPython, watch it grow, and follow one frame to its evidence', a
   await page.getByRole('button', { name: 'Stop' }).click();
   await page.getByRole('button', { name: 'Save as…' }).click();
   const saved = scratchPath('python.unspool');
-  await page.getByLabel('Save the capture as').fill(saved);
+  await page.getByLabel('Save as').fill(saved);
   await page.keyboard.press('Enter');
   await expect(page.locator(`[title="${saved}"]`)).toBeVisible();
   const total = (await folded(saved)).count();

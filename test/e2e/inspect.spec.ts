@@ -7,30 +7,23 @@ import { readelfRows } from '../support/readelf.ts';
 import { parseRow } from '../support/rows.ts';
 import { assemble, compile, extentOf, NO_FP, WITH_FP } from '../support/subjects.ts';
 import { buildGo } from '../support/toolchains.ts';
-import { needChromium, openPath, pane, rows, selectedRow, test } from './workbench.ts';
+import {
+  drop,
+  openTab,
+  needChromium,
+  openPath,
+  pane,
+  rows,
+  selectedRow,
+  test,
+} from './workbench.ts';
 
 needChromium();
-
-async function drop(page, name, bytes) {
-  const dataTransfer = await page.evaluateHandle(
-    ([name, base64]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name));
-      return transfer;
-    },
-    [name, Buffer.from(bytes).toString('base64')],
-  );
-  await page.locator('main').dispatchEvent('dragover', { dataTransfer });
-  await expect(page.getByText('Drop a binary or a capture')).toBeVisible();
-  await page.locator('main').dispatchEvent('drop', { dataTransfer });
-}
 
 async function goTo(page, query) {
   await page.getByLabel('Go to address or function').fill(query);
   await page.keyboard.press('Enter');
 }
-
-const openTab = (page, name) => page.getByRole('tab', { name, exact: true }).click();
 
 test('a dropped binary shows how it unwinds, where it does not, and what that costs', async ({
   page,
@@ -40,7 +33,9 @@ test('a dropped binary shows how it unwinds, where it does not, and what that co
   await using server = await serve();
   await page.goto(server.url);
   await drop(page, 'notes.txt', 'hello');
-  await expect(page.getByRole('alert').first()).toContainText('notes.txt is a text file');
+  await expect(page.getByRole('alert').first()).toContainText(
+    'notes.txt is not a capture or a profile: it is a text file',
+  );
   await drop(page, basename(program), bytes);
   const expected = readelfRows(program).map(parseRow);
   await expect(page.locator('[data-test=row-count]')).toHaveText(`${expected.length} rows`);

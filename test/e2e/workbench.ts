@@ -67,6 +67,22 @@ export function frameCell(page, side, name) {
 
 export async function openPath(page, path) {
   await page.getByRole('button', { name: 'Open…' }).click();
-  await page.getByLabel('Open a capture or a binary').fill(path);
+  await page.getByLabel('Open a capture, a profile or a binary').fill(path);
   await page.keyboard.press('Enter');
 }
+
+export async function drop(page, name, bytes) {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, base64]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name));
+      return transfer;
+    },
+    [name, Buffer.from(bytes).toString('base64')],
+  );
+  await page.locator('main').dispatchEvent('dragover', { dataTransfer });
+  await expect(page.getByText('Drop a capture, a profile')).toBeVisible();
+  await page.locator('main').dispatchEvent('drop', { dataTransfer });
+}
+
+export const openTab = (page, name) => page.getByRole('tab', { name, exact: true }).click();

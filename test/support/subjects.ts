@@ -31,13 +31,14 @@ export function assemble(text, flags = '', compiler = 'gcc') {
 export async function start(program, args = [], options = {}) {
   const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'], ...options });
   const exited = once(child, 'exit');
-  await Promise.race([
+  const [greeting] = await Promise.race([
     once(child.stdout, 'data'),
     exited.then(([status]) => Promise.reject(new Error(`${program} exited with ${status}`))),
   ]);
   return {
     child,
     pid: child.pid,
+    greeting: String(greeting).trim(),
     exited,
     async [Symbol.asyncDispose]() {
       child.kill('SIGKILL');

@@ -23,11 +23,18 @@ export function goEnvironment(extra = {}) {
   return { ...process.env, ...fixed, GOCACHE: join(TOOLCHAINS, 'go-cache'), ...extra };
 }
 
-export function buildGo(context, release, { flags = [], link = '', env = {} } = {}) {
+export function buildGo(
+  context,
+  release,
+  { flags = [], link = '', env = {}, subject = 'go' } = {},
+) {
   const go = findGo(release);
   if (!go) context.skip(`needs the ${release} Go`);
   const output = scratchPath('gosubject');
-  const options = { cwd: subjectPath('go'), env: goEnvironment({ GOFLAGS: '-mod=mod', ...env }) };
+  const options = {
+    cwd: subjectPath(subject),
+    env: goEnvironment({ GOFLAGS: '-mod=mod', ...env }),
+  };
   const hasStamping = !/go1\.1[67]\b/.test(tool(go, ['version']));
   const args = ['build', ...(hasStamping ? ['-buildvcs=false'] : []), ...flags, `-ldflags=${link}`];
   tool(go, [...args, '-o', output, '.'], options);
@@ -42,4 +49,11 @@ export function sframeBinutils(context, version) {
   }
   const isVersion1 = / 2\.40\b/.test(tool('as', ['--version']));
   return isVersion1 ? join(findTool('as'), '..') : context.skip('needs binutils 2.40');
+}
+
+/** Runs a current Go's pprof, which is left to its own names unless the flags say otherwise. */
+export function goPprof(context, ...args) {
+  const pprof = installed('go-current', 'bin/pprof');
+  if (!pprof || !existsSync(pprof)) context.skip("needs the current Go's pprof");
+  return tool(pprof, ['-symbolize=none', ...args], { env: goEnvironment() });
 }

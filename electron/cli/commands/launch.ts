@@ -12,12 +12,13 @@ const STARTUP_MS = 10_000;
 
 function windowArguments(
   files: string[],
-  { pid, sysroot, debugDir = [] }: WorkbenchFlags,
+  { pid, sysroot, debugDir = [], debuginfod = [] }: WorkbenchFlags,
 ): string[] {
   return [
     ...(pid === undefined ? [] : [`--pid=${pid}`]),
     ...(sysroot === undefined ? [] : [`--sysroot=${sysroot}`]),
     ...debugDir.map((folder) => `--debug-dir=${folder}`),
+    ...debuginfod.map((url) => `--debuginfod=${url}`),
     '--',
     ...files,
   ];

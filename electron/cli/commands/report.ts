@@ -1,22 +1,31 @@
-import { openCapture } from '../../engine/capture/open-capture.ts';
-import { CallTree } from '../../engine/profile/call-tree.ts';
-import { foldStacks } from '../../engine/profile/folded.ts';
+import { basename } from 'node:path';
+import type { CallTree } from '../../engine/profile/call-tree.ts';
+import { foldStacks } from '../../engine/profile/export/folded.ts';
+import {
+  exportProfile,
+  unnamedFor,
+  type ExportFormat,
+} from '../../engine/profile/export/formats.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
+import { ImportedProfile } from '../../engine/profile/import/imported-profile.ts';
+import { moduleCosts } from '../../engine/profile/module-costs.ts';
 import { Profile } from '../../engine/profile/profile.ts';
-import { functionCosts, type FunctionCost } from '../../engine/profile/top.ts';
+import { functionCosts } from '../../engine/profile/top.ts';
+import { UserError } from '../../engine/support/errors.ts';
 import { counted, grouped, percent } from '../../engine/support/text.ts';
-import { Sites } from '../../engine/unwind/sites.ts';
-import type { UnwinderName } from '../../engine/unwind/unwinders.ts';
-import type { JsonFlag, LookupFlags } from '../arguments.ts';
-import { fileSearch, refuseToOverwrite } from '../inputs.ts';
+import type { JsonFlag } from '../arguments.ts';
+import { refuseToOverwrite } from '../inputs.ts';
+import { loadTree, type ViewFlags } from '../load-profile.ts';
 import { warn, withOutput, type Output } from '../output.ts';
-import { withProgress } from '../progress.ts';
 
-interface Flags extends LookupFlags, JsonFlag {
-  format: 'top' | 'folded';
+interface Flags extends ViewFlags, JsonFlag {
+  format: 'top' | ExportFormat;
   output?: string;
-  unwinder: UnwinderName;
+  inline: boolean;
 }
+
+/** A module that is missing a few names is not worth a warning. */
+const NOTABLE_SHARE = 0.05;
 
 function doubts({ samples, guessed, stops }: Health): string[] {
   const share = (count: number): string =>
@@ -31,17 +40,49 @@ function doubts({ samples, guessed, stops }: Health): string[] {
   return guessed > 0 ? [...lines, guesses] : lines;
 }
 
-function printTop(output: Output, costs: FunctionCost[], health: Health, unwinder: string): void {
-  const { samples, complete, lost } = health;
-  const completeness = `${percent(complete, samples)} reach a root with the ${unwinder} unwinder`;
-  output.line(`${counted(samples, 'sample')}, ${grouped(lost)} lost; ${completeness}`);
+function unnamedCosts(tree: CallTree): string[] {
+  const { sum } = tree.weights();
+  return moduleCosts(tree)
+    .filter(({ kind, unnamed }) => kind === 'file' && unnamed.self > NOTABLE_SHARE * Math.abs(sum))
+    .map(
+      ({ name, unnamed }) =>
+        `${percent(unnamed.self, sum)} of the profile is in code of ${name} that has no name. \`unspool modules\` says where names were sought.`,
+    );
+}
+
+function summary(tree: CallTree): object {
+  const { profile, view } = tree;
+  const origin =
+    profile instanceof Profile
+      ? { unwinder: profile.unwinder, ...healthOf(profile) }
+      : { samples: profile.sampleCount };
+  const { sampleTypes } = profile;
+  return { ...origin, sampleTypes, sampleType: sampleTypes[view.type], total: tree.weights().sum };
+}
+
+function printTop(output: Output, tree: CallTree): void {
+  const { profile, view } = tree;
+  const { sum } = tree.weights();
+  if (profile instanceof Profile) {
+    const { samples, complete, lost } = healthOf(profile);
+    const completeness = `${percent(complete, samples)} reach a root with the ${profile.unwinder} unwinder`;
+    output.line(`${counted(samples, 'sample')}, ${grouped(lost)} lost; ${completeness}`);
+  }
+  if (profile instanceof ImportedProfile || sum !== profile.sampleCount) {
+    const { name, unit } = profile.sampleTypes[view.type];
+    const others = profile.sampleTypes.map((type) => type.name).filter((other) => other !== name);
+    const choice = others.length > 0 ? `; --sample-type can also be ${others.join(', ')}` : '';
+    output.table('l', [
+      [`${name}: ${grouped(sum)}${unit === 'count' ? '' : ` ${unit}`} in all${choice}`],
+    ]);
+  }
   output.line();
   output.table('rrrrll', [
     ['self%', 'self', 'total%', 'total', 'module', 'function'],
-    ...costs.map((cost) => [
-      percent(cost.self, samples),
+    ...functionCosts(tree).map((cost) => [
+      percent(cost.self, sum),
       String(cost.self),
-      percent(cost.total, samples),
+      percent(cost.total, sum),
       String(cost.total),
       cost.module,
       cost.function,
@@ -50,25 +91,26 @@ function printTop(output: Output, costs: FunctionCost[], health: Health, unwinde
 }
 
 export async function run(input: string, flags: Flags): Promise<void> {
+  const { format, inline } = flags;
   refuseToOverwrite(input, flags.output);
-  const { unwinder } = flags;
-  const capture = await withProgress('Reading', openCapture(input, fileSearch(flags)));
-  const profile = new Profile(capture, new Sites(), unwinder);
-  await withProgress('Unwinding', profile.catchUp());
-  const health = healthOf(profile);
+  if (format === 'pprof' && flags.output === undefined && process.stdout.isTTY) {
+    throw new UserError('A pprof profile is not text.', 'Name a file for it with -o.');
+  }
+  const unnamed = unnamedFor(format);
+  const { result: tree, name, warnings } = await loadTree(input, flags, { unnamed, inline });
 
-  await withOutput(flags.output, (output) => {
+  await withOutput(flags.output, async (output) => {
     const printJson = (body: object): void =>
-      output.json({ unwinder, ...health, ...body, warnings: capture.warnings() });
-    if (flags.format === 'folded') {
-      const stacks = foldStacks(profile);
-      if (flags.json) printJson({ stacks: [...stacks.values()] });
-      else for (const [line, { samples }] of stacks) output.line(`${line} ${samples}`);
-    } else {
-      const functions = functionCosts(new CallTree(profile, 'by-entry'));
-      if (flags.json) printJson({ functions });
-      else printTop(output, functions, health, unwinder);
-    }
+      output.json({ ...summary(tree), ...body, warnings: warnings() });
+    if (flags.json && format === 'top') printJson({ functions: functionCosts(tree) });
+    else if (flags.json && format === 'folded')
+      printJson({ stacks: [...foldStacks(tree).values()] });
+    else if (format === 'top') printTop(output, tree);
+    else for (const piece of await exportProfile(tree, format, basename(name))) output.piece(piece);
   });
-  warn([...capture.warnings(), ...doubts(health)]);
+  warn([
+    ...warnings(),
+    ...(tree.profile instanceof Profile ? doubts(healthOf(tree.profile)) : []),
+    ...(flags.symbolize === 'none' ? [] : unnamedCosts(tree)),
+  ]);
 }

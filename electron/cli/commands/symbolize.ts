@@ -9,9 +9,9 @@ import {
 } from '../../engine/binary/addresses.ts';
 import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
-import { SourceFrames, type SourceFrame } from '../../engine/symbols/source-frames.ts';
+import type { SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
-import { openBinary } from '../inputs.ts';
+import { openBinaryForNames } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
 const LONGEST_LINE = 4096;
@@ -65,14 +65,14 @@ export async function run(
   given: ElfAddress[],
   flags: LookupFlags & JsonFlag,
 ): Promise<void> {
-  const binary = openBinary(path, flags);
+  const binary = await openBinaryForNames(path, flags);
   binary.elf.requireLinked();
-  const source = new SourceFrames(binary);
   await withOutput(undefined, async (output) => {
     const print = (address: string, moduleOffset: number): void => {
-      const frames = source.at(moduleOffset);
-      if (flags.json) output.json({ address, frames });
-      else printText(output, address, frames);
+      const frames = binary.source.at(moduleOffset);
+      if (!flags.json) return printText(output, address, frames);
+      const aliases = binary.symbols.aliasesAt(moduleOffset);
+      output.json({ address, frames, aliases: aliases.length > 0 ? aliases : undefined });
     };
     const answer = (address: ElfAddress): void => print(hex(address), binary.elf.relative(address));
     if (given.length > 0) return given.forEach(answer);
@@ -97,5 +97,5 @@ export async function run(
       }
     }
   });
-  warn([...binary.warnings, ...source.warnings]);
+  warn(binary.warnings);
 }

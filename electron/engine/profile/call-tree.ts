@@ -1,37 +1,74 @@
 import { Column } from '../support/columns.ts';
-import { Functions, type ProfileFunction, type Unnamed } from './functions.ts';
+import { finish, type Work } from '../support/work.ts';
+import { Functions, type Naming, type ProfileFunction } from './functions.ts';
 import { PrefixTree } from './prefix-tree.ts';
-import { NO_PARENT, type Profile } from './profile.ts';
+import { NO_PARENT, passesFilter, type LabelFilter, type StackProfile } from './stack-profile.ts';
 
-export interface Weights {
-  /** By node: the samples that end there, and those that pass through or end there. */
-  self: Float64Array;
-  total: Float64Array;
+export interface TreeView extends Naming {
+  /** The sample type that is summed; the profile's default if undefined. */
+  type?: number;
+  filter?: LabelFilter;
 }
 
+export interface Weights {
+  /** By node: what ends there, and what passes through or ends there. */
+  self: Float64Array;
+  total: Float64Array;
+  /** By node of the profile's own stacks: what ends there. */
+  byStack: Float64Array;
+  sum: number;
+}
+
+const STACKS_PER_STEP = 64;
+
 /** A profile's stacks merged by function. Node numbers stay the same as the profile grows. */
-export class CallTree {
-  readonly profile: Profile;
+export class CallTree<P extends StackProfile = StackProfile> {
+  readonly profile: P;
+  readonly view: Required<TreeView>;
   readonly functions: Functions;
   readonly nodes = new PrefixTree();
+  /** By node: 1 if the function was inlined there. */
+  readonly inlined = new Column(Uint8Array);
   private readonly nodeOfStack = new Column(Int32Array);
   private counted: { samples: number; weights: Weights } | undefined;
 
-  constructor(profile: Profile, unnamed: Unnamed) {
+  constructor(profile: P, { type = profile.defaultType, filter = [], ...naming }: TreeView) {
     this.profile = profile;
-    this.functions = new Functions(profile.sites, unnamed);
+    this.view = { type, filter, ...naming };
+    this.functions = new Functions(profile, naming);
   }
 
-  private catchUp(): void {
-    const { parents, labels, size } = this.profile.stacks;
-    for (let stack = this.nodeOfStack.length; stack < size; stack++) {
-      const prefix = parents.values[stack];
-      const parent = prefix === NO_PARENT ? NO_PARENT : this.nodeOfStack.values[prefix];
-      this.nodeOfStack.push(this.nodes.child(parent, this.functions.idOf(labels.values[stack])));
+  /** Names the stacks that are new. This is where debug data is read. */
+  *catchUp(): Work<void> {
+    const { stacks } = this.profile;
+    while (this.nodeOfStack.length < stacks.size) {
+      const stack = this.nodeOfStack.length;
+      let node = this.nodeOf(stacks.parents.values[stack]);
+      const ids = this.functions.idsOf(stacks.labels.values[stack]);
+      for (let depth = 0; depth < ids.length; depth++) {
+        node = this.nodes.child(node, ids[depth]);
+        if (node === this.inlined.length) this.inlined.push(depth > 0 ? 1 : 0);
+      }
+      this.nodeOfStack.push(node);
+      if (stack % STACKS_PER_STEP === 0) yield stack / stacks.size;
     }
   }
 
-  /** Valid after `weights`. */
+  /** The innermost node of a stack. Valid after `weights`, as are the next two. */
+  nodeOf(stack: number): number {
+    return stack === NO_PARENT ? NO_PARENT : this.nodeOfStack.values[stack];
+  }
+
+  /** The nodes that a stack's last location gave, outermost first. */
+  nodesOf(stack: number): number[] {
+    const caller = this.nodeOf(this.profile.stacks.parents.values[stack]);
+    const nodes: number[] = [];
+    for (let at = this.nodeOf(stack); at !== caller; at = this.nodes.parents.values[at]) {
+      nodes.unshift(at);
+    }
+    return nodes;
+  }
+
   leafOf(sample: number): number {
     return this.nodeOfStack.values[this.profile.stack.values[sample]];
   }
@@ -40,21 +77,32 @@ export class CallTree {
     return this.functions.all[this.nodes.labels.values[node]];
   }
 
+  includes(sample: number): boolean {
+    const { filter } = this.view;
+    return filter.length === 0 || passesFilter(this.profile.labels(sample), filter);
+  }
+
   weights(): Weights {
-    const samples = this.profile.sampleCount;
+    const { profile } = this;
+    const samples = profile.sampleCount;
     if (this.counted?.samples === samples) return this.counted.weights;
-    this.catchUp();
-    const self = new Float64Array(this.nodes.size);
-    self.set(this.counted?.weights.self ?? []);
+    finish(this.catchUp());
+    const byStack = new Float64Array(profile.stacks.size);
+    byStack.set(this.counted?.weights.byStack ?? []);
     for (let sample = this.counted?.samples ?? 0; sample < samples; sample++) {
-      self[this.leafOf(sample)]++;
+      if (!this.includes(sample)) continue;
+      byStack[profile.stack.values[sample]] += profile.value(sample, this.view.type);
     }
+    const self = new Float64Array(this.nodes.size);
+    byStack.forEach((weight, stack) => (self[this.nodeOf(stack)] += weight));
     const total = self.slice();
     const parents = this.nodes.parents.values;
+    let sum = 0;
     for (let node = total.length - 1; node >= 0; node--) {
-      if (parents[node] !== NO_PARENT) total[parents[node]] += total[node];
+      if (parents[node] === NO_PARENT) sum += total[node];
+      else total[parents[node]] += total[node];
     }
-    this.counted = { samples, weights: { self, total } };
+    this.counted = { samples, weights: { self, total, byStack, sum } };
     return this.counted.weights;
   }
 

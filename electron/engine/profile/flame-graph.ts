@@ -1,11 +1,12 @@
 import type { CallTree } from './call-tree.ts';
 import type { ProfileFunction } from './functions.ts';
-import { NO_PARENT } from './profile.ts';
+import { NO_PARENT } from './stack-profile.ts';
 
 export interface FlameBox extends ProfileFunction {
   node: number;
   parent: number;
   depth: number;
+  inlined: boolean;
   /** In samples from the left edge of what is shown. */
   start: number;
   total: number;
@@ -13,6 +14,7 @@ export interface FlameBox extends ProfileFunction {
   matches: boolean;
 }
 
+/** Where the sample type is not a count, such as bytes, all that is said of samples is of that. */
 export interface FlameGraph {
   samples: number;
   /** The samples that the full width stands for. */
@@ -34,9 +36,8 @@ const MOST_BOXES = 20_000;
 
 /** Only the boxes that would be a pixel wide. Siblings are in alphabetical order, which is stable. */
 export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
-  const { self, total } = tree.weights();
+  const { self, total, sum: samples } = tree.weights();
   const { nodes } = tree;
-  const samples = tree.profile.sampleCount;
   const search = view.search.toLowerCase();
   const matching = tree.functions.all.map(
     ({ name }) => search !== '' && name.toLowerCase().includes(search),
@@ -47,6 +48,7 @@ export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
     node,
     parent: nodes.parents.values[node],
     depth,
+    inlined: tree.inlined.values[node] === 1,
     start,
     total: total[node],
     self: self[node],
@@ -64,6 +66,7 @@ export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
     children.sort((a, b) => (tree.functionAt(a).name < tree.functionAt(b).name ? -1 : 1));
     let start = parent.start;
     for (const child of children) {
+      if (total[child] <= 0) continue;
       if (total[child] * view.pixels >= width && boxes.length < MOST_BOXES) {
         const shown = box(child, parent.depth + 1, start);
         boxes.push(shown);

@@ -1,6 +1,6 @@
 import type { ModuleKind } from '../capture/module.ts';
-import type { Site, Sites } from '../unwind/sites.ts';
-import { INCOMPLETE, INCOMPLETE_NAME } from './profile.ts';
+import type { Location } from '../symbols/location.ts';
+import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK_NAME, type StackProfile } from './stack-profile.ts';
 
 export interface ProfileFunction {
   name: string;
@@ -10,40 +10,59 @@ export interface ProfileFunction {
   moduleRank: number;
 }
 
-/** What becomes of code without a name. */
-export type Unnamed =
-  /** Each address stands alone. */
-  | 'by-address'
-  /** The addresses within one unwind entry join under its start, as they are one function. */
-  | 'by-entry';
+export interface Naming {
+  /**
+   * What becomes of code without a name: each address stands alone, or those within one unwind
+   * entry join under its start, as they are one function.
+   */
+  unnamed: 'by-address' | 'by-entry';
+  /** Inlined functions get frames of their own. */
+  inline: boolean;
+}
 
-/** Numbers the functions that sites fall in. */
+export const UNNAMED_INLINE = '[inlined]';
+const KERNEL_MARK = '_[k]';
+
+/** Numbers the functions that locations fall in. */
 export class Functions {
   readonly all: ProfileFunction[] = [
     { name: INCOMPLETE_NAME, module: '', kind: 'incomplete', moduleRank: 0 },
+    { name: NO_STACK_NAME, module: '', kind: 'incomplete', moduleRank: 0 },
   ];
-  private readonly sites: Sites;
-  private readonly unnamed: Unnamed;
-  private readonly bySite: number[] = [];
+  private readonly profile: StackProfile;
+  private readonly naming: Naming;
+  private readonly byLocation = new Map<number, number[]>();
   private readonly moduleRanks = new Map<string, number>();
   private readonly byKey = new Map<string, number>();
 
-  constructor(sites: Sites, unnamed: Unnamed) {
-    this.sites = sites;
-    this.unnamed = unnamed;
+  constructor(profile: StackProfile, naming: Naming) {
+    this.profile = profile;
+    this.naming = naming;
   }
 
-  idOf(siteId: number): number {
-    if (siteId === INCOMPLETE) return 0;
-    while (this.bySite.length <= siteId) this.bySite.push(-1);
-    if (this.bySite[siteId] < 0) this.bySite[siteId] = this.intern(this.sites.all[siteId]);
-    return this.bySite[siteId];
+  /** The function that holds a location, and then those inlined there, outermost first. */
+  idsOf(locationId: number): number[] {
+    if (locationId < 0) return [locationId === INCOMPLETE ? 0 : 1];
+    let ids = this.byLocation.get(locationId);
+    if (ids === undefined) {
+      const location = this.profile.location(locationId);
+      ids = this.namesOf(location).map((name) => this.intern(location, name));
+      this.byLocation.set(locationId, ids);
+    }
+    return ids;
   }
 
-  private intern(site: Site): number {
-    const { module } = site;
-    const entry = this.unnamed === 'by-entry' && !site.symbol ? site.row?.origin?.entry : undefined;
-    const name = entry ? `${module.name}+${module.hex(entry.start)}` : site.name;
+  private namesOf(location: Location): string[] {
+    const { unnamed, inline } = this.naming;
+    const holder =
+      location.named?.name ?? (unnamed === 'by-entry' ? location.entryLabel : location.label);
+    const inlined = inline ? location.frames().slice(0, -1).reverse() : [];
+    return [holder, ...inlined.map((frame) => frame.function ?? UNNAMED_INLINE)];
+  }
+
+  private intern({ module }: Location, plain: string): number {
+    const isUnmarked = module.kind === 'kernel' && !plain.endsWith(KERNEL_MARK);
+    const name = isUnmarked ? plain + KERNEL_MARK : plain;
     const key = `${module.path}\0${name}`;
     let id = this.byKey.get(key);
     if (id === undefined) {

@@ -1,33 +1,72 @@
+/** For each module: what it costs, where its names were looked for, and what their lack costs. */
 import type { Unavailable } from '../capture/locate-image.ts';
-import type { ModuleKind } from '../capture/module.ts';
-import { INCOMPLETE, type Profile } from './profile.ts';
+import type { Module, ModuleKind } from '../capture/module.ts';
+import { buildIdOf } from '../symbols/wanted-files.ts';
+import type { SearchStep } from '../symbols/file-search.ts';
+import type { CallTree } from './call-tree.ts';
+import { costsBy, type Cost } from './location-costs.ts';
 
-export interface ModuleCost {
+export interface ModuleCost extends Cost {
   moduleId: number;
   name: string;
   path: string;
   kind: ModuleKind;
-  /** Samples whose leaf is in it. */
-  self: number;
+  /** The same costs, for its frames that have no name. */
+  unnamed: Cost;
   unavailable: Unavailable | null;
 }
 
+export interface ModuleReport extends ModuleCost {
+  buildId: string | null;
+  /** The file in use, which is a debug-only one if the binary is unavailable. */
+  file: string | null;
+  debugFile: string | null;
+  /** The same costs, for its frames that have no line. */
+  unplaced: Cost;
+  missing: ('binary' | 'symbol table' | 'DWARF')[];
+  looked: SearchStep[];
+}
+
+const NOTHING: Cost = { self: 0, total: 0 };
+
+function costsByModule(tree: CallTree): Map<Module, ModuleCost> {
+  const all = costsBy(tree, ({ module }) => [module]);
+  const unnamed = costsBy(tree, ({ module, named }) => (named ? [] : [module]));
+  const costs = Array.from(all, ([module, cost]): [Module, ModuleCost] => {
+    const { id: moduleId, name, path, kind, unavailable } = module;
+    const lack = unnamed.get(module) ?? NOTHING;
+    return [module, { moduleId, name, path, kind, ...cost, unnamed: lack, unavailable }];
+  });
+  return new Map(costs.sort(([, a], [, b]) => b.self - a.self || a.moduleId - b.moduleId));
+}
+
 /** The modules that occur in stacks, costliest first. */
-export function moduleCosts(profile: Profile): ModuleCost[] {
-  const { sites, stacks } = profile;
-  const self = new Map(sites.all.map((site) => [site.module, 0]));
-  for (const stack of profile.stack.view()) {
-    const site = stacks.labels.values[stack];
-    if (site === INCOMPLETE) continue;
-    const { module } = sites.all[site];
-    self.set(module, (self.get(module) ?? 0) + 1);
-  }
-  return Array.from(self, ([{ id, name, path, kind, unavailable }, count]) => ({
-    moduleId: id,
-    name,
-    path,
-    kind,
-    self: count,
-    unavailable,
-  })).sort((a, b) => b.self - a.self || a.moduleId - b.moduleId);
+export function moduleCosts(tree: CallTree): ModuleCost[] {
+  return [...costsByModule(tree).values()];
+}
+
+function missingFrom({ kind, binary, names }: Module): ModuleReport['missing'] {
+  if (kind !== 'file') return [];
+  const isGo = binary?.tables.go !== undefined;
+  const missing: ModuleReport['missing'] = binary ? [] : ['binary'];
+  if (!isGo && !names?.symbols.listsEveryFunction) missing.push('symbol table');
+  if (!isGo && !names?.source.dwarfFile) missing.push('DWARF');
+  return missing;
+}
+
+export function moduleReports(tree: CallTree): ModuleReport[] {
+  const unplaced = costsBy(tree, (at) => (at.frames()[0].file === null ? [at.module] : []));
+  return Array.from(costsByModule(tree), ([module, cost]) => {
+    const { names } = module;
+    const missing = missingFrom(module);
+    return {
+      ...cost,
+      buildId: buildIdOf(module),
+      file: names?.elf.name ?? null,
+      debugFile: (names?.debugTrail.length && names.debugFile?.name) || null,
+      unplaced: unplaced.get(module) ?? NOTHING,
+      missing,
+      looked: [...module.trail, ...(names?.debugTrail ?? [])],
+    };
+  });
 }

@@ -1,20 +1,26 @@
 import type { Capture } from '../capture/capture.ts';
 import type { SampleStream } from '../capture/file/sample-stream.ts';
+import type { Module } from '../capture/module.ts';
 import type { Sample } from '../capture/sample.ts';
 import { Column } from '../support/columns.ts';
 import type { Work } from '../support/work.ts';
+import type { Location } from '../symbols/location.ts';
 import { createWalk } from '../unwind/create-walk.ts';
 import { describeStop, type StopDescription } from '../unwind/describe-stop.ts';
+import { SiteLocation } from '../unwind/site-location.ts';
 import type { Sites } from '../unwind/sites.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { UnwinderName } from '../unwind/unwinders.ts';
 import type { Walk } from '../unwind/walk.ts';
 import { PrefixTree } from './prefix-tree.ts';
-
-/** Stands in for a site at the base of a stack that reached no root. */
-export const INCOMPLETE = -1;
-export const INCOMPLETE_NAME = '[incomplete]';
-export const NO_PARENT = -1;
+import {
+  INCOMPLETE,
+  NO_PARENT,
+  type Label,
+  type ProfileFacts,
+  type SampleType,
+  type StackProfile,
+} from './stack-profile.ts';
 
 export const SampleMark = { inKernel: 1, guessed: 2 } as const;
 
@@ -28,8 +34,16 @@ export interface StopGroup extends StopDescription {
 
 const SAMPLES_PER_STEP = 256;
 
+export function sampleTypesOf(capture: Capture): SampleType[] {
+  void capture;
+  return [
+    { name: 'samples', unit: 'count' },
+    { name: 'cpu', unit: 'nanoseconds' },
+  ];
+}
+
 /** A capture's samples as one unwinder sees them, in columns. */
-export class Profile {
+export class Profile implements StackProfile {
   readonly capture: Capture;
   readonly sites: Sites;
   readonly unwinder: UnwinderName;
@@ -37,16 +51,22 @@ export class Profile {
   readonly stacks = new PrefixTree();
   readonly stack = new Column(Int32Array);
   readonly time = new Column(Float64Array);
+  readonly pid = new Column(Int32Array);
   readonly tid = new Column(Int32Array);
   /** Indexes into STOP_CODES. */
   readonly stop = new Column(Uint8Array);
   readonly marks = new Column(Uint8Array);
   readonly stopGroups = new Map<StopCode, StopGroup>();
+  readonly defaultType = 0;
   guessedSamples = 0;
+  private readonly readsBinaries: boolean;
+  private readonly locations: (Location | undefined)[] = [];
   private readonly walk: Walk;
   private readonly stream: SampleStream;
 
-  constructor(capture: Capture, sites: Sites, unwinder: UnwinderName) {
+  /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
+  constructor(capture: Capture, sites: Sites, unwinder: UnwinderName, readsBinaries = true) {
+    this.readsBinaries = readsBinaries;
     this.capture = capture;
     this.sites = sites;
     this.unwinder = unwinder;
@@ -56,6 +76,49 @@ export class Profile {
 
   get sampleCount(): number {
     return this.stack.length;
+  }
+
+  get sampleTypes(): SampleType[] {
+    return sampleTypesOf(this.capture);
+  }
+
+  get facts(): ProfileFacts {
+    const { start, end } = this.capture;
+    const startedAt = Date.parse(start.startedAt);
+    return {
+      periodType: this.sampleTypes[1],
+      period: Math.round(1e9 / start.frequency),
+      timeNanos: Number.isNaN(startedAt) ? undefined : BigInt(startedAt) * 1_000_000n,
+      durationNanos: end?.time,
+    };
+  }
+
+  get neededModules(): Module[] {
+    return [...new Set(this.sites.all.map(({ module }) => module))];
+  }
+
+  location(id: number): Location {
+    while (this.locations.length <= id) this.locations.push(undefined);
+    return (this.locations[id] ??= new SiteLocation(this.sites.all[id], this.readsBinaries));
+  }
+
+  value(_sample: number, type: number): number {
+    return type === 0 ? 1 : Math.round(1e9 / this.capture.start.frequency);
+  }
+
+  /** The last two keep our doubts about a stack with it, in any tool that it is exported to. */
+  labels(sample: number): Label[] {
+    const tid = this.tid.values[sample];
+    const stop = STOP_CODES[this.stop.values[sample]];
+    const labels: Label[] = [
+      { key: 'thread', value: this.capture.processes.threadName(tid, this.time.values[sample]) },
+      { key: 'pid', value: String(this.pid.values[sample]) },
+      { key: 'tid', value: String(tid) },
+    ];
+    if (!isComplete(stop)) labels.push({ key: 'stop', value: stop });
+    if (this.marks.values[sample] & SampleMark.guessed)
+      labels.push({ key: 'guessed', value: 'true' });
+    return labels;
   }
 
   /** Unwinds the samples that the capture has and the profile does not yet. */
@@ -78,6 +141,7 @@ export class Profile {
     }
     this.stack.push(stack);
     this.time.push(sample.time);
+    this.pid.push(sample.pid);
     this.tid.push(sample.tid);
     this.stop.push(STOP_CODES.indexOf(walk.stop));
     this.marks.push(

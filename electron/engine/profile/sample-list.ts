@@ -1,7 +1,8 @@
 import { Column } from '../support/columns.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { CallTree } from './call-tree.ts';
-import { INCOMPLETE, NO_PARENT, SampleMark, type Profile } from './profile.ts';
+import { SampleMark, type Profile } from './profile.ts';
+import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 
 export const SAMPLE_FILTERS = ['all', 'incomplete', 'guessed', 'diverging'] as const;
 
@@ -24,7 +25,7 @@ export interface SampleRow {
 }
 
 export interface SampleQuery {
-  tree: CallTree;
+  tree: CallTree<Profile>;
   /** Only samples that pass through this node. */
   node: number | null;
   filter: (typeof SAMPLE_FILTERS)[number];
@@ -103,7 +104,7 @@ export class SampleList {
       seconds: time / 1e9,
       tid,
       thread: profile.capture.processes.threadName(tid, time),
-      leaf: tree.functionAt(userPath.at(0) ?? tree.leafOf(index)).name,
+      leaf: tree.functionAt(userPath.at(0)?.[0] ?? tree.leafOf(index)).name,
       inKernel: (marks & SampleMark.inKernel) !== 0,
       stop,
       complete: isComplete(stop),
@@ -112,16 +113,21 @@ export class SampleList {
       frame:
         node !== null && tree.functionAt(node).kind === 'incomplete'
           ? Math.max(0, userPath.length - 1)
-          : Math.max(0, userPath.indexOf(node ?? NO_PARENT)),
+          : Math.max(
+              0,
+              userPath.findIndex((nodes) => nodes.includes(node ?? NO_PARENT)),
+            ),
     };
   }
 }
 
-/** The tree's node for each of a sample's user frames, leaf first. */
-export function userNodes(tree: CallTree, sample: number): number[] {
+/** The tree's nodes for each of a sample's user frames, leaf first: its own, then those inlined. */
+export function userNodes(tree: CallTree, sample: number): number[][] {
   tree.weights();
-  return tree.nodes
-    .pathTo(tree.leafOf(sample))
-    .filter((node) => !['kernel', 'incomplete'].includes(tree.functionAt(node).kind))
+  const { stacks, stack } = tree.profile;
+  return stacks
+    .pathTo(stack.values[sample])
+    .map((each) => tree.nodesOf(each))
+    .filter(([node]) => !['kernel', 'incomplete'].includes(tree.functionAt(node).kind))
     .reverse();
 }

@@ -34,6 +34,6 @@ export function functionCosts(tree: CallTree): FunctionCost[] {
     if (first[node] >= 0) pending.push(first[node]);
   }
   return costs
-    .filter((cost) => cost.total > 0)
+    .filter((cost) => cost.total !== 0 || cost.self !== 0)
     .sort((a, b) => b.self - a.self || b.total - a.total || (a.function < b.function ? -1 : 1));
 }

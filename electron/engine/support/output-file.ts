@@ -66,10 +66,14 @@ export class OutputFile {
   }
 }
 
-export function writeWholeFile(path: string, pieces: Iterable<Uint8Array>, mode?: number): void {
+export function writeWholeFile(
+  path: string,
+  pieces: Iterable<Uint8Array | string>,
+  mode?: number,
+): void {
   const file = new OutputFile(path, mode);
   try {
-    for (const piece of pieces) file.write(piece);
+    for (const piece of pieces) file.write(typeof piece === 'string' ? Buffer.from(piece) : piece);
     file.publish();
   } finally {
     file.close();

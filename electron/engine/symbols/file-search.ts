@@ -6,6 +6,8 @@ import { attempt, UserError } from '../support/errors.ts';
 export interface SearchOptions {
   sysroot?: string;
   debugDirs?: string[];
+  /** debuginfod's, in place of those in DEBUGINFOD_URLS. */
+  servers?: string[];
 }
 
 /** One place that was tried, and what came of it. */
@@ -16,6 +18,11 @@ export interface SearchStep {
 
 export const NO_SUCH_FILE = 'no such file';
 
+/** What a binary's copy or its debug file is usually called. */
+export function namesAfter(path: string): string[] {
+  return ['', '.debug', '.dbg'].map((suffix) => basename(path) + suffix);
+}
+
 function requireFolder(option: string, path: string): void {
   if (attempt(() => statSync(path).isDirectory())) return;
   throw new UserError(`${option} ${path} is not a folder.`, 'Check the path.');
@@ -23,6 +30,7 @@ function requireFolder(option: string, path: string): void {
 
 /** The places where binaries and their debug files are looked for. */
 export class FileSearch {
+  readonly servers: string[];
   private readonly sysroot: string | undefined;
   private readonly debugDirs: string[];
   /** Files that came singly: dropped on the window, or downloaded. */
@@ -30,9 +38,10 @@ export class FileSearch {
   private readonly asked = new Map<string, SearchStep[]>();
   private index: Map<string, string[]> | undefined;
 
-  constructor({ sysroot, debugDirs = [] }: SearchOptions = {}) {
+  constructor({ sysroot, debugDirs = [], servers = [] }: SearchOptions = {}) {
     if (sysroot !== undefined) requireFolder('--sysroot', sysroot);
     for (const folder of debugDirs) requireFolder('--debug-dir', folder);
+    this.servers = servers;
     this.sysroot = sysroot;
     this.debugDirs = debugDirs;
   }
@@ -52,8 +61,7 @@ export class FileSearch {
 
   /** Files in the debug folders that are called after this binary. They may be of another build. */
   namedAfter(path: string): string[] {
-    const name = basename(path);
-    return ['', '.debug', '.dbg'].flatMap((suffix) => this.inDebugFolders(name + suffix));
+    return namesAfter(path).flatMap((name) => this.inDebugFolders(name));
   }
 
   addFile(path: string): void {

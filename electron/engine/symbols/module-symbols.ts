@@ -5,6 +5,7 @@ import { attempt, UserError } from '../support/errors.ts';
 import type { Work } from '../support/work.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
 import { demangle } from './demangle.ts';
+import { openMiniDebugInfo } from './mini-debug-info.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
 export type NameSource =
@@ -56,17 +57,23 @@ export class ModuleSymbols {
   private get symbolTables(): NamedTable[] {
     if (this.loaded) return this.loaded;
     const { elf } = this;
-    const owner = sectionSymbols(elf, SHT.SYMTAB) ? elf : this.debugFile();
-    return (this.loaded = [
-      ...(owner ? this.read('symtab', owner, sectionSymbols(owner, SHT.SYMTAB)) : []),
-      ...this.read('dynsym', elf, this.dynamic),
-    ]);
+    const whole = this.read('symtab', () =>
+      sectionSymbols(elf, SHT.SYMTAB) ? elf : this.debugFile(),
+    );
+    const exported = this.read('dynsym', () => elf);
+    // MiniDebugInfo leaves out what is exported, so its sizeless symbols must not come first.
+    const rest = whole.length > 0 ? [] : this.read('minidebuginfo', () => openMiniDebugInfo(elf));
+    return (this.loaded = [...whole, ...exported, ...rest]);
   }
 
-  private read(kind: NameSource, elf: ElfFile, source?: SymbolSource): NamedTable[] {
+  private read(kind: NameSource, open: () => ElfFile | undefined): NamedTable[] {
     try {
-      const table = source && new SymbolTable(elf, source, kind === 'symtab');
-      return table ? [{ source: kind, file: elf.name, table }] : [];
+      const elf = open();
+      const source = kind === 'dynsym' ? this.dynamic : elf && sectionSymbols(elf, SHT.SYMTAB);
+      if (elf === undefined || source === undefined) return [];
+      return [
+        { source: kind, file: elf.name, table: new SymbolTable(elf, source, kind !== 'dynsym') },
+      ];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.problems.push(error.message);
@@ -77,6 +84,19 @@ export class ModuleSymbols {
   find(address: number): FunctionSymbol | undefined {
     if (this.elf.isDebugOnly) return attempt(() => this.tableName(address));
     return attempt(() => this.pltName(address) ?? this.goName(address) ?? this.tableName(address));
+  }
+
+  /** There is a `.symtab` or its like, and not only the names that are exported. */
+  get listsEveryFunction(): boolean {
+    return this.symbolTables.some(({ source }) => source !== 'dynsym');
+  }
+
+  /** The other names of the function at an address: aliases, or functions that were folded. */
+  aliasesAt(address: number): string[] {
+    const found = this.find(address);
+    const { table } = this.symbolTables.find(({ source }) => source === found?.source) ?? {};
+    const names = attempt(() => table?.aliasesAt(address)) ?? [];
+    return [...new Set(names.map(demangle))].filter((name) => name !== found?.name).sort();
   }
 
   private goName(address: number): FunctionSymbol | undefined {

@@ -1,13 +1,16 @@
 /** Replays one sample with a trace attached, and words what happened. */
 import type { Hex } from '../binary/addresses.ts';
+import type { AddressSpace } from '../capture/address-space.ts';
 import type { Capture } from '../capture/capture.ts';
 import type { Sample } from '../capture/sample.ts';
 import { describeRow, type RowDescription } from '../tables/describe-row.ts';
 import type { RuleSource } from '../tables/unwind-table.ts';
+import { explainNames, type Symbolization } from '../symbols/location.ts';
 import type { NameSource } from '../symbols/module-symbols.ts';
 import { createWalk } from './create-walk.ts';
 import { describeStop, type StopDescription } from './describe-stop.ts';
 import { isGuess } from './guesses.ts';
+import { SiteLocation } from './site-location.ts';
 import type { Site, Sites } from './sites.ts';
 import { Trace, type Step, type TracedFrame } from './trace.ts';
 import type { UnwinderName } from './unwinders.ts';
@@ -47,6 +50,7 @@ export interface FrameExplanation {
   row: RowDescription | null;
   steps: Step[];
   registers: Record<string, Hex>;
+  symbolization: Symbolization;
 }
 
 export interface Explanation {
@@ -113,6 +117,7 @@ function explainFrame(
   frame: TracedFrame,
   unwinder: UnwinderName,
   capture: Capture,
+  space: AddressSpace,
   isLast: boolean,
 ): FrameExplanation {
   const { site, row } = frame;
@@ -120,6 +125,7 @@ function explainFrame(
   const followsPointers = unwinder === 'fp' || unwinder === 'kernel-fp';
   const source = row?.rule.signalFrame ? 'signal' : (row?.source ?? null);
   const binary = row && row.end > row.start ? module.binary : null;
+  const mapping = space.find(Number(frame.pc) + site.lookupAddress - site.address);
   return {
     name: site.name,
     function: site.symbol?.name ?? null,
@@ -138,6 +144,7 @@ function explainFrame(
     row: binary && row && describeRow(binary, row),
     steps: frame.steps,
     registers: frame.registers,
+    symbolization: explainNames(new SiteLocation(site, true, mapping?.placed)),
   };
 }
 
@@ -151,6 +158,7 @@ export function explainSample(
   const trace = new Trace(walk.machine);
   walk.run(sample, trace);
   const { index, pid, tid, cpu } = sample;
+  const space = capture.processes.spaceAt(pid, sample.time).moveTo(sample.time);
   return {
     sample: {
       index,
@@ -168,7 +176,7 @@ export function explainSample(
       return { name: site.name, address: site.module.hex(site.address) };
     }),
     frames: trace.frames.map((frame) =>
-      explainFrame(frame, unwinder, capture, frame === trace.frames.at(-1)),
+      explainFrame(frame, unwinder, capture, space, frame === trace.frames.at(-1)),
     ),
     stop: describeStop(walk),
   };

@@ -1,7 +1,11 @@
-/** Monaco, cut down to a viewer of assembly. It is loaded when first needed. */
+/** Monaco, cut down to a viewer of assembly and source. It is loaded when first needed. */
 import * as monaco from 'monaco-editor/editor';
 import 'monaco-editor/features/codicon/register';
 import 'monaco-editor/features/find/register';
+import 'monaco-editor/languages/definitions/cpp/register';
+import 'monaco-editor/languages/definitions/go/register';
+import 'monaco-editor/languages/definitions/javascript/register';
+import 'monaco-editor/languages/definitions/rust/register';
 import EditorWorker from 'monaco-editor/editor/editor.worker?worker';
 
 self.MonacoEnvironment = { getWorker: () => new EditorWorker() };
@@ -39,10 +43,10 @@ export interface ViewerLine {
 export class CodeViewer {
   private readonly editor: monaco.editor.IStandaloneCodeEditor;
   private readonly marks: monaco.editor.IEditorDecorationsCollection;
+  private markedLine = -1;
 
   constructor(element: HTMLElement, onPick: (line: number) => void) {
     this.editor = monaco.editor.create(element, {
-      language: 'assembly',
       readOnly: true,
       domReadOnly: true,
       automaticLayout: true,
@@ -67,18 +71,22 @@ export class CodeViewer {
     monaco.editor.setTheme(isDark ? 'unspool-dark' : 'unspool-light');
   }
 
-  show(lines: ViewerLine[]): void {
-    // Monaco writes the margin as HTML. Ours holds only addresses and rules, never a name.
+  show(lines: ViewerLine[], language: string): void {
+    // Monaco writes the margin as HTML. Ours holds only numbers and rules, never a name.
     const margins = lines.map(({ margin }) =>
-      margin.replace(/[^\w+() -]/g, '').replaceAll(' ', '\u00a0'),
+      margin.replace(/[^\w+().% -]/g, '').replaceAll(' ', '\u00a0'),
     );
     this.editor.updateOptions({
       lineNumbers: (number) => margins[number - 1] ?? '',
       lineNumbersMinChars: (margins.at(0)?.length ?? 0) + 1,
     });
-    this.editor.setValue(
-      lines.map(({ text }) => text.replace(/[\r\n\u2028\u2029]/g, ' ')).join('\n'),
-    );
+    const model = this.editor.getModel();
+    if (model) monaco.editor.setModelLanguage(model, language);
+    const content = lines.map(({ text }) => text.replace(/[\r\n\u2028\u2029]/g, ' ')).join('\n');
+    // While a recording grows only the margin changes, and the view must stay where it is.
+    if (content === this.editor.getValue()) return;
+    this.editor.setValue(content);
+    this.markedLine = -1;
   }
 
   mark(line: number, flagged: number[]): void {
@@ -95,7 +103,8 @@ export class CodeViewer {
       })),
       ...(line < 0 ? [] : [{ range: rangeOf(line), options: current }]),
     ]);
-    if (line < 0) return;
+    if (line < 0 || line === this.markedLine) return;
+    this.markedLine = line;
     this.editor.layout();
     if (!this.editor.hasTextFocus()) this.editor.setPosition({ lineNumber: line + 1, column: 1 });
     this.editor.revealLineInCenterIfOutsideViewport(line + 1, monaco.editor.ScrollType.Immediate);

@@ -4,7 +4,7 @@ import type { FlameBox } from '../../../electron/api/contract.ts';
 import { isDark } from '../../components/color-scheme.ts';
 import { useSize } from '../../components/use-size.ts';
 import { useQuery } from '../../engine/use-query.ts';
-import { grouped, percent } from '../../format.ts';
+import { amount, percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 import { BOX_HEIGHT, boxAt, paint, type Scene } from './paint.ts';
@@ -21,8 +21,8 @@ const pointer = shallowRef<[x: number, y: number] | null>(null);
 const { data: graph, error } = useQuery(
   'flameGraph',
   () =>
-    workbench.capture && {
-      unwinder: selection.unwinder,
+    selection.view && {
+      ...selection.view,
       zoom: selection.zoom,
       pixels: Math.max(100, size.width),
       search: search.value,
@@ -33,8 +33,11 @@ const { data: graph, error } = useQuery(
 const boxes = computed(() => graph.value?.boxes ?? []);
 const rows = computed(() => boxes.value.reduce((most, box) => Math.max(most, box.depth + 1), 0));
 const scene = computed<Scene>(() => {
-  const nodes = selection.inspection?.nodes ?? [];
-  const frameNode = selection.side === selection.graphSide ? nodes.at(selection.depth) : undefined;
+  const { nodes: own = [], inlinedNodes = [] } = selection.inspection ?? {};
+  const frames = own.map((node, depth) => [node, ...inlinedNodes[depth]]);
+  const nodes = frames.flat();
+  const inFrame = selection.side === selection.graphSide ? frames.at(selection.depth) : undefined;
+  const frameNode = inFrame?.find((node) => node === selection.node) ?? inFrame?.[0];
   const isOnStack = selection.node === null || nodes.includes(selection.node);
   return {
     boxes: boxes.value,
@@ -53,8 +56,16 @@ const described = computed(() => hovered.value ?? selectedBox.value);
 
 watchPostEffect(() => canvas.value && paint(canvas.value, size.height, scene.value));
 
-function nodeUnder({ offsetX, offsetY }: MouseEvent): number | null {
-  return boxAt(scene.value, offsetX, offsetY)?.node ?? null;
+function boxUnder({ offsetX, offsetY }: MouseEvent): FlameBox | undefined {
+  return boxAt(scene.value, offsetX, offsetY);
+}
+
+function pick(box: FlameBox | undefined): void {
+  void selection.pickNode(box?.node ?? null, box?.name);
+}
+
+function cost(value: number): string {
+  return `${amount(value, selection.shownType?.unit)} (${percent(value, graph.value?.samples ?? 0)})`;
 }
 
 function neighbour(from: FlameBox, key: string): FlameBox | undefined {
@@ -74,7 +85,7 @@ function onKey(event: KeyboardEvent): void {
   else if (event.key === 'Escape') void selection.pickNode(null);
   else if (event.key.startsWith('Arrow')) {
     const next = selectedBox.value ? neighbour(selectedBox.value, event.key) : boxes.value.at(0);
-    if (next) void selection.pickNode(next.node);
+    if (next) pick(next);
     if (next) viewport.value?.scrollTo({ top: next.depth * BOX_HEIGHT - size.height / 2 });
   } else return;
   event.preventDefault();
@@ -84,7 +95,7 @@ function onKey(event: KeyboardEvent): void {
 <template>
   <section class="pane">
     <div class="bar">
-      <label>
+      <label v-if="!selection.isImported">
         Unwinder
         <select v-model="selection.unwinder">
           <option value="auto">auto</option>
@@ -92,6 +103,17 @@ function onKey(event: KeyboardEvent): void {
           <option value="fp">fp</option>
           <option value="kernel-fp">kernel-fp</option>
         </select>
+      </label>
+      <select
+        v-if="workbench.capture"
+        aria-label="Sample type"
+        :value="selection.shownType?.name"
+        @change="selection.sampleType = ($event.target as HTMLSelectElement).value"
+      >
+        <option v-for="{ name } in workbench.capture.sampleTypes" :key="name">{{ name }}</option>
+      </select>
+      <label title="Gives inlined functions boxes of their own, which are paler">
+        <input v-model="selection.inline" type="checkbox" /> Inlined
       </label>
       <input
         v-model="search"
@@ -107,8 +129,12 @@ function onKey(event: KeyboardEvent): void {
     </div>
     <p v-if="error" class="hint bad">{{ error }}</p>
     <p v-else-if="!workbench.capture" class="hint">
-      Choose a process on the left and press Attach, or open a capture. Its flame graph grows here.
-      To see how a binary will unwind, drop it on the window.
+      Choose a process on the left and press Attach, or open a capture or a profile. Its flame graph
+      grows here. To see how a binary will unwind, drop it on the window.
+    </p>
+    <p v-else-if="!graph" class="hint">Naming the frames…</p>
+    <p v-else-if="boxes.length === 0 && selection.isImported" class="hint">
+      This profile has nothing of this sample type.
     </p>
     <p v-else-if="boxes.length === 0" class="hint">
       No samples yet. A process is sampled only while it runs on a CPU.
@@ -129,25 +155,22 @@ function onKey(event: KeyboardEvent): void {
             :style="{ width: `${size.width}px`, height: `${size.height}px` }"
             @pointermove="pointer = [$event.offsetX, $event.offsetY]"
             @pointerleave="pointer = null"
-            @click="selection.pickNode(nodeUnder($event))"
-            @dblclick="selection.zoom = nodeUnder($event)"
+            @click="pick(boxUnder($event))"
+            @dblclick="selection.zoom = boxUnder($event)?.node ?? null"
           />
         </div>
       </div>
       <div class="bar detail" data-test="box-detail">
         <template v-if="described && graph">
           <span class="mono clip">{{ described.name }}</span>
+          <span v-if="described.inlined" class="tag muted">inlined</span>
           <span class="muted grow clip">{{ described.module }}</span>
-          <span
-            >total {{ grouped(described.total) }} ({{
-              percent(described.total, graph.samples)
-            }})</span
-          >
-          <span
-            >self {{ grouped(described.self) }} ({{ percent(described.self, graph.samples) }})</span
-          >
+          <span>total {{ cost(described.total) }}</span>
+          <span>self {{ cost(described.self) }}</span>
         </template>
-        <span v-else class="muted">Click a box to see its samples.</span>
+        <span v-else class="muted"
+          >Click a box to see its {{ selection.isImported ? 'source' : 'samples' }}.</span
+        >
       </div>
     </template>
   </section>

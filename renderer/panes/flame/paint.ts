@@ -40,7 +40,7 @@ function hash(text: string): number {
 const MODULE_HUES = [34, 205, 110, 270, 52, 172, 232, 80];
 
 function fillFor(scene: Scene, box: FlameBox): string {
-  const lightness = (scene.isDark ? 28 : 76) + (hash(box.name) % 7);
+  const lightness = (scene.isDark ? 28 : 76) + (hash(box.name) % 7) + (box.inlined ? 9 : 0);
   if (scene.isSearching)
     return box.matches ? `hsl(300 70% ${lightness}%)` : `hsl(0 0% ${scene.isDark ? 20 : 91}%)`;
   if (box.kind === 'incomplete') return `hsl(0 80% ${lightness}%)`;

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed } from 'vue';
+import type { ModuleCost } from '../../../electron/api/contract.ts';
 import VirtualRows from '../../components/VirtualRows.vue';
 import { percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
@@ -8,24 +9,41 @@ import { useWorkbench } from '../../stores/workbench.ts';
 const workbench = useWorkbench();
 const selection = useSelection();
 
+function problemOf({ unavailable, unnamed, kind }: ModuleCost): [tag: string, text: string] | null {
+  const share = percent(unnamed.total, selection.summary?.total ?? 0);
+  if (unavailable && !selection.isImported) return ['not usable', unavailable.text];
+  if (unnamed.total === 0 || kind === 'unmapped') return null;
+  return ['unnamed', `${share} of the profile has a frame in it without a name.`];
+}
+
 const entries = computed(() => [
-  ...workbench.status.files.map((binary) => ({ ...binary, binary, share: 'file', problem: null })),
+  ...workbench.status.files.map((binary) => ({
+    ...binary,
+    binary,
+    moduleId: null,
+    share: 'file',
+    problem: null,
+  })),
   ...(selection.summary?.modules ?? []).map((module) => ({
     ...module,
-    share: percent(module.self, selection.summary?.health.samples ?? 0),
-    problem: module.unavailable?.text ?? null,
+    share: percent(module.self, selection.summary?.total ?? 0),
+    name: module.name || '(no module)',
+    problem: problemOf(module),
   })),
 ]);
 const selected = computed(() => {
-  const index = entries.value.findIndex(
-    ({ binary }) => binary && binary.id === selection.binary?.id,
+  const index = entries.value.findIndex(({ binary, moduleId }) =>
+    selection.binary
+      ? binary?.id === selection.binary.id
+      : moduleId !== null && moduleId === selection.moduleId,
   );
   return index < 0 ? null : index;
 });
 
 function pick(index: number): void {
-  const { binary } = entries.value[index];
-  if (binary) selection.pickAddress(binary, null);
+  const { binary, moduleId } = entries.value[index];
+  selection.moduleId = moduleId;
+  selection.pickAddress(binary, null);
 }
 </script>
 
@@ -45,9 +63,11 @@ function pick(index: number): void {
       >
         <span
           :class="{ muted: !entries[index].binary }"
-          :title="entries[index].problem ?? entries[index].path"
+          :title="entries[index].problem?.[1] ?? entries[index].path"
         >
-          <span v-if="entries[index].problem" class="tag bad">not usable</span>
+          <span v-if="entries[index].problem" class="tag bad">{{
+            entries[index].problem?.[0]
+          }}</span>
           {{ entries[index].name }}
         </span>
         <span class="number">{{ entries[index].share }}</span>

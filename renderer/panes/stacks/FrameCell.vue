@@ -14,6 +14,9 @@ const element = useTemplateRef<HTMLElement>('element');
 const frame = computed(() =>
   props.depth === null ? undefined : selection.inspection?.[props.side].frames.at(props.depth),
 );
+const inlined = computed(
+  () => frame.value?.symbolization.frames.slice(0, -1).map((each) => each.function) ?? [],
+);
 const isSelected = computed(() => selection.side === props.side && selection.depth === props.depth);
 
 watchPostEffect(() => {
@@ -35,6 +38,9 @@ watchPostEffect(() => {
     <span class="mono clip grow" :class="{ bad: isDoubtful }" data-test="frame-name">{{
       frame.name
     }}</span>
+    <span v-if="inlined.length > 0" class="tag muted" :title="inlined.join('\n')"
+      >+{{ inlined.length }} inlined</span
+    >
     <span v-if="frame.warning" class="tag warn" :title="frame.warning">no FP here</span>
     <span v-else-if="frame.guess" class="tag warn">guess</span>
     <span v-else-if="side === 'tables' && frame.method" class="tag muted">{{ frame.method }}</span>

@@ -1,6 +1,5 @@
-import { printable } from '../support/text.ts';
-import { CallTree } from './call-tree.ts';
-import type { Profile } from './profile.ts';
+import { printable } from '../../support/text.ts';
+import type { CallTree } from '../call-tree.ts';
 
 export interface FoldedStack {
   /** Root first. */
@@ -14,8 +13,7 @@ function foldedName(name: string): string {
 }
 
 /** The distinct stacks by name, sorted. */
-export function foldStacks(profile: Profile): Map<string, FoldedStack> {
-  const tree = new CallTree(profile, 'by-address');
+export function foldStacks(tree: CallTree): Map<string, FoldedStack> {
   const { self } = tree.weights();
   const safeNames = tree.functions.all.map(({ name }) => foldedName(name));
   const stacks = new Map<string, FoldedStack>();
@@ -28,4 +26,8 @@ export function foldStacks(profile: Profile): Map<string, FoldedStack> {
     else stacks.set(line, { frames: functions.map((id) => tree.functions.all[id].name), samples });
   });
   return new Map([...stacks].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function* exportFolded(tree: CallTree): Generator<string> {
+  for (const [line, { samples }] of foldStacks(tree)) yield `${line} ${samples}\n`;
 }

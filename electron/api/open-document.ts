@@ -1,0 +1,123 @@
+import { Capture } from '../engine/capture/capture.ts';
+import { describeFailure } from '../engine/support/errors.ts';
+import type { FileSearch } from '../engine/symbols/file-search.ts';
+import { wantedByModule } from '../engine/symbols/wanted-files.ts';
+import { CaptureSession } from './capture-session.ts';
+import type { CaptureStatus } from './contract.ts';
+import { ImportedSession } from './imported-session.ts';
+import type { Input } from './input.ts';
+import type { LiveRecording } from './live-recording.ts';
+import type { Debuginfod } from './remote/debuginfod.ts';
+import type { Session } from './session.ts';
+import type { Tasks } from './tasks.ts';
+
+export interface Surroundings {
+  search: FileSearch;
+  tasks: Tasks;
+  debuginfod: Debuginfod;
+}
+
+async function read(
+  input: Input,
+  { search, tasks }: Surroundings,
+  recording: LiveRecording | null,
+): Promise<Session> {
+  const opened = await input.open(search);
+  return opened instanceof Capture
+    ? new CaptureSession(opened, tasks, recording)
+    : new ImportedSession(opened, tasks);
+}
+
+/** The open capture or profile. It is read afresh whenever a file arrives that names more of it. */
+export class OpenDocument {
+  readonly input: Input;
+  readonly recording: LiveRecording | null;
+  session: Session;
+  savedAs: string | null = null;
+  private readonly inputId: number;
+  private readonly surroundings: Surroundings;
+  private updates = Promise.resolve();
+  private updatedSession = 0;
+  private failure: string | null = null;
+  private isClosed = false;
+
+  private constructor(
+    input: Input,
+    session: Session,
+    surroundings: Surroundings,
+    recording: LiveRecording | null,
+  ) {
+    this.input = input;
+    this.session = session;
+    this.inputId = session.id;
+    this.surroundings = surroundings;
+    this.recording = recording;
+  }
+
+  static async open(
+    input: Input,
+    surroundings: Surroundings,
+    recording: LiveRecording | null,
+  ): Promise<OpenDocument> {
+    try {
+      return new OpenDocument(
+        input,
+        await read(input, surroundings, recording),
+        surroundings,
+        recording,
+      );
+    } catch (error) {
+      input.close();
+      throw error;
+    }
+  }
+
+  /** Reads it afresh, if `isNeeded` says so. One update waits for another. */
+  update(isNeeded: () => boolean | Promise<boolean> = () => true): Promise<void> {
+    const replace = async (): Promise<void> => {
+      if (this.isClosed || !(await isNeeded())) return;
+      const fresh = await read(this.input, this.surroundings, this.recording);
+      (this.isClosed ? fresh : this.session).close();
+      this.session = fresh;
+    };
+    return (this.updates = this.updates.then(replace).catch((error: unknown) => {
+      this.failure = `New names cannot be shown. ${describeFailure(error)}`;
+    }));
+  }
+
+  /** Once all stacks are in, it is known which files are worth asking for. */
+  private updateOnce(): void {
+    const { session, surroundings } = this;
+    const modules = this.updatedSession === session.id ? undefined : session.neededModules;
+    if (modules === undefined) return;
+    this.updatedSession = session.id;
+    const { debuginfod } = surroundings;
+    if (session instanceof CaptureSession && session.isOutdated) void this.update();
+    else if (debuginfod.isEnabled) {
+      void this.update(() => debuginfod.fetchFiles(modules.flatMap(wantedByModule)));
+    }
+  }
+
+  status(): CaptureStatus {
+    this.updateOnce();
+    const { inputId, savedAs, failure } = this;
+    const status = this.session.status();
+    return {
+      ...status,
+      inputId,
+      path: savedAs ?? this.input.file.name,
+      isUnsaved: this.recording !== null && savedAs === null,
+      warnings: [
+        ...(failure ? [failure] : []),
+        ...this.surroundings.debuginfod.warnings,
+        ...status.warnings,
+      ],
+    };
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.session.close();
+    this.input.close();
+  }
+}

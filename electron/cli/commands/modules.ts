@@ -1,0 +1,40 @@
+import { moduleReports, type ModuleReport } from '../../engine/profile/module-costs.ts';
+import { percent, printable } from '../../engine/support/text.ts';
+import type { JsonFlag } from '../arguments.ts';
+import { loadTree, type ViewFlags } from '../load-profile.ts';
+import { warn, withOutput, type Output } from '../output.ts';
+
+function printModule(output: Output, module: ModuleReport, sum: number): void {
+  const shares = ({ self, total }: ModuleReport['unnamed']): string =>
+    `${percent(self, sum)} as the leaf, ${percent(total, sum)} anywhere on the stack`;
+  output.line(printable(module.path || '(no module)'));
+  const facts = [
+    ['build id', module.buildId],
+    ['costs', shares(module)],
+    ['without names', module.unnamed.total !== 0 && shares(module.unnamed)],
+    ['without lines', module.unplaced.total !== 0 && shares(module.unplaced)],
+    ['missing', module.missing.join(', ')],
+    ['why', module.unavailable?.text],
+    ...module.looked.map(({ place, outcome }) => ['looked at', `${place}: ${outcome}`]),
+  ];
+  output.table(
+    'll',
+    facts.filter((fact): fact is string[] => Boolean(fact[1])),
+    '    ',
+  );
+  output.line();
+}
+
+export async function run(input: string, flags: ViewFlags & JsonFlag): Promise<void> {
+  const { result: tree, warnings } = await loadTree(input, flags, {
+    unnamed: 'by-address',
+    inline: false,
+  });
+  const modules = moduleReports(tree);
+  const { sum } = tree.weights();
+  await withOutput(undefined, (output) => {
+    if (flags.json) output.json({ total: sum, modules, warnings: warnings() });
+    else for (const module of modules) printModule(output, module, sum);
+  });
+  warn(warnings());
+}

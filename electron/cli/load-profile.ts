@@ -1,0 +1,104 @@
+/** From a command's INPUT and flags to something that can be printed. */
+import { Input, type InputOptions } from '../api/input.ts';
+import { Debuginfod } from '../api/remote/debuginfod.ts';
+import { Capture } from '../engine/capture/capture.ts';
+import type { Module } from '../engine/capture/module.ts';
+import { CallTree } from '../engine/profile/call-tree.ts';
+import type { Naming } from '../engine/profile/functions.ts';
+import type { ImportedProfile } from '../engine/profile/import/imported-profile.ts';
+import { Profile } from '../engine/profile/profile.ts';
+import {
+  chooseSampleType,
+  type LabelFilter,
+  type StackProfile,
+} from '../engine/profile/stack-profile.ts';
+import { wantedByModule } from '../engine/symbols/wanted-files.ts';
+import { Sites } from '../engine/unwind/sites.ts';
+import type { UnwinderName } from '../engine/unwind/unwinders.ts';
+import type { LookupFlags } from './arguments.ts';
+import { fileSearch } from './inputs.ts';
+import { showingProgress, withProgress } from './progress.ts';
+
+export interface InputFlags extends LookupFlags, InputOptions {
+  unwinder: UnwinderName;
+}
+
+export interface ViewFlags extends InputFlags {
+  sampleType?: string;
+  label?: LabelFilter;
+}
+
+export interface Loaded<T> {
+  result: T;
+  name: string;
+  /** To be asked last, as files speak up once they have been used. */
+  warnings: () => string[];
+}
+
+const LISTED_LABELS = 12;
+
+/** Runs `use` again whenever debuginfod supplies a file for the modules that it needed. */
+export async function withInput<T extends { neededModules: Module[] }>(
+  given: string,
+  flags: InputFlags,
+  use: (opened: Capture | ImportedProfile, name: string) => T | Promise<T>,
+): Promise<Loaded<T>> {
+  const search = fileSearch(flags);
+  const debuginfod = new Debuginfod(search, showingProgress);
+  const input = await Input.fetch(given, flags, showingProgress);
+  const { name } = input.file;
+  for (;;) {
+    const opened = await input.open(search);
+    const result = await use(opened, name);
+    const wanted = (debuginfod.isEnabled ? result.neededModules : [])
+      .flatMap(wantedByModule)
+      .filter(({ kind }) => kind === 'executable' || flags.symbolize !== 'none');
+    if (await debuginfod.fetchFiles(wanted)) {
+      opened.close();
+      continue;
+    }
+    const isIgnored = !(opened instanceof Capture) && flags.unwinder !== 'auto';
+    const ignored = isIgnored
+      ? [`--unwinder has no effect: ${name} was unwound by its profiler.`]
+      : [];
+    return {
+      result,
+      name,
+      warnings: () => [...ignored, ...debuginfod.warnings, ...opened.warnings()],
+    };
+  }
+}
+
+function unmatchedFilter(tree: CallTree): string[] {
+  const { profile } = tree;
+  const known = new Set<string>();
+  for (let sample = 0; sample < profile.sampleCount; sample++) {
+    if (tree.includes(sample)) return [];
+    for (const { key, value } of profile.labels(sample)) {
+      if (known.size < LISTED_LABELS) known.add(`${key}=${value}`);
+    }
+  }
+  const hint = known.size > 0 ? `Its labels include ${[...known].join(', ')}.` : 'It has none.';
+  return tree.view.filter.length > 0 ? [`No sample of the profile has those labels. ${hint}`] : [];
+}
+
+export async function loadTree(
+  given: string,
+  flags: ViewFlags,
+  naming: Naming,
+): Promise<Loaded<CallTree>> {
+  const loaded = await withInput(given, flags, async (opened): Promise<StackProfile> => {
+    if (!(opened instanceof Capture)) return opened;
+    const profile = new Profile(opened, new Sites(), flags.unwinder, flags.symbolize !== 'none');
+    await withProgress('Unwinding', profile.catchUp());
+    return profile;
+  });
+  const type = chooseSampleType(loaded.result, flags.sampleType);
+  const tree = new CallTree(loaded.result, { ...naming, type, filter: flags.label });
+  await withProgress('Naming', tree.catchUp());
+  return {
+    ...loaded,
+    result: tree,
+    warnings: () => [...loaded.warnings(), ...unmatchedFilter(tree)],
+  };
+}

@@ -1,0 +1,172 @@
+import { gzipSync } from 'node:zlib';
+import {
+  Profile as Message,
+  StringTable,
+  type FunctionInput,
+  type LineInput,
+  type LocationInput,
+  type MappingInput,
+  type SampleInput,
+  type ValueTypeInput,
+} from 'pprof-format';
+import { hex } from '../../binary/addresses.ts';
+import type { Module } from '../../capture/module.ts';
+import type { Location } from '../../symbols/location.ts';
+import type { Placed } from '../../symbols/placement.ts';
+import { buildIdOf, elfTypeOf } from '../../symbols/wanted-files.ts';
+import type { CallTree } from '../call-tree.ts';
+import { UNNAMED_INLINE } from '../functions.ts';
+import { writeMappingNote } from '../mapping-note.ts';
+import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, type SampleType } from '../stack-profile.ts';
+
+const LAST_ADDRESS = 2n ** 64n - 1n;
+
+/** The library writes a negative number wrongly, and its two's complement rightly. */
+function int64(value: number): number | bigint {
+  const whole = Math.round(value);
+  return whole >= 0 && Number.isSafeInteger(whole) ? whole : BigInt.asUintN(64, BigInt(whole));
+}
+
+class Builder {
+  private readonly tree: CallTree;
+  private readonly strings = new StringTable();
+  private readonly mappings = new Map<Placed | Module, MappingInput>();
+  private readonly locations = new Map<number, LocationInput>();
+  private readonly functions = new Map<string, FunctionInput>();
+  private readonly comments: string[];
+
+  constructor(tree: CallTree) {
+    this.tree = tree;
+    this.comments = [...(tree.profile.facts.comments ?? [])];
+  }
+
+  private text(text: string | null | undefined): number {
+    return this.strings.dedup(text ?? '');
+  }
+
+  private valueType({ name, unit }: SampleType): ValueTypeInput {
+    return { type: this.text(name), unit: this.text(unit) };
+  }
+
+  private line(name: string, file: string | null, line: number | null): LineInput {
+    const key = `${file}\0${name}`;
+    const id = this.functions.get(key)?.id ?? this.functions.size + 1;
+    // Given a system name that equals the name, pprof would cut C++ parameters and templates off.
+    this.functions.set(key, { id, name: this.text(name), filename: this.text(file) });
+    return { functionId: id, line: line ?? 0 };
+  }
+
+  private mapping({ module, placed }: Location): MappingInput {
+    const known = this.mappings.get(placed ?? module);
+    if (known) return known;
+    const buildId = buildIdOf(module) ?? '';
+    const mapping = {
+      id: this.mappings.size + 1,
+      memoryStart: placed?.start ?? module.base,
+      memoryLimit: placed?.end ?? LAST_ADDRESS,
+      fileOffset: placed?.offset ?? module.base,
+      filename: this.text(module.kind === 'unmapped' ? '' : module.path),
+      buildId: this.text(buildId),
+      hasFunctions: true,
+    };
+    this.mappings.set(placed ?? module, mapping);
+    if (placed?.segment) {
+      const note = writeMappingNote({
+        file: module.path,
+        buildId,
+        fileOffset: hex(placed.offset),
+        elfType: elfTypeOf(module),
+        segmentOffset: hex(placed.segment.offset),
+        segmentAddress: hex(placed.segment.address),
+        inferred: placed.isInferred || undefined,
+      });
+      this.comments.push(note);
+    }
+    return mapping;
+  }
+
+  private describe(location: Location): LocationInput {
+    const { address, named } = location;
+    const { inline } = this.tree.view;
+    const frames = named ? location.frames().slice(inline ? 0 : -1) : [];
+    const line = frames.map((frame) =>
+      this.line(frame.function ?? UNNAMED_INLINE, frame.file, frame.line),
+    );
+    if (address === null) return { line };
+    // Stock pprof names for itself only the mappings that claim to have no names.
+    const mapping = this.mapping(location);
+    mapping.hasFunctions &&= named !== null;
+    mapping.hasFilenames ||= frames.some(({ file }) => file !== null);
+    mapping.hasLineNumbers ||= frames.some(({ line }) => line !== null);
+    mapping.hasInlineFrames ||= frames.length > 1;
+    return { address, mappingId: mapping.id, line };
+  }
+
+  private locationId(id: number): number | bigint {
+    let location = this.locations.get(id);
+    if (location === undefined) {
+      const content =
+        id === INCOMPLETE
+          ? { line: [this.line(INCOMPLETE_NAME, null, null)] }
+          : this.describe(this.tree.profile.location(id));
+      this.locations.set(id, (location = { id: this.locations.size + 1, ...content }));
+    }
+    return location.id ?? 0;
+  }
+
+  /** Samples with one stack and the same labels are joined. */
+  private samples(): SampleInput[] {
+    const { profile } = this.tree;
+    const { stacks, sampleTypes } = profile;
+    const groups = new Map<string, { sample: number; values: number[] }>();
+    for (let sample = 0; sample < profile.sampleCount; sample++) {
+      if (!this.tree.includes(sample)) continue;
+      const key = profile.stack.values[sample] + JSON.stringify(profile.labels(sample));
+      const group = groups.get(key) ?? { sample, values: sampleTypes.map(() => 0) };
+      for (const type of sampleTypes.keys()) group.values[type] += profile.value(sample, type);
+      groups.set(key, group);
+    }
+    return Array.from(groups.values(), ({ sample, values }) => ({
+      locationId: stacks
+        .pathTo(profile.stack.values[sample])
+        .map((stack) => stacks.labels.values[stack])
+        .filter((id) => id !== NO_STACK)
+        .map((id) => this.locationId(id))
+        .reverse(),
+      value: values.map(int64),
+      label: profile
+        .labels(sample)
+        .map(({ key, value, unit }) =>
+          typeof value === 'string'
+            ? { key: this.text(key), str: this.text(value) }
+            : { key: this.text(key), num: int64(value), numUnit: this.text(unit) },
+        ),
+    }));
+  }
+
+  build(): Message {
+    const { sampleTypes, facts } = this.tree.profile;
+    const sample = this.samples();
+    return new Message({
+      sampleType: sampleTypes.map((type) => this.valueType(type)),
+      defaultSampleType: this.text(sampleTypes[this.tree.view.type].name),
+      sample,
+      mapping: [...this.mappings.values()],
+      location: [...this.locations.values()],
+      function: [...this.functions.values()],
+      periodType: facts.periodType && this.valueType(facts.periodType),
+      period: int64(facts.period ?? 0),
+      timeNanos: facts.timeNanos,
+      durationNanos: int64(facts.durationNanos ?? 0),
+      dropFrames: this.text(facts.dropFrames),
+      keepFrames: this.text(facts.keepFrames),
+      comment: this.comments.map((comment) => this.text(comment)),
+      stringTable: this.strings,
+    });
+  }
+}
+
+/** It holds every sample type; the tree's becomes the default. */
+export function* exportPprof(tree: CallTree): Generator<Uint8Array> {
+  yield gzipSync(new Builder(tree).build().encode());
+}

@@ -1,0 +1,34 @@
+/** speedscope's own format, with one sample for each distinct stack. */
+import type { CallTree } from '../call-tree.ts';
+
+const UNITS = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds', 'bytes'];
+
+export function* exportSpeedscope(tree: CallTree, title: string): Generator<string> {
+  const { self, sum } = tree.weights();
+  const { name, unit } = tree.profile.sampleTypes[tree.view.type];
+  const leaves = [...self.keys()].filter((node) => self[node] !== 0);
+  const head = {
+    $schema: 'https://www.speedscope.app/file-format-schema.json',
+    exporter: 'Unspool',
+    name: title,
+    shared: {
+      frames: tree.functions.all.map(({ name, module }) => ({ name, file: module || undefined })),
+    },
+  };
+  const profile = {
+    type: 'sampled',
+    name,
+    unit: UNITS.includes(unit) ? unit : 'none',
+    startValue: 0,
+    endValue: sum,
+    weights: leaves.map((leaf) => self[leaf]),
+  };
+  // The stacks are written one by one, as together they can be longer than a string may be.
+  const opened = (value: object): string => JSON.stringify(value).slice(0, -1);
+  yield `${opened(head)},"profiles":[${opened(profile)},"samples":[`;
+  for (const leaf of leaves) {
+    const functions = tree.nodes.pathTo(leaf).map((node) => tree.nodes.labels.values[node]);
+    yield `${leaf === leaves[0] ? '' : ','}[${functions.join(',')}]`;
+  }
+  yield ']}]}\n';
+}

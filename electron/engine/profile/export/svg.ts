@@ -1,0 +1,58 @@
+/** A flame graph as a picture, roots at the bottom. It holds no script. */
+import { grouped, percent, printable } from '../../support/text.ts';
+import type { CallTree } from '../call-tree.ts';
+import { layOutFlameGraph, type FlameBox } from '../flame-graph.ts';
+
+const WIDTH = 1200;
+const MARGIN = 10;
+const TOP = 40;
+const BOX_HEIGHT = 16;
+const CHARACTER_WIDTH = 6.7;
+/** Boxes narrower than a pixel are kept, to be seen when the picture is enlarged. */
+const DETAIL = 4;
+
+function xmlText(text: string): string {
+  return printable(text)
+    .replace(/[\p{Surrogate}\ufffe\uffff]/gu, '\ufffd')
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function fillOf({ kind, moduleRank, inlined, depth }: FlameBox): string {
+  if (kind === 'incomplete') return '#f29a9a';
+  if (kind === 'kernel') return '#c3c8cf';
+  return `hsl(${30 + ((moduleRank * 173) % 290)},70%,${inlined ? 86 : 74 + 3 * (depth % 2)}%)`;
+}
+
+function fitted(name: string, width: number): string {
+  const room = Math.floor((width - 6) / CHARACTER_WIDTH);
+  if (room < 3) return '';
+  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+}
+
+export function* exportSvg(tree: CallTree, title: string): Generator<string> {
+  const span = WIDTH - 2 * MARGIN;
+  const { boxes, samples } = layOutFlameGraph(tree, {
+    zoom: null,
+    pixels: DETAIL * span,
+    search: '',
+  });
+  const type = tree.profile.sampleTypes[tree.view.type];
+  const unit = type.unit === 'count' ? type.name : type.unit;
+  const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
+  const height = TOP + rows * BOX_HEIGHT + MARGIN;
+  yield `<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" font-family="monospace" font-size="11">
+<rect width="100%" height="100%" fill="#fff"/>
+<text x="${MARGIN}" y="24" font-size="14">${xmlText(`${title}: ${grouped(samples)} ${unit}`)}</text>
+`;
+  for (const box of boxes) {
+    const [x, width] = [MARGIN + (span * box.start) / samples, (span * box.total) / samples];
+    const y = height - MARGIN - (box.depth + 1) * BOX_HEIGHT;
+    const cost = `${grouped(box.total)} ${unit}, ${percent(box.total, samples)}`;
+    const label = xmlText(fitted(box.name, width));
+    yield `<g><title>${xmlText(`${box.name} (${cost}${box.inlined ? ', inlined' : ''})`)}</title>`;
+    yield `<rect x="${x.toFixed(2)}" y="${y}" width="${Math.max(0.1, width - 0.4).toFixed(2)}" height="${BOX_HEIGHT - 1}" fill="${fillOf(box)}"/>`;
+    yield `${label && `<text x="${(x + 3).toFixed(2)}" y="${y + 11}">${label}</text>`}</g>\n`;
+  }
+  yield '</svg>\n';
+}

@@ -1,0 +1,117 @@
+import { Module } from '../../capture/module.ts';
+import type { Column } from '../../support/columns.ts';
+import type { FileSearch } from '../../symbols/file-search.ts';
+import type { Location } from '../../symbols/location.ts';
+import { placeMapping, type Placed } from '../../symbols/placement.ts';
+import type { PrefixTree } from '../prefix-tree.ts';
+import type { Label, ProfileFacts, SampleType, StackProfile } from '../stack-profile.ts';
+import { ForeignModule, type Trust } from './foreign-module.ts';
+import { ImportedLocation } from './imported-location.ts';
+import type { ParsedLocation, ParsedMapping, ParsedProfile } from './parsed-profile.ts';
+
+/** A parsed profile with the files that can name it. Another is made when more files arrive. */
+export class ImportedProfile implements StackProfile {
+  readonly parsed: ParsedProfile;
+  readonly stacks: PrefixTree;
+  readonly stack: Column<Int32Array>;
+  readonly sampleCount: number;
+  readonly sampleTypes: SampleType[];
+  readonly defaultType: number;
+  readonly facts: ProfileFacts;
+  /** By id. The first two are for addresses in no mapping, and for names with no address. */
+  readonly modules = [new Module(0, 'unmapped', '[unknown]'), new Module(1, 'unmapped', '')];
+  private readonly search: FileSearch;
+  private readonly trust: Trust;
+  private readonly locations: Location[];
+  private readonly byFile = new Map<string, Module>();
+  private readonly placements = new Map<ParsedMapping, Placed>();
+  /** The modules that had to be asked for a name, each with our doubts about its mappings. */
+  private readonly needed = new Map<Module, Set<string>>();
+
+  constructor(parsed: ParsedProfile, search: FileSearch, trust: Trust) {
+    this.parsed = parsed;
+    this.search = search;
+    this.trust = trust;
+    this.stacks = parsed.stacks;
+    this.stack = parsed.stack;
+    this.sampleCount = parsed.stack.length;
+    this.sampleTypes = parsed.sampleTypes;
+    this.defaultType = parsed.defaultType;
+    this.facts = parsed.facts;
+    this.locations = parsed.locations.map((location) => this.link(location));
+  }
+
+  private link(location: ParsedLocation): Location {
+    const { address, mapping, frames } = location;
+    const module = mapping ? this.moduleFor(mapping) : this.modules[address === null ? 1 : 0];
+    const isNeeded = frames.length === 0 && module instanceof ForeignModule && module.isSought;
+    if (isNeeded && !this.needed.has(module)) this.needed.set(module, new Set());
+    return new ImportedLocation(location, module, () => mapping && this.place(mapping, module));
+  }
+
+  private moduleFor(mapping: ParsedMapping): Module {
+    const { path, buildId } = mapping;
+    if (path === '' && buildId === null) return this.modules[0];
+    const key = `${buildId} ${path}`;
+    let module = this.byFile.get(key);
+    if (module === undefined) {
+      const id = this.modules.length;
+      if (path.startsWith('[kernel')) module = new Module(id, 'kernel', path);
+      else if (/^(\[(?!vdso)|\/\/anon)/.test(path)) module = new Module(id, 'anonymous', path);
+      else module = new ForeignModule(id, mapping, this.search, this.trust);
+      this.modules.push(module);
+      this.byFile.set(key, module);
+    }
+    return module;
+  }
+
+  private place(mapping: ParsedMapping, module: Module): Placed {
+    let placed = this.placements.get(mapping);
+    if (placed === undefined) {
+      const { start, end, offset, segment = null, isInferred = false } = mapping;
+      placed = { start, end, offset, segment, isInferred };
+      const elf = segment ? undefined : module.names?.elf;
+      const found = elf && placeMapping(elf, mapping);
+      const doubts = this.needed.get(module);
+      if (elf && !found) {
+        doubts?.add(
+          `${elf.name} is not used: none of its segments fits the profile's mapping of ${module.path}. Supply the binary itself.`,
+        );
+      } else if (elf && found?.isInferred) {
+        doubts?.add(
+          `The profile does not give the load segment of ${module.name}, so it was inferred from ${elf.name}.`,
+        );
+      }
+      this.placements.set(mapping, (placed = found ?? placed));
+    }
+    return placed;
+  }
+
+  get neededModules(): Module[] {
+    return [...this.needed.keys()];
+  }
+
+  location(id: number): Location {
+    return this.locations[id];
+  }
+
+  value(sample: number, type: number): number {
+    return this.parsed.values.values[sample * this.sampleTypes.length + type];
+  }
+
+  labels(sample: number): Label[] {
+    return this.parsed.labels.get(sample) ?? [];
+  }
+
+  warnings(): string[] {
+    const aboutFiles = [...this.needed].flatMap(([module, doubts]) => [
+      ...module.warnings,
+      ...doubts,
+    ]);
+    return [...this.parsed.warnings, ...aboutFiles];
+  }
+
+  close(): void {
+    for (const module of this.modules) module.close();
+  }
+}

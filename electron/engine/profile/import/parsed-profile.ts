@@ -1,0 +1,99 @@
+/** What every importer fills: stacks and values as the file has them, with nothing looked up. */
+import { elfAddress, fileOffset, type Placement } from '../../binary/addresses.ts';
+import { Column } from '../../support/columns.ts';
+import type { MappedRange } from '../../symbols/placement.ts';
+import type { SourceFrame } from '../../symbols/source-frames.ts';
+import { PrefixTree } from '../prefix-tree.ts';
+import {
+  NO_PARENT,
+  NO_STACK,
+  type Label,
+  type ProfileFacts,
+  type SampleType,
+} from '../stack-profile.ts';
+
+export interface ParsedMapping extends MappedRange {
+  path: string;
+  buildId: string | null;
+  /** Only our own exports say these. */
+  elfType?: string;
+  segment?: Placement;
+  isInferred?: boolean;
+}
+
+/** A mapping whose addresses are ELF addresses already. */
+export function unadjusted(path: string, buildId: string | null): ParsedMapping {
+  const segment = { offset: fileOffset(0), address: elfAddress(0) };
+  return { start: 0n, end: 2n ** 64n - 1n, offset: 0n, path, buildId, segment };
+}
+
+export interface ParsedLocation {
+  address: bigint | null;
+  mapping: ParsedMapping | null;
+  /** Innermost first; none if it came without a name. */
+  frames: SourceFrame[];
+  /** What the profiled server calls it. */
+  remoteName?: string;
+}
+
+export class ParsedProfile {
+  /** Such as `a pprof profile`. */
+  readonly format: string;
+  readonly sampleTypes: SampleType[];
+  defaultType: number;
+  readonly facts: ProfileFacts = {};
+  readonly warnings: string[] = [];
+  readonly locations: ParsedLocation[] = [];
+  readonly stacks = new PrefixTree();
+  readonly stack = new Column(Int32Array);
+  /** For each sample in turn, one of each type. */
+  readonly values = new Column(Float64Array);
+  readonly labels = new Map<number, Label[]>();
+  private readonly byAddress = new Map<bigint, number>();
+
+  /** As in pprof, the last type is the default. */
+  constructor(format: string, ...types: [name: string, unit: string][]) {
+    this.format = format;
+    this.sampleTypes = types.map(([name, unit]) => ({ name, unit }));
+    this.defaultType = types.length - 1;
+  }
+
+  addLocation(location: ParsedLocation): number {
+    return this.locations.push(location) - 1;
+  }
+
+  findLocation(address: bigint): ParsedLocation | undefined {
+    return this.locations[this.byAddress.get(address) ?? -1];
+  }
+
+  /** The address is taken modulo 2^64, so that a byte before 0 is the highest. */
+  locationAt(given: bigint): number {
+    const address = BigInt.asUintN(64, given);
+    let id = this.byAddress.get(address);
+    if (id === undefined) {
+      id = this.addLocation({ address, mapping: null, frames: [] });
+      this.byAddress.set(address, id);
+    }
+    return id;
+  }
+
+  addSample(leafFirst: number[], values: number[], labels: Label[] = []): void {
+    const extend = (stack: number, id: number): number => this.stacks.child(stack, id);
+    const ids = leafFirst.length > 0 ? leafFirst : [NO_STACK];
+    this.addSampleAt(ids.reduceRight(extend, NO_PARENT), values, labels);
+  }
+
+  addSampleAt(stack: number, values: number[], labels: Label[] = []): void {
+    const sample = this.stack.push(stack);
+    for (const value of values) this.values.push(value);
+    if (labels.length > 0) this.labels.set(sample, labels);
+  }
+
+  /** The sum of one type over all samples. */
+  total(type: number): number {
+    const count = this.sampleTypes.length;
+    return this.values
+      .view()
+      .reduce((sum, value, at) => (at % count === type ? sum + value : sum), 0);
+  }
+}

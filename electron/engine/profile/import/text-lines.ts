@@ -1,0 +1,97 @@
+import { isUtf8 } from 'node:buffer';
+import { UserError } from '../../support/errors.ts';
+import { grouped } from '../../support/text.ts';
+
+const NEWLINE = 0x0a;
+const LONGEST_QUOTE = 60;
+const LONGEST_LINE = 64 << 20;
+
+/** UTF-8 without a byte-order mark. Windows shells write UTF-16. */
+export function asUtf8(bytes: Buffer): Buffer {
+  const mark = bytes.toString('hex', 0, 3);
+  if (mark === 'efbbbf') return bytes.subarray(3);
+  if (!/^(fffe|feff)/.test(mark)) return bytes;
+  return Buffer.from(
+    new TextDecoder(mark.startsWith('ff') ? 'utf-16le' : 'utf-16be').decode(bytes),
+  );
+}
+
+export function truncated(name: string, where: string): UserError {
+  return new UserError(`${name} is truncated: it ends ${where}.`, 'Copy or fetch it again.');
+}
+
+/** A text's lines one by one: trimmed, the blank ones skipped, however they end. */
+export class TextLines {
+  readonly name: string;
+  /** Undefined at the end. */
+  line: string | undefined;
+  number = 0;
+  private readonly bytes: Buffer;
+  private readonly separator: number;
+  private position = 0;
+
+  constructor(bytes: Buffer, name: string) {
+    this.name = name;
+    this.bytes = asUtf8(bytes);
+    this.separator = this.bytes.includes(NEWLINE) ? NEWLINE : 0x0d;
+    this.advance();
+  }
+
+  advance(): string | undefined {
+    const { bytes } = this;
+    for (this.line = undefined; this.line === undefined && this.position < bytes.length;) {
+      const found = bytes.indexOf(this.separator, this.position);
+      const piece = bytes.subarray(this.position, found < 0 ? bytes.length : found);
+      this.position += piece.length + 1;
+      this.number++;
+      if (piece.length > LONGEST_LINE) this.fail('a line of at most 64 MiB');
+      this.line = piece.toString(isUtf8(piece) ? 'utf8' : 'latin1').trim() || undefined;
+    }
+    return this.line;
+  }
+
+  get progress(): number {
+    return this.position / this.bytes.length;
+  }
+
+  /** Programs end their last line, so a text that does not may have been cut. */
+  get endsMidLine(): boolean {
+    const last = this.bytes.findLastIndex((byte) => byte !== 0x20 && byte !== 0x09);
+    return last >= 0 && ![NEWLINE, 0x0d].includes(this.bytes[last]);
+  }
+
+  /** For a text that makes sense to its end. */
+  get cutWarnings(): string[] {
+    if (!this.endsMidLine) return [];
+    return [
+      `${this.name} does not end with a line break. If it is truncated, part of it is missing.`,
+    ];
+  }
+
+  /** `expected` finishes the sentence "It should be …". */
+  fail(expected: string): never {
+    const { name, line = '' } = this;
+    const number = grouped(this.number);
+    if (this.position >= this.bytes.length && this.endsMidLine && this.number > 1) {
+      throw truncated(name, `within line ${number}, which should be ${expected}`);
+    }
+    const quote = line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
+    throw new UserError(
+      `Line ${number} of ${name} is "${quote}", and should be ${expected}.`,
+      'Correct or delete it.',
+    );
+  }
+
+  /** The addresses in a part of the current line. */
+  addresses(text: string): bigint[] {
+    return text
+      .split(/\s+/)
+      .filter(Boolean)
+      .map((word) => (word === '(nil)' ? '0' : word))
+      .map((word) =>
+        /^(0|0x0*[0-9a-f]{1,16})$/i.test(word)
+          ? BigInt(word)
+          : this.fail('a stack of 64-bit addresses such as 0x401a2c'),
+      );
+  }
+}

@@ -1,0 +1,70 @@
+import { runtimeAddress, toElfAddress } from '../binary/addresses.ts';
+import type { Module } from '../capture/module.ts';
+import {
+  nameByDwarf,
+  withoutPlace,
+  type Location,
+  type LocationName,
+} from '../symbols/location.ts';
+import { biasOf, type Placed } from '../symbols/placement.ts';
+import type { SourceFrame } from '../symbols/source-frames.ts';
+import type { Site } from './sites.ts';
+
+/** A site as profiles see it. One site serves all processes, so any of their mappings will do. */
+export class SiteLocation implements Location {
+  readonly module: Module;
+  readonly offset: number | null;
+  private readonly site: Site;
+  private readonly mapping: Placed | undefined;
+  private name: LocationName | null | undefined;
+  private sourceFrames: SourceFrame[] | undefined;
+
+  /** Without `readsBinaries`, it has only a name that the capture itself holds. */
+  constructor(site: Site, readsBinaries: boolean, mapping?: Placed) {
+    this.site = site;
+    this.module = site.module;
+    this.mapping = mapping;
+    this.offset = readsBinaries || site.module.kind !== 'file' ? site.lookupAddress : null;
+  }
+
+  private runtimeAddressIn(placed: Placed | null): bigint {
+    const { lookupAddress, module } = this.site;
+    const bias = placed && module.kind === 'file' ? biasOf(placed) : 0n;
+    return runtimeAddress(toElfAddress(lookupAddress, module.base) + bias);
+  }
+
+  get placed(): Placed | null {
+    const holds = (placed: Placed): boolean => {
+      const address = this.runtimeAddressIn(placed);
+      return placed.start <= address && address < placed.end;
+    };
+    const { placements } = this.module;
+    return this.mapping ?? placements.find(holds) ?? placements.at(0) ?? null;
+  }
+
+  get address(): bigint {
+    return this.runtimeAddressIn(this.placed);
+  }
+
+  get named(): LocationName | null {
+    if (this.offset === null) return null;
+    if (this.name === undefined) {
+      this.name = this.site.symbol ?? nameByDwarf(this.module, this.offset);
+    }
+    return this.name;
+  }
+
+  get label(): string {
+    return `${this.module.name}+${this.module.hex(this.site.lookupAddress)}`;
+  }
+
+  get entryLabel(): string {
+    const entry = this.offset === null ? undefined : this.site.row?.origin?.entry;
+    return entry ? `${this.module.name}+${this.module.hex(entry.start)}` : this.label;
+  }
+
+  frames(): SourceFrame[] {
+    if (this.offset === null) return withoutPlace(null);
+    return (this.sourceFrames ??= this.module.framesAt(this.offset));
+  }
+}

@@ -1,0 +1,39 @@
+/** Small profiles made by hand, and stock pprof's dumps read back. */
+import { writeFileSync } from 'node:fs';
+import { succeed } from './cli.ts';
+import { scratchPath } from './machine.ts';
+
+export function fileOf(content, name = 'profile') {
+  const path = scratchPath(name);
+  writeFileSync(path, content);
+  return path;
+}
+
+export async function exported(input, format, ...flags) {
+  const path = scratchPath(`exported.${format}`);
+  await succeed(['report', input, '--format', format, '-o', path, ...flags]);
+  return path;
+}
+
+/** From `pprof -raw`: the sample types, and the values of each stack of addresses, leaf first. */
+export function parsePprofDump(text) {
+  const [, types, samples, locations] = /Samples:\n(.*)\n([^]*?)^Locations\n([^]*?)^Mappings/m.exec(
+    text,
+  );
+  const addresses = new Map(
+    Array.from(locations.matchAll(/^ *(\d+): (0x\w+)/gm), ([, id, address]) => [id, address]),
+  );
+  const stacks = {};
+  for (const [, values, ids] of samples.matchAll(/^ *([-\d ]+):([\d ]*)$/gm)) {
+    const key = ids
+      .split(' ')
+      .filter(Boolean)
+      .map((id) => addresses.get(id))
+      .join(' ');
+    stacks[key] = values
+      .trim()
+      .split(/ +/)
+      .map((value, type) => Number(value) + (stacks[key]?.[type] ?? 0));
+  }
+  return { types: types.replace('[dflt]', '').trim().split(' '), stacks };
+}
