@@ -46,7 +46,7 @@ export const requests = {
   saveCapture: z.object({ path: text, replace: z.boolean() }),
   exportProfile: z.object({
     ...view,
-    format: z.enum(EXPORT_FORMATS),
+    format: z.enum([...EXPORT_FORMATS, 'capture']),
     path: text,
     replace: z.boolean(),
   }),

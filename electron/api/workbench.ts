@@ -5,10 +5,12 @@ import { pipeline } from 'node:stream/promises';
 import { Binary } from '../engine/binary/binary.ts';
 import { ElfFile } from '../engine/binary/elf-file.ts';
 import { ELF_MAGIC, hasMagic } from '../engine/binary/file-kind.ts';
+import { bundleCapture } from '../engine/capture/bundle.ts';
 import { CAPTURE_MODE } from '../engine/capture/file/writer.ts';
 import { holdsEvidence } from '../engine/capture/open-capture.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../engine/capture/record/settings.ts';
 import { exportProfile, unnamedFor } from '../engine/profile/export/formats.ts';
+import { onlyStacks } from '../engine/profile/import/imported-profile.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { writeWholeFile } from '../engine/support/output-file.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
@@ -86,10 +88,7 @@ export class Workbench {
   get captureSession(): CaptureSession {
     const { session, input } = this.document;
     if (session instanceof CaptureSession) return session;
-    throw new UserError(
-      `${input.file.name} holds only stacks, without the registers and memory that they came from.`,
-      'Export it, or record the process with Unspool.',
-    );
+    throw onlyStacks(input.file.name);
   }
 
   status(): Status {
@@ -206,6 +205,10 @@ export class Workbench {
     const destination = resolvePath(path);
     const { session, input } = this.document;
     if (!replace && existsSync(destination)) return 'exists';
+    if (format === 'capture') {
+      await this.tasks.run('Bundling', bundleCapture(this.captureSession.capture, destination));
+      return 'saved';
+    }
     const tree = await session.exportTree(view, unnamedFor(format));
     writeWholeFile(destination, await exportProfile(tree, format, basename(input.file.name)));
     return 'saved';

@@ -82,17 +82,21 @@ function unmatchedFilter(tree: CallTree): string[] {
   return tree.view.filter.length > 0 ? [`No sample of the profile has those labels. ${hint}`] : [];
 }
 
-export async function loadTree(
-  given: string,
-  flags: ViewFlags,
-  naming: Naming,
-): Promise<Loaded<CallTree>> {
-  const loaded = await withInput(given, flags, async (opened): Promise<StackProfile> => {
+export function loadProfile(given: string, flags: InputFlags): Promise<Loaded<StackProfile>> {
+  return withInput(given, flags, async (opened): Promise<StackProfile> => {
     if (!(opened instanceof Capture)) return opened;
     const profile = new Profile(opened, new Sites(), flags.unwinder, flags.symbolize !== 'none');
     await withProgress('Unwinding', profile.catchUp());
     return profile;
   });
+}
+
+export async function loadTree(
+  given: string,
+  flags: ViewFlags,
+  naming: Naming,
+): Promise<Loaded<CallTree>> {
+  const loaded = await loadProfile(given, flags);
   const type = chooseSampleType(loaded.result, flags.sampleType);
   const tree = new CallTree(loaded.result, { ...naming, type, filter: flags.label });
   await withProgress('Naming', tree.catchUp());

@@ -85,7 +85,9 @@ export function createProgram(): Command {
 
   withViewOptions(inspecting('report', 'print or export the profile of a capture or of any import'))
     .addOption(
-      new Option('--format <name>', 'the form').choices(['top', ...EXPORT_FORMATS]).default('top'),
+      new Option('--format <name>', 'the form')
+        .choices(['top', ...EXPORT_FORMATS, 'capture'])
+        .default('top'),
     )
     .option('-o, --output <file>', 'write here, and not to standard output')
     .option('--no-inline', 'show only frames that are on the stack')

@@ -18,6 +18,7 @@ const EXPORTS: [format: Request<'exportProfile'>['format'], title: string, file:
   ['folded', 'Folded stacks', 'profile.folded'],
   ['speedscope', 'speedscope', 'profile.speedscope.json'],
   ['svg', 'Flame graph (SVG)', 'profile.svg'],
+  ['capture', 'Capture with binaries', 'bundle.unspool'],
 ];
 
 defineProps<{ layout: LayoutName }>();
@@ -78,7 +79,14 @@ async function exportAs(event: Event): Promise<void> {
     <button :disabled="!isSettled || selection.isImported" @click="save">Save as…</button>
     <select :disabled="!isSettled" aria-label="Export" value="" @change="exportAs">
       <option value="" hidden>Export…</option>
-      <option v-for="[format, title] in EXPORTS" :key="format" :value="format">{{ title }}</option>
+      <option
+        v-for="[format, title] in EXPORTS"
+        :key="format"
+        :value="format"
+        :disabled="format === 'capture' && selection.isImported"
+      >
+        {{ title }}
+      </option>
     </select>
     <div v-if="workbench.capture?.importedAs" class="capture grow" role="status">
       <span class="clip">{{ workbench.capture.path }}</span>

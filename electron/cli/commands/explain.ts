@@ -83,6 +83,8 @@ function printExplanation(output: Output, explanation: Explanation): void {
     output.line();
   }
   explanation.frames.forEach((frame, depth) => printFrame(output, frame, depth));
+  const { omittedFrames } = explanation;
+  if (omittedFrames > 0) output.line(`… and ${counted(omittedFrames, 'more frame')}.`);
   output.line(
     printable(`${stop.complete ? 'Complete' : 'Stopped'} [${stop.code}]: ${stop.message}`),
   );

@@ -7,7 +7,7 @@ import {
   type ExportFormat,
 } from '../../engine/profile/export/formats.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
-import { ImportedProfile } from '../../engine/profile/import/imported-profile.ts';
+import { ImportedProfile, onlyStacks } from '../../engine/profile/import/imported-profile.ts';
 import { moduleCosts } from '../../engine/profile/module-costs.ts';
 import { Profile } from '../../engine/profile/profile.ts';
 import { functionCosts } from '../../engine/profile/top.ts';
@@ -15,11 +15,12 @@ import { UserError } from '../../engine/support/errors.ts';
 import { counted, grouped, percent } from '../../engine/support/text.ts';
 import type { JsonFlag } from '../arguments.ts';
 import { refuseToOverwrite } from '../inputs.ts';
-import { loadTree, type ViewFlags } from '../load-profile.ts';
+import { loadProfile, loadTree, type ViewFlags } from '../load-profile.ts';
 import { warn, withOutput, type Output } from '../output.ts';
+import { withProgress } from '../progress.ts';
 
 interface Flags extends ViewFlags, JsonFlag {
-  format: 'top' | ExportFormat;
+  format: 'top' | ExportFormat | 'capture';
   output?: string;
   inline: boolean;
 }
@@ -90,9 +91,32 @@ function printTop(output: Output, tree: CallTree): void {
   ]);
 }
 
+async function bundle(input: string, flags: Flags): Promise<void> {
+  const { output } = flags;
+  if (output === undefined)
+    throw new UserError('A capture is not text.', 'Name a file for it with -o.');
+  if (flags.label)
+    throw new UserError('A capture is written whole.', 'Give --label when you read it.');
+  const { result, name, warnings } = await loadProfile(input, flags);
+  if (!(result instanceof Profile)) throw onlyStacks(name);
+  const { bundleCapture } = await import('../../engine/capture/bundle.ts');
+  await withProgress('Bundling', bundleCapture(result.capture, output));
+  warn(warnings());
+}
+
+function mixedEvents({ profile, view }: CallTree): string[] {
+  const events = profile instanceof Profile ? profile.capture.events.map(({ name }) => name) : [];
+  if (events.length < 2 || view.type !== 0 || view.filter.some(([key]) => key === 'event'))
+    return [];
+  return [
+    `The samples of ${events.join(' and ')} are counted together. Choose one with --sample-type.`,
+  ];
+}
+
 export async function run(input: string, flags: Flags): Promise<void> {
   const { format, inline } = flags;
   refuseToOverwrite(input, flags.output);
+  if (format === 'capture') return bundle(input, flags);
   if (format === 'pprof' && flags.output === undefined && process.stdout.isTTY) {
     throw new UserError('A pprof profile is not text.', 'Name a file for it with -o.');
   }
@@ -110,6 +134,7 @@ export async function run(input: string, flags: Flags): Promise<void> {
   });
   warn([
     ...warnings(),
+    ...mixedEvents(tree),
     ...(tree.profile instanceof Profile ? doubts(healthOf(tree.profile)) : []),
     ...(flags.symbolize === 'none' ? [] : unnamedCosts(tree)),
   ]);

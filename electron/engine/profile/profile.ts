@@ -34,11 +34,12 @@ export interface StopGroup extends StopDescription {
 
 const SAMPLES_PER_STEP = 256;
 
-export function sampleTypesOf(capture: Capture): SampleType[] {
-  void capture;
+/** The count of samples, and then the amount of each event that they stand for. */
+export function sampleTypesOf({ events }: Capture): SampleType[] {
+  const isCpuTime = events.length === 1 && events[0].unit === 'nanoseconds';
   return [
     { name: 'samples', unit: 'count' },
-    { name: 'cpu', unit: 'nanoseconds' },
+    ...(isCpuTime ? [{ ...events[0], name: 'cpu' }] : events),
   ];
 }
 
@@ -51,6 +52,8 @@ export class Profile implements StackProfile {
   readonly stacks = new PrefixTree();
   readonly stack = new Column(Int32Array);
   readonly time = new Column(Float64Array);
+  readonly event = new Column(Int32Array);
+  readonly period = new Column(Float64Array);
   readonly pid = new Column(Int32Array);
   readonly tid = new Column(Int32Array);
   /** Indexes into STOP_CODES. */
@@ -87,7 +90,7 @@ export class Profile implements StackProfile {
     const startedAt = Date.parse(start.startedAt);
     return {
       periodType: this.sampleTypes[1],
-      period: Math.round(1e9 / start.frequency),
+      period: this.period.view().at(0),
       timeNanos: Number.isNaN(startedAt) ? undefined : BigInt(startedAt) * 1_000_000n,
       durationNanos: end?.time,
     };
@@ -102,8 +105,9 @@ export class Profile implements StackProfile {
     return (this.locations[id] ??= new SiteLocation(this.sites.all[id], this.readsBinaries));
   }
 
-  value(_sample: number, type: number): number {
-    return type === 0 ? 1 : Math.round(1e9 / this.capture.start.frequency);
+  value(sample: number, type: number): number {
+    if (type === 0) return 1;
+    return this.event.values[sample] === type - 1 ? this.period.values[sample] : 0;
   }
 
   /** The last two keep our doubts about a stack with it, in any tool that it is exported to. */
@@ -115,6 +119,9 @@ export class Profile implements StackProfile {
       { key: 'pid', value: String(this.pid.values[sample]) },
       { key: 'tid', value: String(tid) },
     ];
+    const { sampled } = this.capture;
+    if (sampled.length > 1)
+      labels.push({ key: 'event', value: sampled[this.event.values[sample]].name });
     if (!isComplete(stop)) labels.push({ key: 'stop', value: stop });
     if (this.marks.values[sample] & SampleMark.guessed)
       labels.push({ key: 'guessed', value: 'true' });
@@ -141,6 +148,8 @@ export class Profile implements StackProfile {
     }
     this.stack.push(stack);
     this.time.push(sample.time);
+    this.event.push(sample.event);
+    this.period.push(sample.period);
     this.pid.push(sample.pid);
     this.tid.push(sample.tid);
     this.stop.push(STOP_CODES.indexOf(walk.stop));

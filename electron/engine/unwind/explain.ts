@@ -60,6 +60,8 @@ export interface Explanation {
   kernelFrames: { name: string; address: Hex }[];
   /** The user-space frames, innermost first. */
   frames: FrameExplanation[];
+  /** Outer frames of a very deep stack, which were walked and are not listed. */
+  omittedFrames: number;
   stop: StopDescription;
 }
 
@@ -176,8 +178,15 @@ export function explainSample(
       return { name: site.name, address: site.module.hex(site.address) };
     }),
     frames: trace.frames.map((frame) =>
-      explainFrame(frame, unwinder, capture, space, frame === trace.frames.at(-1)),
+      explainFrame(
+        frame,
+        walk.followsKernelChain ? 'kernel-fp' : unwinder,
+        capture,
+        space,
+        frame === trace.frames.at(-1),
+      ),
     ),
+    omittedFrames: walk.depth - trace.frames.length,
     stop: describeStop(walk),
   };
 }

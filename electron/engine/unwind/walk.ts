@@ -163,6 +163,8 @@ export abstract class Walk {
 
   protected addFrame(site: Site): void {
     this.frames[this.depth++] = site;
+    // A stack that overflowed would take gigabytes to explain.
+    if (this.depth > MOST_FRAMES) this.trace = this.stepper.trace = undefined;
     this.trace?.enterFrame(site, !this.followsKernelChain || this.depth === 1);
   }
 

@@ -1,11 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { Profile, StringTable } from 'pprof-format';
 import { beforeAll, expect, test } from 'vitest';
 import { json, recordRunning, succeed, unspool } from '../../support/cli.ts';
+import { briefly, perfRecord } from '../../support/imports.ts';
 import { needTools, tool } from '../../support/machine.ts';
 import { exported, fileOf, parsePprofDump } from '../../support/profiles.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
-import { compile, NO_FP } from '../../support/subjects.ts';
+import { compile, NO_FP, WITH_FP } from '../../support/subjects.ts';
 import { goPprof } from '../../support/toolchains.ts';
 
 let capture;
@@ -35,6 +37,36 @@ test('stock pprof reads our export, with its totals, lines and labels', async (c
   expect(top).toMatch(new RegExp(`${samples} +100% +inner \\S+/inlined.c:8 \\(inline\\)`));
   expect(top).not.toContain('unspool.mapping');
   expect((await folded(pprof)).stacks).toEqual((await folded(capture)).stacks);
+});
+
+test('a self-contained capture reports and explains the same once its binary is gone', async () => {
+  const program = compile('inlined.c', `${NO_FP} -g`);
+  const original = await recordRunning(program);
+  const story = async (input) => [
+    (await folded(input)).stacks,
+    (await json('explain', input, '--sample', 0)).frames.map(({ steps, symbolization }) => [
+      steps,
+      symbolization.frames,
+    ]),
+  ];
+  const [expected, bundle] = [await story(original), await exported(original, 'capture')];
+  rmSync(program);
+  expect(await story(bundle)).toEqual(expected);
+  expect(await story(original)).not.toEqual(expected);
+});
+
+test('perf.data opens gzipped, with a sample type for each event, and says who walked it', async (context) => {
+  const flags = '-e cpu-clock:u,task-clock:u -c 2000000 --call-graph fp';
+  const data = perfRecord(context, flags, briefly(compile('chain.c', WITH_FP)));
+  const packed = fileOf(gzipSync(readFileSync(data)));
+  const both = await folded(packed);
+  expect(both.stderr).toContain('cpu-clock:u and task-clock:u are counted together');
+  const one = await folded(packed, '--label', 'event=task-clock:u');
+  expect(one.count()).toSatisfy((count) => count > 0 && count < both.count());
+  expect((await folded(packed, '--sample-type', 'task-clock:u')).count()).toBe(
+    2000000 * one.count(),
+  );
+  expect((await json('explain', packed, '--sample', 5)).frames[0].method).toBe('kernel-fp');
 });
 
 test('--label keeps the samples that have it, and says when none does', async () => {

@@ -1,5 +1,6 @@
 import { Module } from '../../capture/module.ts';
 import type { Column } from '../../support/columns.ts';
+import { UserError } from '../../support/errors.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
 import type { Location } from '../../symbols/location.ts';
 import { placeMapping, type Placed } from '../../symbols/placement.ts';
@@ -8,6 +9,14 @@ import type { Label, ProfileFacts, SampleType, StackProfile } from '../stack-pro
 import { ForeignModule, type Trust } from './foreign-module.ts';
 import { ImportedLocation } from './imported-location.ts';
 import type { ParsedLocation, ParsedMapping, ParsedProfile } from './parsed-profile.ts';
+
+/** For what can be done only with a capture. */
+export function onlyStacks(name: string): UserError {
+  return new UserError(
+    `${name} holds only stacks, without the registers and memory that they came from.`,
+    'Record the process with `unspool record` or `perf record --call-graph dwarf`.',
+  );
+}
 
 /** A parsed profile with the files that can name it. Another is made when more files arrive. */
 export class ImportedProfile implements StackProfile {
