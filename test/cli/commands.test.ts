@@ -81,7 +81,7 @@ describe('explain', () => {
   test('in text it shows the same, and the stop reason with its remedy', async () => {
     const { stdout } = await succeed(['explain', capture, '--sample', 5]);
     expect(stdout).toMatch(
-      /#\d+ {2}main {2}\[eh_frame\]\n(.*\n){3} +cfa += rsp \+ \d+ = 0x\w+ \+ \d+ = 0x\w+\n +ra += \[cfa - 8\]/,
+      /#\d+ {2}main {2}\[eh_frame\]\n(.+\n){6} +cfa += rsp \+ \d+ = 0x\w+ \+ \d+ = 0x\w+\n +ra += \[cfa - 8\]/,
     );
     expect(stdout).toMatch(/Complete \[root\]/);
     expect((await succeed(['explain', capture, '--sample', 5, '--unwinder', 'fp'])).stdout).toMatch(

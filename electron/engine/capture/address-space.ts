@@ -60,7 +60,7 @@ export class AddressSpace {
   }
 
   /** Within generated code that has a name, it is a mapping of just that function. */
-  find(address: number): Pick<Mapping, 'module' | 'origin'> | undefined {
+  find(address: number): (Pick<Mapping, 'module' | 'origin'> & { placed?: Placed }) | undefined {
     const index = this.firstEndingAfter(address);
     const mapping = index < this.current.length ? this.current[index] : undefined;
     if (mapping === undefined || mapping.start > address) return undefined;

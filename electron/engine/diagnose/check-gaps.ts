@@ -56,8 +56,9 @@ export function* checkGaps(binary: Binary, list: DeltaList, findings: Findings):
 
   const endOfUnnamed = (start: number, limit: number): number => {
     const first = start - (start % FUNCTION_ALIGNMENT) + FUNCTION_ALIGNMENT;
-    for (let at = first; at < Math.min(limit, start + LONGEST_SEARCHED); at += FUNCTION_ALIGNMENT) {
-      const next = symbols.find(at);
+    const span = Math.min(limit - first, LONGEST_SEARCHED);
+    for (let distance = 0; distance < span; distance += FUNCTION_ALIGNMENT) {
+      const next = symbols.find(first + distance);
       if (next) return Math.max(start + 1, next.start);
     }
     return limit;
@@ -65,7 +66,8 @@ export function* checkGaps(binary: Binary, list: DeltaList, findings: Findings):
 
   const gaps = new GapFinder(binary, (gap) => {
     const isWhole = gap.section === null || gap.section.includes('plt');
-    for (let start = gap.start; start < gap.end;) {
+    // Beyond 2^53, which only a damaged header gives, a step may not move an address.
+    for (let start = gap.start; start < Math.min(gap.end, Number.MAX_SAFE_INTEGER);) {
       const symbol = isWhole ? undefined : symbols.find(start);
       const end = isWhole
         ? gap.end

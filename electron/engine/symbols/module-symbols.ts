@@ -123,7 +123,8 @@ export class ModuleSymbols {
         symbol.sizeless && !this.elf.isDebugOnly ? this.tables.entryAt(address) : undefined;
       if (entry && entry.start > symbol.start) continue;
       const end = Math.min(symbol.end, entry?.end ?? Infinity);
-      return { ...symbol, name: demangle(symbol.name), end, source, file };
+      const { start, sizeless } = symbol;
+      return { name: demangle(symbol.name), start, end, sizeless, source, file };
     }
     return undefined;
   }

@@ -55,10 +55,11 @@ export class SourceFrames {
       if (!(error instanceof UserError)) throw error;
       this.warnings.add(error.message);
     }
-    const outermost = frames?.pop() ?? { function: null, file: null, line: null };
+    frames ??= [{ function: null, file: null, line: null }];
+    const outermost = frames[frames.length - 1];
     // The symbol's name is the one in profiles, and tells clones such as `f.cold` apart.
-    const name = this.binary.symbols.find(address)?.name ?? outermost.function;
-    return [...(frames ?? []), { ...outermost, function: name }];
+    outermost.function = this.binary.symbols.find(address)?.name ?? outermost.function;
+    return frames;
   }
 
   close(): void {
