@@ -21,10 +21,13 @@ function keptRegisters(source: RuleSource, arch: Architecture): number {
 /** Applies one row: turns the machine's registers into those of the caller. */
 export class Stepper {
   trace: Trace | undefined;
+  /** Where the last step read its return address; NaN if that was in a register. */
+  returnSlot = NaN;
   private readonly machine: Machine;
   /** Rules read the callee's registers, so the caller's are gathered apart. */
   private readonly recovered = new Uint32Array(2 * MOST_REGISTERS);
   private cfa = 0;
+  private lastSlot = NaN;
 
   constructor(machine: Machine) {
     this.machine = machine;
@@ -85,7 +88,9 @@ export class Stepper {
     const rule = row.rule.ruleFor(returnRegister);
     trace?.beginRegister(returnRegister, rule, true);
     if (rule === undefined && returnRegister === machine.arch.pc) return 'bad-rule';
+    this.lastSlot = NaN;
     const failure = rule ? this.recover(site, row, rule) : machine.readRegister(returnRegister);
+    this.returnSlot = this.lastSlot;
     if (failure) return failure;
     const stripped = (machine.high & machine.arch.addressMask) >>> 0;
     if (stripped !== machine.high) trace?.note('Its top bits, a signature, were removed.');
@@ -168,6 +173,7 @@ export class Stepper {
       );
       return this.machine.readRegister(rule.register);
     }
+    this.lastSlot = address;
     const failure = this.machine.readStack(address);
     if (failure) this.trace?.note('That address is outside the stack copy.');
     else this.trace?.read(BigInt(address), this.machine.exactWord);

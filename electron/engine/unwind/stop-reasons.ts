@@ -8,6 +8,11 @@ export const STOP_REASONS = {
     sentence: "This is the program's entry code, and the stack above it holds argc and argv.",
     remedy: null,
   },
+  'inferred-root': {
+    sentence:
+      'A guess: no table covers this code, but its instructions show that it has no caller.',
+    remedy: null,
+  },
   'no-rule': {
     sentence: 'No rule covers this address.',
     remedy: 'Add .cfi directives to the assembly, or compile with -fasynchronous-unwind-tables.',
@@ -125,7 +130,7 @@ export type StopCode = keyof typeof STOP_REASONS;
 
 export const STOP_CODES = Object.keys(STOP_REASONS) as StopCode[];
 
-/** The stack is proven to reach its root. */
+/** The stack reaches its root, so there is nothing to remedy. */
 export function isComplete(code: StopCode): boolean {
-  return code === 'root' || code === 'entry-point';
+  return STOP_REASONS[code].remedy === null;
 }

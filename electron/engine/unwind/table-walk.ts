@@ -1,6 +1,7 @@
 import type { Capture } from '../capture/capture.ts';
 import { rowWithoutTable } from '../tables/module-tables.ts';
 import type { Row } from '../tables/unwind-table.ts';
+import { Basis } from './frame-list.ts';
 import type { Site, Sites } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
 import { Walk } from './walk.ts';
@@ -26,6 +27,11 @@ export class TableWalk extends Walk {
     }
     if (row) return this.stepper.step(site, row) ?? this.addCaller(!row.rule.interruptsCaller);
     if (site.damage !== null) return 'bad-rule';
+    if (this.mayGuess && site.guess?.rule.isRoot) {
+      this.trace?.useRow(site.guess);
+      this.hasGuess = true;
+      return 'inferred-root';
+    }
     const reason =
       module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');
     return this.mayGuess && this.guessCaller(site) ? null : reason;
@@ -38,7 +44,7 @@ export class TableWalk extends Walk {
     const caller = this.siteAt(machine.valueOf(machine.arch.pc), true);
     if (caller === undefined) return false;
     if (caller.followsCall === false && !caller.row?.rule.signalFrame) return false;
-    this.addFrame(caller);
+    this.addFrame(caller, Basis.guess);
     return (this.hasGuess = true);
   }
 

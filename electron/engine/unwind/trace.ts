@@ -59,9 +59,10 @@ export class Trace implements ExpressionObserver {
     return this.frame.steps[this.frame.steps.length - 1];
   }
 
-  enterFrame(site: Site, hasRegisters: boolean): void {
+  enterFrame(site: Site): void {
     const { machine } = this;
     const registers: Record<string, Hex> = {};
+    const hasRegisters = machine.known !== 0;
     for (let register = 0; hasRegisters && register < machine.arch.registerCount; register++) {
       if (!machine.isKnown(register)) continue;
       registers[machine.arch.registerName(register)] = hex(machine.exact(register));

@@ -4,6 +4,7 @@ import type { Capture } from '../capture/capture.ts';
 import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
 import { RegisterAbi, type Sample } from '../capture/sample.ts';
+import { Basis, FrameList } from './frame-list.ts';
 import { Machine, type SampleShape } from './machine.ts';
 import type { Site, Sites } from './sites.ts';
 import { Stepper } from './stepper.ts';
@@ -35,11 +36,8 @@ function shapeOf({ stack, stackBytes, registers }: SampledEvent, capture: Captur
  * What all unwinders share: the first frame, the list of frames, and the ways to end.
  * One object is reused for every sample, and allocates only for an address that is new to it.
  */
-export abstract class Walk {
+export abstract class Walk extends FrameList {
   readonly machine: Machine;
-  /** Leaf first. Only the first `depth` belong to the last sample. */
-  readonly frames: Site[] = [];
-  depth = 0;
   stop: StopCode = 'root';
   /** At least one step rests on a guess. */
   hasGuess = false;
@@ -54,6 +52,7 @@ export abstract class Walk {
   private space = new AddressSpace(0, false);
 
   constructor(capture: Capture, sites: Sites) {
+    super();
     this.capture = capture;
     this.sites = sites;
     this.machine = new Machine(capture.arch, capture.start.stackBytes);
@@ -68,6 +67,7 @@ export abstract class Walk {
     this.trace = this.stepper.trace = trace;
     this.depth = 0;
     this.hasGuess = false;
+    this.stepper.returnSlot = NaN;
     const event = this.capture.sampled[sample.event];
     const hasStack = event.stack !== 'none';
     this.followsKernelChain =
@@ -111,7 +111,8 @@ export abstract class Walk {
       return isAtLimit ? 'kernel-depth-limit' : 'kernel-chain-ended';
     }
     this.loadFromChain(sample, this.depth);
-    return this.addCaller(true);
+    this.machine.known = 0;
+    return this.addCaller(true, Basis.kernelChain);
   }
 
   private isExiting(sample: Sample): boolean {
@@ -161,19 +162,20 @@ export abstract class Walk {
     return mapping && this.sites.at(mapping.module, address - mapping.origin, isReturn);
   }
 
-  protected addFrame(site: Site): void {
-    this.frames[this.depth++] = site;
+  protected addFrame(site: Site, basis: Basis = Basis.table): void {
+    const slot = basis === Basis.kernelChain ? NaN : this.stepper.returnSlot;
+    this.append(site, basis, slot, this.machine);
     // A stack that overflowed would take gigabytes to explain.
     if (this.depth > MOST_FRAMES) this.trace = this.stepper.trace = undefined;
-    this.trace?.enterFrame(site, !this.followsKernelChain || this.depth === 1);
+    this.trace?.enterFrame(site);
   }
 
   /** Adds the frame that the machine's pc now points at. */
-  protected addCaller(isReturn: boolean): StopCode | null {
+  protected addCaller(isReturn: boolean, basis: Basis = Basis.table): StopCode | null {
     const pc = this.machine.valueOf(this.machine.arch.pc);
     const site = this.siteAt(pc, isReturn);
     if (site === undefined) return pc === 0 ? 'null-return-address' : 'bad-return-address';
-    this.addFrame(site);
+    this.addFrame(site, basis);
     return null;
   }
 

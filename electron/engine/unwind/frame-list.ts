@@ -1,0 +1,50 @@
+import type { Machine } from './machine.ts';
+import type { Site } from './sites.ts';
+
+/** How a frame was found. */
+export const Basis = { table: 0, guess: 1, kernelChain: 2 } as const;
+export type Basis = (typeof Basis)[keyof typeof Basis];
+
+const FIRST_CAPACITY = 256;
+
+function doubled<Values extends Float64Array | Uint8Array>(
+  values: Values,
+  Kind: new (length: number) => Values,
+): Values {
+  const larger = new Kind(2 * values.length);
+  larger.set(values);
+  return larger;
+}
+
+/**
+ * One sample's frames, leaf first, as columns. Only the first `depth` of each are that sample's.
+ * A column is replaced when a stack outgrows it, so keep none from one sample to the next.
+ */
+export class FrameList {
+  readonly frames: Site[] = [];
+  depth = 0;
+  /** The stack address that the pc was read from; NaN for a register or the kernel's chain. */
+  slots = new Float64Array(FIRST_CAPACITY);
+  /** The leaf's is `table`. */
+  basis = new Uint8Array(FIRST_CAPACITY);
+  /** NaN where unknown. */
+  framePointers = new Float64Array(FIRST_CAPACITY);
+  stackPointers = new Float64Array(FIRST_CAPACITY);
+
+  /** The machine holds the frame's registers. */
+  protected append(site: Site, basis: Basis, slot: number, machine: Machine): void {
+    const depth = this.depth++;
+    if (depth === this.slots.length) {
+      this.slots = doubled(this.slots, Float64Array);
+      this.basis = doubled(this.basis, Uint8Array);
+      this.framePointers = doubled(this.framePointers, Float64Array);
+      this.stackPointers = doubled(this.stackPointers, Float64Array);
+    }
+    const { fp, sp } = machine.arch;
+    this.frames[depth] = site;
+    this.slots[depth] = slot;
+    this.basis[depth] = basis;
+    this.framePointers[depth] = machine.isKnown(fp) ? machine.valueOf(fp) : NaN;
+    this.stackPointers[depth] = machine.isKnown(sp) ? machine.valueOf(sp) : NaN;
+  }
+}
