@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Capture } from '../engine/capture/capture.ts';
 import type { Module } from '../engine/capture/module.ts';
 import { alignStacks } from '../engine/diagnose/align-stacks.ts';
+import { Comparison, type PointerWalkName } from '../engine/diagnose/compare/comparison.ts';
 import { Profile, sampleTypesOf } from '../engine/profile/profile.ts';
 import { SampleList, userNodes } from '../engine/profile/sample-list.ts';
 import { describeFailure } from '../engine/support/errors.ts';
@@ -24,6 +25,7 @@ export class CaptureSession extends Session<Profile> {
   private readonly recording: LiveRecording | null;
   private readonly sites = new Sites();
   private readonly byUnwinder = new Map<UnwinderName, Profile>();
+  private readonly comparisons = new Map<PointerWalkName, Promise<Comparison>>();
   private sampleList: { key: string; list: SampleList } | undefined;
   private isFollowing: boolean;
   private isUnwinding = false;
@@ -128,6 +130,16 @@ export class CaptureSession extends Session<Profile> {
         (warning) => typeof warning === 'string',
       ),
     };
+  }
+
+  /** It goes as far as the unwinding has, and so grows with a recording. */
+  async compare(against: PointerWalkName): Promise<Comparison> {
+    const opening =
+      this.comparisons.get(against) ?? Comparison.open(this.capture, this.sites, against);
+    this.comparisons.set(against, opening);
+    const comparison = await opening;
+    await this.tasks.run('Comparing', comparison.catchUp(this.profile('auto').sampleCount));
+    return comparison;
   }
 
   listSamples({ offset, limit, ...query }: Request<'listSamples'>): Page<SampleRow> {

@@ -6,6 +6,8 @@ import type { BinaryOverview } from '../engine/binary/overview.ts';
 import type { ProcessInfo } from '../engine/capture/record/process-list.ts';
 import type { Alignment } from '../engine/diagnose/align-stacks.ts';
 import type { TableCheck } from '../engine/diagnose/check-tables.ts';
+import type { Verdicts } from '../engine/diagnose/compare/ledger.ts';
+import type { PairedGraph } from '../engine/diagnose/compare/paired-stacks.ts';
 import type { FramePointerSummary, FunctionUse } from '../engine/diagnose/frame-pointer-use.ts';
 import type { TableStats } from '../engine/diagnose/table-stats.ts';
 import type { RowDetail } from '../engine/tables/row-detail.ts';
@@ -22,7 +24,7 @@ import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
 
 export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
-export type { ModuleCost, SampleType, SourceListing, Symbolization };
+export type { ModuleCost, PairedGraph, SampleType, SourceListing, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
 export type { TableSource } from '../engine/tables/sources.ts';
@@ -113,6 +115,8 @@ export interface Responses {
   inspectSample: SampleInspection;
   /** About the address that most of the box's weight passes through. */
   inspectNode: { names: Symbolization; binary: BinaryHandle | null } | null;
+  compareWalks: Verdicts;
+  compareGraph: PairedGraph;
   describeModule: ModuleReport | null;
   listSource: SourceListing;
 

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { HIGHEST_FREQUENCY } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { GRAPH_SIDES } from '../engine/diagnose/compare/paired-stacks.ts';
 import { FRAME_POINTER_USES } from '../engine/diagnose/frame-pointer-use.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
@@ -60,6 +61,13 @@ export const requests = {
   }),
   listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
   inspectSample: z.object({ ...walks, index: count }),
+  compareWalks: z.object({ against: walks.pointers }),
+  compareGraph: z.object({
+    against: walks.pointers,
+    side: z.enum(GRAPH_SIDES),
+    zoom: node,
+    pixels: between(1, 16384),
+  }),
   inspectNode: z.object({ ...view, node: count }),
   describeModule: z.object({ ...view, moduleId: count }),
   listSource: z.object({ ...view, moduleId: count, file: text }),

@@ -36,6 +36,11 @@ function createHandlers(workbench: Workbench): Handlers {
       layOutFlameGraph(await workbench.session.namedTree(request), request),
     listSamples: (request) => workbench.captureSession.listSamples(request),
     inspectSample: (request) => workbench.captureSession.inspect(request),
+    compareWalks: async ({ against }) => (await workbench.captureSession.compare(against)).verdicts,
+    async compareGraph({ against, side, ...view }) {
+      const { stacks } = await workbench.captureSession.compare(against);
+      return stacks.graph(side, { ...view, search: '' });
+    },
     inspectNode: (request) => inspectNode(workbench, request),
     describeModule: (request) => describeModule(workbench, request),
     listSource: (request) => showSource(workbench, request),

@@ -101,6 +101,19 @@ export function createProgram(): Command {
     inspecting('modules', "say where each module's names were sought, and what their lack costs"),
   ).action(loading(() => import('./commands/modules.ts')));
 
+  inspecting('compare', 'set a frame-pointer walk against the tables, and rank the culprits')
+    .argument('<input>', 'a capture, perf.data with stack copies, or a core')
+    .addOption(
+      new Option('--against <walk>', "ours, or the kernel's")
+        .choices(['fp', 'kernel-fp'])
+        .default('fp'),
+    )
+    .action(loading(() => import('./commands/compare.ts')));
+
+  withInputOptions(
+    inspecting('health', 'say how many stacks are complete, and why the rest stop'),
+  ).action(loading(() => import('./commands/health.ts')));
+
   inspecting('sections', "list a binary's sections, segments, and unwind and debug data")
     .argument('<binary>', 'an ELF file')
     .action(loading(() => import('./commands/sections.ts')));

@@ -10,6 +10,7 @@ import PathDialog from './PathDialog.vue';
 
 const LAYOUTS: [LayoutName, string][] = [
   ['profile', 'Profile'],
+  ['compare', 'Compare'],
   ['inspect', 'Inspect a binary'],
 ];
 
@@ -129,7 +130,7 @@ async function exportAs(event: Event): Promise<void> {
     <button
       v-for="[name, title] in LAYOUTS"
       :key="name"
-      :aria-pressed="(name === 'inspect') === (layout === 'inspect')"
+      :aria-pressed="name === (layout === 'imported' ? 'profile' : layout)"
       title="Arranges the panes afresh"
       @click="emit('layout', name)"
     >

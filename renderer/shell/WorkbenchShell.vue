@@ -25,7 +25,8 @@ let dock: DockviewApi | undefined;
 /** An imported profile has a layout of its own. */
 function suited(name: LayoutName): LayoutName {
   if (name === 'inspect') return name;
-  return workbench.capture?.importedAs ? 'imported' : 'profile';
+  if (workbench.capture?.importedAs) return 'imported';
+  return name === 'imported' ? 'profile' : name;
 }
 
 function show(name: LayoutName): void {
@@ -42,7 +43,9 @@ function onReady({ api }: DockviewReadyEvent): void {
 watch(
   [() => workbench.capture?.inputId, () => workbench.status.files.length],
   ([capture], [previous]) => {
-    const wanted = suited(capture === previous ? 'inspect' : 'profile');
+    const wanted = suited(
+      capture === previous ? 'inspect' : layout.value === 'compare' ? 'compare' : 'profile',
+    );
     if (wanted !== layout.value) show(wanted);
   },
 );

@@ -2,12 +2,15 @@ import type { AddPanelPositionOptions, DockviewApi, VueComponent } from 'dockvie
 import { defineComponent, h } from 'vue';
 import ChecksPane from '../panes/checks/ChecksPane.vue';
 import CostPane from '../panes/cost/CostPane.vue';
+import CulpritsPane from '../panes/culprits/CulpritsPane.vue';
 import DecisionPane from '../panes/decision/DecisionPane.vue';
 import DeltasPane from '../panes/deltas/DeltasPane.vue';
 import DisassemblyPane from '../panes/disassembly/DisassemblyPane.vue';
 import FlamePane from '../panes/flame/FlamePane.vue';
 import FramePointersPane from '../panes/frame-pointers/FramePointersPane.vue';
 import FramePane from '../panes/frame/FramePane.vue';
+import GraphsPane from '../panes/graphs/GraphsPane.vue';
+import HealthPane from '../panes/health/HealthPane.vue';
 import HexPane from '../panes/hex/HexPane.vue';
 import MemoryPane from '../panes/memory/MemoryPane.vue';
 import ModulesPane from '../panes/modules/ModulesPane.vue';
@@ -38,6 +41,9 @@ const PANES = {
   functions: ['Frame pointers', FramePointersPane],
   cost: ['Cost', CostPane],
   compare: ['Side by side', SideBySidePane],
+  culprits: ['Culprits', CulpritsPane],
+  graphs: ['Both graphs', GraphsPane],
+  health: ['Health', HealthPane],
   source: ['Source', SourcePane],
   names: ['Names', NamesPane],
 } as const;
@@ -68,6 +74,7 @@ const PROFILE_LAYOUT: Layout = {
     ['stacks', 'right', 'flame'],
     ['modules', 'below', 'processes'],
     ['samples', 'below', 'flame'],
+    ['health', 'within', 'samples'],
     ['deltas', 'below', 'samples'],
     ['sections', 'within', 'deltas'],
     ['record', 'within', 'deltas'],
@@ -100,6 +107,20 @@ const INSPECT_LAYOUT: Layout = {
   heights: { modules: 0.14, deltas: 0.46, record: 0.36, frame: 0.26 },
 };
 
+const COMPARE_LAYOUT: Layout = {
+  panes: [
+    ['graphs'],
+    ['stacks', 'right', 'graphs'],
+    ['culprits', 'below', 'graphs'],
+    ['health', 'right', 'culprits'],
+    ['decision', 'below', 'stacks'],
+    ['disassembly', 'below', 'decision'],
+    ['source', 'within', 'disassembly'],
+  ],
+  widths: { stacks: 0.32, health: 0.2 },
+  heights: { graphs: 0.5, stacks: 0.38, decision: 0.32 },
+};
+
 /** For stacks that another tool unwound, which have no samples to inspect. */
 const IMPORTED_LAYOUT: Layout = {
   panes: [
@@ -114,7 +135,12 @@ const IMPORTED_LAYOUT: Layout = {
   heights: { processes: 0.45, flame: 0.5 },
 };
 
-const LAYOUTS = { profile: PROFILE_LAYOUT, imported: IMPORTED_LAYOUT, inspect: INSPECT_LAYOUT };
+const LAYOUTS = {
+  profile: PROFILE_LAYOUT,
+  imported: IMPORTED_LAYOUT,
+  compare: COMPARE_LAYOUT,
+  inspect: INSPECT_LAYOUT,
+};
 
 export type LayoutName = keyof typeof LAYOUTS;
 

@@ -115,6 +115,11 @@ export const useSelection = defineStore('selection', () => {
     [sample.value, side.value, depth.value] = [index, graphSide.value, frameDepth];
   }
 
+  /** For a frame that was found by the `auto` unwinder, whatever the flame graph is drawn from. */
+  function pickTableFrame(index: number, frameDepth: number): void {
+    [tables.value, sample.value, side.value, depth.value] = ['auto', index, 'tables', frameDepth];
+  }
+
   /** A box stands for many samples. The first is shown, at the box's frame. */
   async function pickNode(chosen: number | null, name?: string): Promise<void> {
     [node.value, boxName.value] = [chosen, name];
@@ -202,6 +207,7 @@ export const useSelection = defineStore('selection', () => {
     rowError,
     pickNode,
     pickSample,
+    pickTableFrame,
     pickFrame,
     pickAddress,
   };

@@ -1,4 +1,5 @@
-// For other profilers to watch: main > keep > malloc, main > churn > malloc, and main > work > spin.
+// For other profilers to watch: main > keep > malloc, main > churn > malloc, and main > work >
+// spin.
 #include <stdlib.h>
 
 #include "subject.h"

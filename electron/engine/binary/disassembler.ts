@@ -23,12 +23,21 @@ async function createDecoder(arch: ArchitectureName): Promise<Decoder> {
 export type Disassembler = (start: number, end: number) => Instruction[];
 
 /** Capstone is loaded on first use, as most commands never need it. */
-export async function disassemblerFor(elf: ElfFile): Promise<Disassembler> {
-  const arch = elf.header.machine;
+export async function loadDisassembler(
+  arch: ArchitectureName,
+): Promise<(elf: ElfFile) => Disassembler> {
   const loading = decoders.get(arch) ?? createDecoder(arch);
   decoders.set(arch, loading);
   const decoder = await loading;
-  const badSize = arch === 'arm64' ? 4 : 1;
+  return (elf) => disassemblerWith(decoder, elf);
+}
+
+export async function disassemblerFor(elf: ElfFile): Promise<Disassembler> {
+  return (await loadDisassembler(elf.header.machine))(elf);
+}
+
+function disassemblerWith(decoder: Decoder, elf: ElfFile): Disassembler {
+  const badSize = elf.header.machine === 'arm64' ? 4 : 1;
 
   return (start, end) => {
     const bytes = elf.bytesAt(start, end - start);

@@ -7,7 +7,7 @@ import type { Work } from '../support/work.ts';
 import type { Location } from '../symbols/location.ts';
 import { createWalk } from '../unwind/create-walk.ts';
 import { describeStop, type StopDescription } from '../unwind/describe-stop.ts';
-import { SiteLocation } from '../unwind/site-location.ts';
+import { SiteLocations } from '../unwind/site-location.ts';
 import type { Sites } from '../unwind/sites.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { UnwinderName } from '../unwind/unwinders.ts';
@@ -30,6 +30,8 @@ export interface StopGroup extends StopDescription {
   userSamples: number;
   /** The sample that `message` describes: the first, or the one that needed most stack. */
   example: number;
+  /** How many user frames that sample has. */
+  depth: number;
 }
 
 const SAMPLES_PER_STEP = 256;
@@ -62,14 +64,13 @@ export class Profile implements StackProfile {
   readonly stopGroups = new Map<StopCode, StopGroup>();
   readonly defaultType = 0;
   guessedSamples = 0;
-  private readonly readsBinaries: boolean;
-  private readonly locations: (Location | undefined)[] = [];
+  private readonly locations: SiteLocations;
   private readonly walk: Walk;
   private readonly stream: SampleStream;
 
   /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
   constructor(capture: Capture, sites: Sites, unwinder: UnwinderName, readsBinaries = true) {
-    this.readsBinaries = readsBinaries;
+    this.locations = new SiteLocations(sites, readsBinaries);
     this.capture = capture;
     this.sites = sites;
     this.unwinder = unwinder;
@@ -97,12 +98,11 @@ export class Profile implements StackProfile {
   }
 
   get neededModules(): Module[] {
-    return [...new Set(this.sites.all.map(({ module }) => module))];
+    return this.locations.modules;
   }
 
   location(id: number): Location {
-    while (this.locations.length <= id) this.locations.push(undefined);
-    return (this.locations[id] ??= new SiteLocation(this.sites.all[id], this.readsBinaries));
+    return this.locations.at(id);
   }
 
   value(sample: number, type: number): number {
@@ -170,6 +170,7 @@ export class Profile implements StackProfile {
         ...group,
         ...describeStop(walk),
         example: sample.index,
+        depth: walk.depth,
       };
       this.stopGroups.set(walk.stop, group);
     }

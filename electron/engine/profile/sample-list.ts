@@ -1,3 +1,4 @@
+import { depthWithinMain } from '../diagnose/compare/start-up.ts';
 import { Column } from '../support/columns.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { CallTree } from './call-tree.ts';
@@ -63,7 +64,11 @@ export class SampleList {
     const [truth, chain] = [userFrames(tables, sample), userFrames(pointers, sample)];
     let agreed = 0;
     while (agreed < truth.length && truth[agreed] === chain[agreed]) agreed++;
-    return { depth: truth.length, agreed, diverges: agreed < truth.length };
+    const sites = truth.map((id) => tables.sites.all[id]);
+    const within = isComplete(stopOf(tables, sample))
+      ? depthWithinMain(sites, sites.length)
+      : sites.length;
+    return { depth: truth.length, agreed, diverges: agreed < within };
   }
 
   private passes(sample: number): boolean {

@@ -8,7 +8,7 @@ import {
 } from '../symbols/location.ts';
 import { biasOf, type Placed } from '../symbols/placement.ts';
 import type { SourceFrame } from '../symbols/source-frames.ts';
-import type { Site } from './sites.ts';
+import type { Site, Sites } from './sites.ts';
 
 /** A site as profiles see it. One site serves all processes, so any of their mappings will do. */
 export class SiteLocation implements Location {
@@ -66,5 +66,26 @@ export class SiteLocation implements Location {
   frames(): SourceFrame[] {
     if (this.offset === null) return withoutPlace(null);
     return (this.sourceFrames ??= this.module.framesAt(this.offset));
+  }
+}
+
+/** Makes each site's location when it is first asked for. */
+export class SiteLocations {
+  private readonly sites: Sites;
+  private readonly readsBinaries: boolean;
+  private readonly made: (Location | undefined)[] = [];
+
+  constructor(sites: Sites, readsBinaries: boolean) {
+    this.sites = sites;
+    this.readsBinaries = readsBinaries;
+  }
+
+  at(id: number): Location {
+    while (this.made.length <= id) this.made.push(undefined);
+    return (this.made[id] ??= new SiteLocation(this.sites.all[id], this.readsBinaries));
+  }
+
+  get modules(): Module[] {
+    return [...new Set(this.sites.all.map(({ module }) => module))];
   }
 }

@@ -1,22 +1,18 @@
 <script setup lang="ts">
-import { computed, ref, shallowRef, useTemplateRef, watchPostEffect } from 'vue';
+import { computed, ref, shallowRef } from 'vue';
 import type { FlameBox } from '../../../electron/api/contract.ts';
-import { isDark } from '../../components/color-scheme.ts';
-import { useSize } from '../../components/use-size.ts';
+import FlameCanvas from '../../components/flame/FlameCanvas.vue';
+import { fillByMatch } from '../../components/flame/paint.ts';
 import { useQuery } from '../../engine/use-query.ts';
 import { amount, percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
-import { BOX_HEIGHT, boxAt, paint, type Scene } from './paint.ts';
 
 const workbench = useWorkbench();
 const selection = useSelection();
-const viewport = useTemplateRef<HTMLElement>('viewport');
-const canvas = useTemplateRef<HTMLCanvasElement>('canvas');
-const size = useSize(viewport);
+const width = ref(0);
 const search = ref('');
-const scrollTop = ref(0);
-const pointer = shallowRef<[x: number, y: number] | null>(null);
+const hovered = shallowRef<FlameBox>();
 
 const { data: graph, error } = useQuery(
   'flameGraph',
@@ -24,41 +20,28 @@ const { data: graph, error } = useQuery(
     selection.view && {
       ...selection.view,
       zoom: selection.zoom,
-      pixels: Math.max(100, size.width),
+      pixels: Math.max(100, width.value),
       search: search.value,
     },
   () => workbench.revision,
 );
 
 const boxes = computed(() => graph.value?.boxes ?? []);
-const rows = computed(() => boxes.value.reduce((most, box) => Math.max(most, box.depth + 1), 0));
-const scene = computed<Scene>(() => {
-  const { nodes: own = [], inlinedNodes = [] } = selection.inspection ?? {};
-  const frames = own.map((node, depth) => [node, ...inlinedNodes[depth]]);
-  const nodes = frames.flat();
-  const inFrame = selection.side === selection.graphSide ? frames.at(selection.depth) : undefined;
-  const frameNode = inFrame?.find((node) => node === selection.node) ?? inFrame?.[0];
-  const isOnStack = selection.node === null || nodes.includes(selection.node);
-  return {
-    boxes: boxes.value,
-    span: graph.value?.width ?? 1,
-    width: size.width,
-    scrollTop: scrollTop.value,
-    isSearching: search.value !== '',
-    isDark: isDark.value,
-    selected: isOnStack ? (frameNode ?? selection.node) : selection.node,
-    path: new Set(nodes),
-  };
+/** By frame of the selected sample: its own node, and those of what is inlined there. */
+const frames = computed(() => {
+  const { nodes = [], inlinedNodes = [] } = selection.inspection ?? {};
+  return nodes.map((node, depth) => [node, ...inlinedNodes[depth]]);
 });
-const hovered = computed(() => pointer.value && boxAt(scene.value, ...pointer.value));
-const selectedBox = computed(() => boxes.value.find(({ node }) => node === scene.value.selected));
-const described = computed(() => hovered.value ?? selectedBox.value);
-
-watchPostEffect(() => canvas.value && paint(canvas.value, size.height, scene.value));
-
-function boxUnder({ offsetX, offsetY }: MouseEvent): FlameBox | undefined {
-  return boxAt(scene.value, offsetX, offsetY);
-}
+const path = computed(() => frames.value.flat());
+const selected = computed(() => {
+  const { node, side, graphSide, depth } = selection;
+  const inFrame = side === graphSide ? frames.value.at(depth) : undefined;
+  if (node !== null && (inFrame?.includes(node) || !path.value.includes(node))) return node;
+  return inFrame?.[0] ?? node;
+});
+const described = computed(
+  () => hovered.value ?? boxes.value.find(({ node }) => node === selected.value),
+);
 
 function pick(box: FlameBox | undefined): void {
   void selection.pickNode(box?.node ?? null, box?.name);
@@ -66,29 +49,6 @@ function pick(box: FlameBox | undefined): void {
 
 function cost(value: number): string {
   return `${amount(value, selection.shownType?.unit)} (${percent(value, graph.value?.samples ?? 0)})`;
-}
-
-function neighbour(from: FlameBox, key: string): FlameBox | undefined {
-  if (key === 'ArrowUp') return boxes.value.find(({ node }) => node === from.parent);
-  if (key === 'ArrowDown') {
-    return boxes.value
-      .filter(({ parent }) => parent === from.node)
-      .sort((a, b) => b.total - a.total)[0];
-  }
-  const row = boxes.value.filter(({ depth }) => depth === from.depth);
-  return row[row.indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
-}
-
-function onKey(event: KeyboardEvent): void {
-  if (event.key === 'Enter') selection.zoom = scene.value.selected;
-  else if (event.key === 'Escape' && selection.zoom !== null) selection.zoom = null;
-  else if (event.key === 'Escape') void selection.pickNode(null);
-  else if (event.key.startsWith('Arrow')) {
-    const next = selectedBox.value ? neighbour(selectedBox.value, event.key) : boxes.value.at(0);
-    if (next) pick(next);
-    if (next) viewport.value?.scrollTo({ top: next.depth * BOX_HEIGHT - size.height / 2 });
-  } else return;
-  event.preventDefault();
 }
 </script>
 
@@ -140,26 +100,18 @@ function onKey(event: KeyboardEvent): void {
       No samples yet. A process is sampled only while it runs on a CPU.
     </p>
     <template v-else>
-      <div
-        ref="viewport"
-        class="scroll graph"
-        tabindex="0"
-        @scroll="scrollTop = viewport?.scrollTop ?? 0"
-        @keydown="onKey"
-      >
-        <div :style="{ height: `${Math.max(size.height, rows * BOX_HEIGHT)}px` }">
-          <canvas
-            ref="canvas"
-            role="img"
-            :aria-label="`Flame graph of ${graph?.samples} samples`"
-            :style="{ width: `${size.width}px`, height: `${size.height}px` }"
-            @pointermove="pointer = [$event.offsetX, $event.offsetY]"
-            @pointerleave="pointer = null"
-            @click="pick(boxUnder($event))"
-            @dblclick="selection.zoom = boxUnder($event)?.node ?? null"
-          />
-        </div>
-      </div>
+      <FlameCanvas
+        v-model:zoom="selection.zoom"
+        :boxes="boxes"
+        :span="graph.width"
+        :label="`Flame graph of ${graph.samples} samples`"
+        :selected="selected"
+        :path="path"
+        :fill="search ? fillByMatch : undefined"
+        @pick="pick"
+        @hover="hovered = $event"
+        @resize="width = $event"
+      />
       <div class="bar detail" data-test="box-detail">
         <template v-if="described && graph">
           <span class="mono clip">{{ described.name }}</span>
@@ -177,19 +129,6 @@ function onKey(event: KeyboardEvent): void {
 </template>
 
 <style scoped>
-.graph {
-  overflow-x: hidden;
-  scrollbar-gutter: stable;
-}
-
-canvas {
-  position: sticky;
-  top: 0;
-  display: block;
-  font-family: var(--mono);
-  cursor: pointer;
-}
-
 .detail {
   gap: 12px;
   height: 24px;

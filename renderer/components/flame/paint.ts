@@ -9,8 +9,8 @@ export interface Scene {
   span: number;
   width: number;
   scrollTop: number;
-  isSearching: boolean;
   isDark: boolean;
+  fill: (box: FlameBox, isDark: boolean) => string;
   selected: number | null;
   /** The selected sample's stack. */
   path: Set<number>;
@@ -39,14 +39,22 @@ function hash(text: string): number {
 /** Red is kept for broken stacks, and grey for the kernel. */
 const MODULE_HUES = [34, 205, 110, 270, 52, 172, 232, 80];
 
-function fillFor(scene: Scene, box: FlameBox): string {
-  const lightness = (scene.isDark ? 28 : 76) + (hash(box.name) % 7) + (box.inlined ? 9 : 0);
-  if (scene.isSearching)
-    return box.matches ? `hsl(300 70% ${lightness}%)` : `hsl(0 0% ${scene.isDark ? 20 : 91}%)`;
+function lightnessOf(box: FlameBox, isDark: boolean): number {
+  return (isDark ? 28 : 76) + (hash(box.name) % 7) + (box.inlined ? 9 : 0);
+}
+
+export function fillByModule(box: FlameBox, isDark: boolean): string {
+  const lightness = lightnessOf(box, isDark);
   if (box.kind === 'incomplete') return `hsl(0 80% ${lightness}%)`;
   if (box.kind === 'kernel') return `hsl(215 10% ${lightness}%)`;
   const hue = MODULE_HUES[box.moduleRank % MODULE_HUES.length];
-  return `hsl(${hue} ${scene.isDark ? 42 : 72}% ${lightness}%)`;
+  return `hsl(${hue} ${isDark ? 42 : 72}% ${lightness}%)`;
+}
+
+export function fillByMatch(box: FlameBox, isDark: boolean): string {
+  return box.matches
+    ? `hsl(300 70% ${lightnessOf(box, isDark)}%)`
+    : `hsl(0 0% ${isDark ? 20 : 91}%)`;
 }
 
 export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): void {
@@ -67,7 +75,7 @@ export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): 
     if (top < -BOX_HEIGHT || top > height) continue;
     const [left, width] = extent(scene, box);
     const drawn = Math.max(width - 1, 0.6);
-    context.fillStyle = fillFor(scene, box);
+    context.fillStyle = scene.fill(box, scene.isDark);
     context.fillRect(left, top, drawn, BOX_HEIGHT - 1);
     context.fillStyle = color;
     if (scene.path.has(box.node)) context.fillRect(left, top, Math.min(2, drawn), BOX_HEIGHT - 1);

@@ -1,0 +1,105 @@
+/** Why a frame-pointer walk gets a caller wrong. Scripts depend on the names: add, never rename. */
+import type { Module } from '../../capture/module.ts';
+import { attempt } from '../../support/errors.ts';
+
+export type Cause =
+  | 'frameless-leaf'
+  | 'no-frame-pointer'
+  | 'fp-clobbered'
+  | 'prologue'
+  | 'epilogue'
+  | 'signal-frame'
+  | 'stack-switch'
+  | 'kernel-fp-alignment'
+  | 'kernel-depth-limit';
+
+/** Why the evidence does not settle a sample. */
+export type Doubt =
+  'wrong-table' | 'table-conflict' | 'tables-stop' | 'guessed' | 'same-source' | 'unexplained';
+
+const USE_TABLES =
+  'Unwind with the tables, as `unspool report` and `perf record --call-graph dwarf` do.';
+
+const EFFECTS: Record<Cause, string> = {
+  'frameless-leaf': 'It is a leaf that makes no frame record, so its caller is skipped.',
+  'no-frame-pointer':
+    'It makes no frame record and leaves the register alone, so its caller is skipped.',
+  'fp-clobbered': 'It uses the frame pointer for something else, so the walk ends or goes astray.',
+  prologue: 'It had not yet made its frame record, so its caller is skipped.',
+  epilogue: 'It had already given up its frame record, so its caller is skipped.',
+  'signal-frame':
+    'No frame record holds the address that a signal interrupted, so that function is skipped.',
+  'stack-switch': 'It moves to another stack, where the walk cannot follow.',
+  'kernel-fp-alignment':
+    'This kernel follows only frame records with 16-byte alignment, and Go keeps x29 at 8 modulo 16, so the chain ends at once.',
+  'kernel-depth-limit': "The kernel's walk reached its limit on depth here.",
+};
+
+export const DOUBTS: Record<Doubt, { sentence: string; remedy: string | null }> = {
+  'wrong-table': {
+    sentence: 'Its unwind table is wrong: what it takes for the return address follows no call.',
+    remedy: 'Fix its .cfi directives; `unspool verify` shows the rule that should be there.',
+  },
+  'table-conflict': {
+    sentence:
+      'Its code keeps a frame pointer, and its table finds another caller. One of them is wrong.',
+    remedy: 'Check the table with `unspool verify`.',
+  },
+  'tables-stop': {
+    sentence: 'The walks agree as far as the tables get, which is not to a root.',
+    remedy: '`unspool health` says why they stop.',
+  },
+  guessed: {
+    sentence: 'No table covers it, and the guess that stands in for one led to no root.',
+    remedy: 'Add .cfi directives, or compile with -fasynchronous-unwind-tables.',
+  },
+  'same-source': {
+    sentence:
+      "Past this switch of stacks only the kernel's chain is known, so nothing can check it.",
+    remedy: null,
+  },
+  unexplained: {
+    sentence: 'Its frame record is in place, and yet the walk does not get its caller.',
+    remedy: 'The kernel stops at a page that is not in memory; `unspool explain` shows the rest.',
+  },
+};
+
+export function effectOf(cause: Cause): string {
+  return EFFECTS[cause];
+}
+
+/** A compiler's flag can cure it. */
+export function isOmission(cause: Cause): boolean {
+  return cause === 'frameless-leaf' || cause === 'no-frame-pointer' || cause === 'fp-clobbered';
+}
+
+function isRust({ binary }: Module): boolean {
+  const section = binary?.elf.section('.comment');
+  const text =
+    section &&
+    attempt(() => binary?.elf.sectionSource(section).read(0, Math.min(section.size, 4096)));
+  return text !== undefined && Buffer.from(text).includes('rustc');
+}
+
+/** What to rebuild a module with, if that can give its functions frame records. */
+export function rebuildFlags(module: Module, withLeaves: boolean): string | null {
+  if (module.kind !== 'file' || module.path === '[vdso]') return null;
+  if (isRust(module)) return '-C force-frame-pointers=yes';
+  return `-fno-omit-frame-pointer${withLeaves ? ' -mno-omit-leaf-frame-pointer' : ''}`;
+}
+
+/** `flags` is null for code that no flag changes: Go's, a PLT stub, a JIT's. */
+export function remedyFor(cause: Cause, module: string, flags: string | null): string {
+  if (cause === 'kernel-fp-alignment') {
+    return `Linux 5.14 lifts the kernel's 16-byte alignment rule, so upgrade to it or later. ${USE_TABLES.replace('Unwind', 'Or unwind')}`;
+  }
+  if (cause === 'kernel-depth-limit') return 'Raise the sysctl kernel.perf_event_max_stack.';
+  if (cause === 'stack-switch')
+    return 'No flag cures it. `unspool report` goes on where the evidence allows.';
+  if (!isOmission(cause) || flags === null) return `No flag cures it. ${USE_TABLES}`;
+  const rebuild = `Rebuild ${module} with ${flags}.`;
+  const isC = flags.startsWith('-f');
+  return cause === 'frameless-leaf' && isC
+    ? `${rebuild} gcc still gives no frame to a leaf that needs no stack; for that, use the tables.`
+    : rebuild;
+}

@@ -1,0 +1,132 @@
+/** What a function does with the frame pointer at one address, by its table and its code. */
+import type { Binary } from '../../binary/binary.ts';
+import type { Disassembler, Instruction } from '../../binary/disassembler.ts';
+import type { ElfFile } from '../../binary/elf-file.ts';
+import { attempt } from '../../support/errors.ts';
+import { framePointerRanges, type FramePointerState } from '../../tables/go/frame-pointers.ts';
+import { FunctionFlag } from '../../tables/go/pclntab.ts';
+import type { Row } from '../../tables/unwind-table.ts';
+import type { Site } from '../../unwind/sites.ts';
+import type { Cause, Doubt } from './causes.ts';
+
+const LONGEST_FUNCTION = 1 << 20;
+const CALL = /^(call|bl|blr\w*)$/;
+const WRITES_FRAME_POINTER = /^([re]?bp|bpl|[xw]29)\b/;
+const ONLY_READS = /^(push|st|cmp|test|tst|cb|tb|jmp|call|b[lr])/;
+const SETS_UP_ARM64 = /^x29, sp\b/;
+
+interface Habits {
+  /** The instruction that points the frame pointer at the function's own record. */
+  setUp: number | undefined;
+  hasCall: boolean;
+  clobbers: boolean;
+}
+
+export interface Finding {
+  verdict: Cause | Doubt;
+  /** A compiler's flag would give it a frame record. */
+  isCompiled: boolean;
+}
+
+/** x86-64 code may point rbp at a buffer on the stack; a frame record has rbp just pushed. */
+function findSetUp(instructions: Instruction[]): number | undefined {
+  let wasPushed = false;
+  for (const { address, mnemonic, operands } of instructions) {
+    if (/^(mov|add)$/.test(mnemonic) && SETS_UP_ARM64.test(operands)) return address;
+    if (wasPushed && mnemonic === 'mov' && operands === 'rbp, rsp') return address;
+    if (mnemonic === 'push' || operands.startsWith('rsp'))
+      wasPushed = mnemonic === 'push' && operands === 'rbp';
+  }
+  return undefined;
+}
+
+function habitsOf(instructions: Instruction[]): Habits {
+  return {
+    setUp: findSetUp(instructions),
+    hasCall: instructions.some(({ mnemonic }) => CALL.test(mnemonic)),
+    clobbers: instructions.some(
+      ({ mnemonic, operands }) =>
+        WRITES_FRAME_POINTER.test(operands) &&
+        !ONLY_READS.test(mnemonic) &&
+        !/^(pop|ldp)$/.test(mnemonic),
+    ),
+  };
+}
+
+function goFinding({ tables }: Binary, site: Site): Finding | undefined {
+  const { go, arch, code } = tables;
+  const address = site.lookupAddress;
+  const func = go?.pclntab.functionAt(address);
+  if (go === undefined || func === undefined) return undefined;
+  const ranges = framePointerRanges(go.pclntab, func, arch, code);
+  const state = ranges.find(({ end }) => address < end)?.state ?? 'epilogue';
+  const isAssembly = (func.flags & FunctionFlag.assembly) !== 0;
+  const verdicts: Record<FramePointerState, Finding['verdict']> = {
+    valid: isAssembly ? 'fp-clobbered' : 'unexplained',
+    prologue: 'prologue',
+    epilogue: 'epilogue',
+    'duff-call': 'prologue',
+    'frameless-leaf': site.isReturn ? 'no-frame-pointer' : 'frameless-leaf',
+    'no-frame-pointer': 'no-frame-pointer',
+  };
+  return { verdict: verdicts[state], isCompiled: false };
+}
+
+export class FrameHabits {
+  private readonly disassemblerOf: (elf: ElfFile) => Disassembler;
+  private readonly bySite = new Map<Site, Finding>();
+  private readonly byFunction = new Map<string, Habits>();
+
+  constructor(disassemblerOf: FrameHabits['disassemblerOf']) {
+    this.disassemblerOf = disassemblerOf;
+  }
+
+  /** For a frame whose frame pointer is known not to be its own. */
+  explain(site: Site): Finding {
+    let finding = this.bySite.get(site);
+    if (finding === undefined) {
+      finding = attempt(() => this.examine(site)) ?? { verdict: 'unexplained', isCompiled: false };
+      this.bySite.set(site, finding);
+    }
+    return finding;
+  }
+
+  private habitsAt(binary: Binary, site: Site): Habits | undefined {
+    const extent = site.row?.origin?.entry ?? site.symbol;
+    if (!extent) return undefined;
+    const { start, end } = extent;
+    const key = `${site.module.id} ${start}`;
+    const habits =
+      this.byFunction.get(key) ??
+      habitsOf(this.disassemblerOf(binary.elf)(start, Math.min(end, start + LONGEST_FUNCTION)));
+    this.byFunction.set(key, habits);
+    return habits;
+  }
+
+  private examine(site: Site): Finding {
+    const { binary } = site.module;
+    const bare = site.isReturn ? 'no-frame-pointer' : 'frameless-leaf';
+    const row = site.row ?? site.guess;
+    if (binary === null || row === null || binary.tables.plt.stubAt(site.lookupAddress)) {
+      return { verdict: bare, isCompiled: false };
+    }
+    return goFinding(binary, site) ?? { verdict: this.byCode(binary, site, row), isCompiled: true };
+  }
+
+  private byCode(binary: Binary, site: Site, { rule }: Row): Cause | Doubt {
+    const { arch } = binary.tables;
+    const { setUp, hasCall, clobbers } = this.habitsAt(binary, site) ?? {};
+    const isSaved = (rule.ruleFor(arch.fp)?.kind ?? 'same') !== 'same';
+    if (setUp === undefined) {
+      if (clobbers || isSaved) return 'fp-clobbered';
+      return site.isReturn || hasCall ? 'no-frame-pointer' : 'frameless-leaf';
+    }
+    if (site.lookupAddress <= setUp) return 'prologue';
+    if (!site.isReturn) {
+      // On x86-64 the frame pointer is the last thing that an epilogue pops.
+      const holdsStack = rule.cfaRegister === arch.sp && rule.cfaOffset > arch.entryRule.cfaOffset;
+      if (!holdsStack || arch.linkRegister !== null) return 'epilogue';
+    }
+    return isSaved || rule.cfaRegister === arch.fp ? 'table-conflict' : 'no-frame-pointer';
+  }
+}

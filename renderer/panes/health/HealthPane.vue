@@ -1,0 +1,59 @@
+<script setup lang="ts">
+import { computed } from 'vue';
+import { grouped, percent } from '../../format.ts';
+import { useSelection } from '../../stores/selection.ts';
+
+const selection = useSelection();
+const health = computed(() => selection.summary?.health);
+</script>
+
+<template>
+  <section class="pane">
+    <p v-if="!health" class="hint">
+      Open a capture to see how many of its stacks are complete, and why the rest stop.
+    </p>
+    <template v-else>
+      <div class="bar">
+        <span class="clip">
+          {{ percent(health.complete, health.samples) }} complete and
+          {{ percent(health.guessed, health.samples) }} with a guess, by {{ selection.unwinder }}
+        </span>
+      </div>
+      <div class="scroll">
+        <button
+          v-for="group in health.stops"
+          :key="group.code"
+          class="choice group"
+          title="Shows such a sample, at its last frame"
+          @click="selection.pickSample(group.example, group.depth - 1)"
+        >
+          <strong :class="group.complete ? 'good' : 'bad'">
+            {{ group.complete ? '✓' : '✗' }} {{ percent(group.samples, health.samples) }}
+            {{ group.code }}
+          </strong>
+          <span class="muted"> {{ grouped(group.samples) }} samples</span>
+          <span class="words">{{ group.message }} {{ group.remedy }}</span>
+        </button>
+      </div>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.group {
+  display: block;
+  width: 100%;
+  height: auto;
+  padding: 4px 8px;
+  border: 0;
+  border-bottom: 1px solid var(--line);
+  border-radius: 0;
+  text-align: left;
+  white-space: normal;
+}
+
+.words {
+  display: block;
+  overflow-wrap: anywhere;
+}
+</style>
