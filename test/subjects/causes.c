@@ -5,8 +5,8 @@
 #include "subject.h"
 
 typedef void Function(void);
-Function frameless, roomy_leaf, no_pointer, recursive, clobbering, slow_prologue, slow_epilogue,
-    switching, wrong_table, stale_table;
+Function frameless, roomy_leaf, no_pointer, recursive, clobbering, pointing_at_local, slow_prologue,
+    slow_epilogue, switching, wrong_table, stale_table;
 
 FRAME void spin(void) {
   // Without a local on the stack, gcc would make no frame.
@@ -44,10 +44,10 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     Function* function;
-  } cases[] = {CASE(spin),        CASE(frameless),  CASE(roomy_leaf),    CASE(no_pointer),
-               CASE(recursive),   CASE(clobbering), CASE(slow_prologue), CASE(slow_epilogue),
-               CASE(interrupted), CASE(switching),  CASE(deep),          CASE(wrong_table),
-               CASE(stale_table)};
+  } cases[] = {CASE(spin),          CASE(frameless),   CASE(roomy_leaf),        CASE(no_pointer),
+               CASE(recursive),     CASE(clobbering),  CASE(pointing_at_local), CASE(slow_prologue),
+               CASE(slow_epilogue), CASE(interrupted), CASE(switching),         CASE(deep),
+               CASE(wrong_table),   CASE(stale_table)};
   announce();
   for (unsigned i = 0; argc > 1 && i < sizeof cases / sizeof cases[0]; i++) {
     if (strcmp(argv[1], cases[i].name) == 0) innocent(cases[i].function);

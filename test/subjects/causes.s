@@ -65,6 +65,14 @@ begin clobbering
 	call spin
 end clobbering
 
+begin pointing_at_local
+	save_rbp
+	lower 32
+	movq $0, 8(%rsp)
+	mov %rsp, %rbp
+	call spin
+end pointing_at_local
+
 begin slow_prologue
 1:	jmp 1b
 	make_frame

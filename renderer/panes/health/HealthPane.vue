@@ -31,7 +31,7 @@ const health = computed(() => selection.summary?.health);
             {{ group.complete ? '✓' : '✗' }} {{ percent(group.samples, health.samples) }}
             {{ group.code }}
           </strong>
-          <span class="muted"> {{ grouped(group.samples) }} samples</span>
+          <span class="muted">, {{ grouped(group.samples) }} samples</span>
           <span class="words">{{ group.message }} {{ group.remedy }}</span>
         </button>
       </div>

@@ -35,6 +35,7 @@ test.for([
   ['no_pointer', 'no_pointer: no-frame-pointer'],
   ['recursive', 'recursive: no-frame-pointer'],
   ['clobbering', 'clobbering: fp-clobbered'],
+  ['pointing_at_local', 'pointing_at_local: fp-clobbered'],
   ['slow_prologue', 'slow_prologue: prologue'],
   ['slow_epilogue', 'slow_epilogue: epilogue'],
   ['interrupted', expect.stringMatching(/^(__restore_rt|libc.so.6\+0x\w+): signal-frame$/)],

@@ -60,7 +60,8 @@ export const DOUBTS: Record<Doubt, { sentence: string; remedy: string | null }> 
   },
   unexplained: {
     sentence: 'Its frame record is in place, and yet the walk does not get its caller.',
-    remedy: 'The kernel stops at a page that is not in memory; `unspool explain` shows the rest.',
+    remedy:
+      "The kernel's walk stops at a page that is not in memory. `unspool explain` shows each step.",
   },
 };
 

@@ -130,6 +130,12 @@ export class Judge {
     return bottom <= returnSlot && returnSlot < top;
   }
 
+  /** A register that holds the address of a local points into the frame too, but not just there. */
+  private hasSoundRecord(frame: number): boolean {
+    const { framePointers, slots } = this.tables;
+    return framePointers[frame] + 8 === slots[frame + 1];
+  }
+
   private isSwitch(frame: number): boolean {
     const { frames, basis, stackPointers } = this.tables;
     const isBorrowed = basis[frame + 1] === Basis.kernelChain && basis[frame] !== Basis.kernelChain;
@@ -156,7 +162,7 @@ export class Judge {
     const site = this.tables.frames[frame];
     if (site.row?.rule.interruptsCaller) return 'signal-frame';
     if (this.isSwitch(frame)) return 'stack-switch';
-    return this.ownsRecord(frame) === true ? 'unexplained' : this.habits.explain(site).verdict;
+    return this.hasSoundRecord(frame) ? 'unexplained' : this.habits.explain(site).verdict;
   }
 
   /** Whether a flag would give a frame record to the function at a frame, which lacks one. */
@@ -167,11 +173,13 @@ export class Judge {
 
   /** Whether rebuilding the culprit's module would leave nothing else wrong with this stack. */
   get isOnlyFault(): boolean {
-    const { frames, stop } = this.tables;
-    for (let frame = this.frame + 1; frame < this.within - (isComplete(stop) ? 0 : 1); frame++) {
-      if (frame + 1 === this.tables.depth || this.ownsRecord(frame) !== false) continue;
-      if (frames[frame].module !== frames[this.frame].module || !this.isCurable(frame))
-        return false;
+    const { frames, depth } = this.tables;
+    for (let frame = this.frame + 1; frame < Math.min(this.within, depth - 1); frame++) {
+      if (this.hasSoundRecord(frame)) continue;
+      // A function that realigns its stack keeps a copy of the return address in its record.
+      if (!this.isCurable(frame)) {
+        if (this.ownsRecord(frame) === false) return false;
+      } else if (frames[frame].module !== frames[this.frame].module) return false;
     }
     return true;
   }
