@@ -59,7 +59,11 @@ function particulars({ stop, machine, frames, depth }: Walk): string | undefined
 export function describeStop(walk: Walk): StopDescription {
   const { stop: code, machine } = walk;
   const { sentence } = STOP_REASONS[code];
-  const remedy = IMPORT_REMEDIES[walk.capture.start.backend]?.[code] ?? STOP_REASONS[code].remedy;
+  // `auto` turns to the kernel's chain only where the tables can go no further.
+  const hasTriedTables = code === 'kernel-depth-limit' && !walk.followsKernelChain;
+  const remedy = hasTriedTables
+    ? 'Raise kernel.perf_event_max_stack.'
+    : (IMPORT_REMEDIES[walk.capture.start.backend]?.[code] ?? STOP_REASONS[code].remedy);
   const isShort = code === 'stack-copy-too-small' || code === 'stack-page-missing';
   const [needed, had] = [machine.needed, machine.stackLength];
   const detail = isShort

@@ -9,6 +9,7 @@ import { explainNames, type Symbolization } from '../symbols/location.ts';
 import type { NameSource } from '../symbols/module-symbols.ts';
 import { createWalk } from './create-walk.ts';
 import { describeStop, type StopDescription } from './describe-stop.ts';
+import { EVIDENCE, type Evidence } from './evidence.ts';
 import { isGuess } from './guesses.ts';
 import { SiteLocation } from './site-location.ts';
 import type { Site, Sites } from './sites.ts';
@@ -74,7 +75,19 @@ const DECISIONS: Partial<Record<RuleSource, string>> = {
   'frame-pointer': 'A guess: no table covers this address, so the frame pointer was followed.',
 };
 
-function decide({ site, row }: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
+/** For the steps that apply no row. */
+const METHODS: Partial<Record<Evidence, FrameExplanation['method']>> = {
+  'joins-chain': 'kernel-fp',
+  'in-chain': 'kernel-fp',
+  'lost-caller': 'inferred',
+};
+
+const C_FRAMES_MISSING =
+  "The C functions that called this one are missing, as in Go's own profiles.";
+
+function decide(frame: TracedFrame, unwinder: UnwinderName, isLast: boolean): string {
+  const { site, row, evidence } = frame;
+  if (evidence) return EVIDENCE[evidence];
   if (site.row?.rule.role === 'root')
     return "Go's table marks this function as the start of a stack.";
   if (site.isRoot) return 'The return address is undefined here, which marks the outermost frame.';
@@ -122,10 +135,11 @@ function explainFrame(
   space: AddressSpace,
   isLast: boolean,
 ): FrameExplanation {
-  const { site, row } = frame;
+  const { site, row, evidence } = frame;
   const { module } = site;
   const followsPointers = unwinder === 'fp' || unwinder === 'kernel-fp';
-  const source = row?.rule.signalFrame ? 'signal' : (row?.source ?? null);
+  const source =
+    (evidence && METHODS[evidence]) ?? (row?.rule.signalFrame ? 'signal' : (row?.source ?? null));
   const binary = row && row.end > row.start ? module.binary : null;
   const mapping = space.find(Number(frame.pc) + site.lookupAddress - site.address);
   return {
@@ -140,9 +154,13 @@ function explainFrame(
     lookupAddress: module.hex(site.lookupAddress),
     isReturnAddress: site.isReturn,
     method: unwinder === 'kernel-fp' ? unwinder : unwinder === 'fp' ? 'frame-pointer' : source,
-    guess: !followsPointers && row !== null && isGuess(row.source),
+    guess: evidence !== null || (!followsPointers && row !== null && isGuess(row.source)),
     decision: decide(frame, unwinder, isLast),
-    warning: followsPointers ? framePointerWarning(site, capture) : null,
+    warning: followsPointers
+      ? framePointerWarning(site, capture)
+      : evidence === 'callback'
+        ? C_FRAMES_MISSING
+        : null,
     row: binary && row && describeRow(binary, row),
     steps: frame.steps,
     registers: frame.registers,

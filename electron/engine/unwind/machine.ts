@@ -121,6 +121,28 @@ export class Machine {
     return this.needed > this.shape.stackBytes ? 'stack-copy-too-small' : 'stack-page-missing';
   }
 
+  /** The stack's word at an address, or NaN. Unlike a read, it is no reason for a walk to stop. */
+  peek(address: number): number {
+    const { needed } = this;
+    const isRead = !Number.isNaN(address) && this.readStack(address) === null;
+    this.needed = needed;
+    return isRead ? this.word : NaN;
+  }
+
+  /** The same for a code address, without any signature. */
+  peekAddress(address: number): number {
+    return Number.isNaN(this.peek(address)) ? NaN : this.unsigned(this.low, this.high);
+  }
+
+  /** A register's value as a code address, without any signature. */
+  addressIn(register: number): number {
+    return this.unsigned(this.registers[2 * register], this.registers[2 * register + 1]);
+  }
+
+  private unsigned(low: number, high: number): number {
+    return low + ((high & this.arch.addressMask) >>> 0) * WORD_RANGE;
+  }
+
   private readMemory(memory: ProcessMemory, address: number): StopCode | null {
     const word = memory.wordAt(address);
     if (word === undefined) return memory.isLeftOut(address) ? 'not-in-core' : 'read-outside-stack';

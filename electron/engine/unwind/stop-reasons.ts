@@ -13,6 +13,14 @@ export const STOP_REASONS = {
       'A guess: no table covers this code, but its instructions show that it has no caller.',
     remedy: null,
   },
+  'scheduler-root': {
+    sentence: "Go's scheduler starts its own stack here, so this frame has no caller.",
+    remedy: null,
+  },
+  'morestack-root': {
+    sentence: 'Go starts the system stack here to grow or preempt a goroutine, which is not shown.',
+    remedy: null,
+  },
   'no-rule': {
     sentence: 'No rule covers this address.',
     remedy: 'Add .cfi directives to the assembly, or compile with -fasynchronous-unwind-tables.',

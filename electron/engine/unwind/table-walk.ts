@@ -1,61 +1,67 @@
 import type { Capture } from '../capture/capture.ts';
-import { rowWithoutTable } from '../tables/module-tables.ts';
+import type { Sample } from '../capture/sample.ts';
 import type { Row } from '../tables/unwind-table.ts';
-import { Basis } from './frame-list.ts';
+import { goFrameOf } from './go-sites.ts';
+import { GoSteps } from './go-steps.ts';
+import { JitSteps } from './jit-steps.ts';
 import type { Site, Sites } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
+import { isGenerated } from './v8-builtins.ts';
 import { Walk } from './walk.ts';
 
 /** Unwinds with the tables, and where allowed, with labelled guesses across their gaps. */
 export class TableWalk extends Walk {
   private readonly mayGuess: boolean;
-  private readonly generatedCodeRow: Row;
+  private readonly goSteps = new GoSteps(this);
+  private readonly jitSteps = new JitSteps(this);
 
   constructor(capture: Capture, sites: Sites, mayGuess: boolean) {
     super(capture, sites);
     this.mayGuess = mayGuess;
-    this.generatedCodeRow = rowWithoutTable('frame-pointer', 0, 0, capture.arch.framePointerRule);
   }
 
-  protected advance(site: Site): StopCode | null {
+  protected advance(site: Site, sample: Sample): StopCode | null {
+    if (this.depth === 1) this.goSteps.reset();
     const root = this.rootProof(site);
     if (root) return root;
     const { row, module } = site;
-    if (row?.rule.role === 'stack-switch') {
-      this.trace?.useRow(row);
-      return 'stack-switch';
-    }
-    if (row) return this.stepper.step(site, row) ?? this.addCaller(!row.rule.interruptsCaller);
+    if (row) return this.followRow(site, row, sample);
     if (site.damage !== null) return 'bad-rule';
-    if (this.mayGuess && site.guess?.rule.isRoot) {
-      this.trace?.useRow(site.guess);
+    const reason =
+      module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');
+    if (!this.mayGuess) return reason;
+    if (isGenerated(site)) return this.jitSteps.advance(site) ? null : this.shortfall(reason);
+    const { guess } = site;
+    if (guess?.rule.isRoot) {
+      this.trace?.useRow(guess);
       this.hasGuess = true;
       return 'inferred-root';
     }
-    const reason =
-      module.unavailable?.code ?? (module.kind === 'file' ? 'no-rule' : 'generated-code');
-    return this.mayGuess && this.guessCaller(site) ? null : reason;
+    return guess && this.stepper.step(site, guess) === null && this.addGuessedCaller()
+      ? null
+      : reason;
   }
 
-  private guessCaller(site: Site): boolean {
-    const { machine } = this;
-    const row = site.module.kind === 'anonymous' ? this.rowForGeneratedCode(site) : site.guess;
-    if (row === null || this.stepper.step(site, row) !== null) return false;
-    const caller = this.siteAt(machine.valueOf(machine.arch.pc), true);
-    if (caller === undefined) return false;
-    if (caller.followsCall === false && !caller.row?.rule.signalFrame) return false;
-    this.addFrame(caller, Basis.guess);
-    return (this.hasGuess = true);
-  }
-
-  /** JITs keep frame pointers, but a stub with its return address on top has set up none. */
-  private rowForGeneratedCode(site: Site): Row | null {
-    const { machine } = this;
-    // Where there is a link register, a frame pointer does not give the caller's stack pointer.
-    if (machine.arch.linkRegister !== null) return null;
-    if (!site.isReturn && machine.readStack(machine.valueOf(machine.arch.sp)) === null) {
-      if (this.siteAt(machine.word, true)?.followsCall) return null;
+  private followRow(site: Site, row: Row, sample: Sample): StopCode | null {
+    const goFrame = goFrameOf(site);
+    if (goFrame && this.mayGuess) return this.goSteps.advance(site, goFrame, sample);
+    if (row.rule.role === 'stack-switch') {
+      this.trace?.useRow(row);
+      return 'stack-switch';
     }
-    return this.generatedCodeRow;
+    const { sp } = this.machine.arch;
+    const lacksSp = row.rule.cfaRegister === sp && !this.machine.isKnown(sp);
+    if (lacksSp && this.mayGuess && this.jitSteps.rejoinTables(site)) return null;
+    const failure = this.stepper.step(site, goFrame?.row ?? row);
+    this.trace?.useRow(row);
+    return failure ?? this.addCaller(!row.rule.interruptsCaller);
+  }
+
+  /** A chain of generated frames that runs off the end of the copy calls for a larger one. */
+  private shortfall(reason: StopCode): StopCode {
+    const { machine, depth } = this;
+    const isInChain = depth > 1 && isGenerated(this.frames[depth - 2]);
+    const failure = isInChain ? machine.readStack(this.framePointers[depth - 1] + 8) : null;
+    return failure === 'stack-copy-too-small' ? failure : reason;
   }
 }

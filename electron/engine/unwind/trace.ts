@@ -5,6 +5,7 @@ import { describeOperation, type Operation } from '../tables/expression-syntax.t
 import type { FrameRule, RegisterRule } from '../tables/frame-rule.ts';
 import { spellCfa, spellRegister } from '../tables/spelling.ts';
 import type { Row } from '../tables/unwind-table.ts';
+import type { Evidence } from './evidence.ts';
 import type { ExpressionObserver } from './expression.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './sites.ts';
@@ -38,6 +39,8 @@ export interface TracedFrame {
   /** The row that was applied, or tried. */
   row: Row | null;
   steps: Step[];
+  /** What the step rests on, where that is more than its row. */
+  evidence: Evidence | null;
 }
 
 const plus = (offset: number): string => signed(offset).replace(/^[+-]/, ' $& ');
@@ -68,11 +71,20 @@ export class Trace implements ExpressionObserver {
       registers[machine.arch.registerName(register)] = hex(machine.exact(register));
     }
     const pc = hex(machine.exact(machine.arch.pc));
-    this.frames.push({ site, pc, registers, row: null, steps: [] });
+    this.frames.push({ site, pc, registers, row: null, steps: [], evidence: null });
   }
 
   useRow(row: Row): void {
     this.frame.row = row;
+  }
+
+  restOn(evidence: Evidence | null): void {
+    this.frame.evidence = evidence;
+  }
+
+  /** Drops the steps of a rule that another is about to replace. */
+  startOver(): void {
+    this.frame.steps = [];
   }
 
   private begin(target: string, rule: string, arithmetic: string): void {

@@ -4,6 +4,7 @@ import type { Capture } from '../capture/capture.ts';
 import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
 import { RegisterAbi, type Sample } from '../capture/sample.ts';
+import type { Evidence } from './evidence.ts';
 import { Basis, FrameList } from './frame-list.ts';
 import { Machine, type SampleShape } from './machine.ts';
 import type { Site, Sites } from './sites.ts';
@@ -16,6 +17,9 @@ const MOST_FRAMES = 8200;
 /** A core has whole stacks. One of 8 MiB that overflowed holds half as many frames at most. */
 const MOST_FRAMES_IN_CORE = 1 << 20;
 const LONGEST_EXEC_NS = 1e9;
+
+/** Reading the code allocates, so it is done once. */
+const canBeCaller = new WeakMap<Site, boolean>();
 
 /** Whether a walk replays the chain that the kernel walked. */
 export type ChainUse = 'never' | 'without-stack' | 'always';
@@ -45,8 +49,8 @@ export abstract class Walk extends FrameList {
   /** The last sample's frames are the kernel's, whichever unwinder was asked for. */
   followsKernelChain = false;
   readonly capture: Capture;
-  protected readonly stepper: Stepper;
-  protected trace: Trace | undefined;
+  readonly stepper: Stepper;
+  trace: Trace | undefined;
   private readonly sites: Sites;
   private readonly shapes: SampleShape[];
   private space = new AddressSpace(0, false);
@@ -107,12 +111,19 @@ export abstract class Walk extends FrameList {
   protected followChain(site: Site, sample: Sample): StopCode | null {
     if (site.isRoot) return 'root';
     if (this.depth >= sample.userDepth) {
-      const isAtLimit = sample.kernelDepth + sample.userDepth >= this.capture.start.chainLimit;
-      return isAtLimit ? 'kernel-depth-limit' : 'kernel-chain-ended';
+      return this.isChainFull(sample) ? 'kernel-depth-limit' : 'kernel-chain-ended';
     }
     this.loadFromChain(sample, this.depth);
     this.machine.known = 0;
     return this.addCaller(true, Basis.kernelChain);
+  }
+
+  isChainFull({ kernelDepth, userDepth }: Sample): boolean {
+    return kernelDepth + userDepth >= this.capture.start.chainLimit;
+  }
+
+  get runsNode(): boolean {
+    return this.space.runsNode;
   }
 
   private isExiting(sample: Sample): boolean {
@@ -156,13 +167,14 @@ export abstract class Walk extends FrameList {
   }
 
   /** Undefined where no code is mapped. */
-  protected siteAt(address: number, isReturn: boolean): Site | undefined {
+  siteAt(address: number, isReturn: boolean): Site | undefined {
+    if (Number.isNaN(address)) return undefined;
     // A call may be the last instruction of its mapping.
     const mapping = this.space.find(isReturn ? address - 1 : address);
     return mapping && this.sites.at(mapping.module, address - mapping.origin, isReturn);
   }
 
-  protected addFrame(site: Site, basis: Basis = Basis.table): void {
+  addFrame(site: Site, basis: Basis = Basis.table): void {
     const slot = basis === Basis.kernelChain ? NaN : this.stepper.returnSlot;
     this.append(site, basis, slot, this.machine);
     // A stack that overflowed would take gigabytes to explain.
@@ -171,12 +183,37 @@ export abstract class Walk extends FrameList {
   }
 
   /** Adds the frame that the machine's pc now points at. */
-  protected addCaller(isReturn: boolean, basis: Basis = Basis.table): StopCode | null {
+  addCaller(isReturn: boolean, basis: Basis = Basis.table): StopCode | null {
     const pc = this.machine.valueOf(this.machine.arch.pc);
     const site = this.siteAt(pc, isReturn);
     if (site === undefined) return pc === 0 ? 'null-return-address' : 'bad-return-address';
     this.addFrame(site, basis);
     return null;
+  }
+
+  /** Whether a call, or the kernel's delivery of a signal, can return there. */
+  canBeCaller(site: Site): boolean {
+    let can = canBeCaller.get(site);
+    if (can === undefined) {
+      can = site.followsCall !== false || site.row?.rule.signalFrame === true;
+      canBeCaller.set(site, can);
+    }
+    return can;
+  }
+
+  /** Marks the step from the last frame as a guess. */
+  restOn(evidence: Evidence | null): void {
+    this.hasGuess = true;
+    this.trace?.restOn(evidence);
+  }
+
+  /** Adds the frame that a guessed step has led to, unless that cannot be a caller. */
+  addGuessedCaller(evidence: Evidence | null = null): boolean {
+    const caller = this.siteAt(this.machine.valueOf(this.machine.arch.pc), true);
+    if (caller === undefined || !this.canBeCaller(caller)) return false;
+    this.restOn(evidence);
+    this.addFrame(caller, Basis.guess);
+    return true;
   }
 
   /** A stack is complete only on evidence that its last frame has no caller. */

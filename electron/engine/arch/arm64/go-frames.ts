@@ -6,6 +6,8 @@ const SUB_X29_SP_8 = 0xd10023fd;
 const SUB_X29_SP_24 = 0xd10063fd;
 const LDUR_X29 = 0xf85f83fd;
 const LDP_X29_X30 = 0xa97ffbfd;
+const MOV_TO_SP = 0x9100001f;
+const LDR_X29_FROM_G = 0xf940039d;
 /** A large frame's size takes a few instructions to load and add. */
 const LONGEST_EPILOGUE = 16;
 
@@ -38,4 +40,21 @@ export function goDuffCalls(code: CodeReader, start: number, end: number): [numb
     if (instructionOf(bytes, at) === SUB_X29_SP_24) calls.push([start + at + 4, start + at + 12]);
   }
   return calls;
+}
+
+/** The instructions that set sp from another register, which the table cannot follow. */
+export function goStackWrites(code: CodeReader, start: number, end: number): number[] {
+  const bytes = code(start, end - start);
+  const writes: number[] = [];
+  for (let at = 0; at < bytes.length; at += 4) {
+    const word = instructionOf(bytes, at);
+    if ((word & 0xfffffc1f) >>> 0 === MOV_TO_SP && ((word >> 5) & 31) !== SP)
+      writes.push(start + at);
+  }
+  return writes;
+}
+
+/** Whether the instruction loads x29 from g, which cuts the chain of frame records. */
+export function loadsFramePointer(code: CodeReader, address: number): boolean {
+  return (instructionOf(code(address, 4)) & 0xffc003ff) >>> 0 === LDR_X29_FROM_G;
 }

@@ -45,3 +45,50 @@ export function goDuffCalls(code: CodeReader, start: number, end: number): [numb
   }
   return calls;
 }
+
+/** A load of g.sched.sp, a move from a register, or an alignment. */
+const WRITES_RSP =
+  /[\x48\x49]\x8b[\x60-\x67]\x38|[\x48\x4c]\x89[\xc4\xcc\xd4\xdc\xe4\xec\xf4\xfc]|\x48\x83\xe4/g;
+
+/** The instructions that set rsp to something that the table cannot follow. */
+export function goStackWrites(code: CodeReader, start: number, end: number): number[] {
+  const text = Buffer.from(code(start, end - start)).toString('latin1');
+  return Array.from(text.matchAll(WRITES_RSP), ({ index }) => start + index);
+}
+
+/** Where the direct call that returns to `address` leads. */
+export function directCallTarget(code: CodeReader, address: number): number | undefined {
+  const bytes = Buffer.from(code(address - 5, 5));
+  return bytes.length === 5 && bytes[0] === 0xe8 ? address + bytes.readInt32LE(1) : undefined;
+}
+
+/** The return addresses of what look like direct calls to `target`. */
+export function directCalls(
+  code: CodeReader,
+  start: number,
+  end: number,
+  target: number,
+): number[] {
+  const bytes = Buffer.from(code(start, end - start));
+  const returns: number[] = [];
+  for (
+    let at = bytes.indexOf(0xe8);
+    at >= 0 && at + 5 <= bytes.length;
+    at = bytes.indexOf(0xe8, at + 1)
+  ) {
+    if (start + at + 5 + bytes.readInt32LE(at + 1) === target) returns.push(start + at + 5);
+  }
+  return returns;
+}
+
+/** The addresses that `lea n(%rip), reg` takes. */
+export function addressesTaken(code: CodeReader, start: number, end: number): number[] {
+  const bytes = Buffer.from(code(start, end - start));
+  const taken: number[] = [];
+  for (let at = 0; at + 7 <= bytes.length; at++) {
+    const isLea = (bytes[at] & 0xfb) === 0x48 && bytes[at + 1] === 0x8d;
+    if (isLea && (bytes[at + 2] & 0xc7) === 5)
+      taken.push(start + at + 7 + bytes.readInt32LE(at + 3));
+  }
+  return taken;
+}

@@ -8,6 +8,7 @@ import type { Work } from '../../support/work.ts';
 import { Joiner, type DeltaList, type DeltaVisitor, type RowSource } from '../deltas.ts';
 import type { FrameRule } from '../frame-rule.ts';
 import { framePointerRanges, type FramePointerRange } from './frame-pointers.ts';
+import { withSavedPointer } from './go-frame.ts';
 import type { PclntabTable } from './pclntab-table.ts';
 import { FunctionFlag, type GoFunction } from './pclntab.ts';
 
@@ -57,12 +58,6 @@ export class CollapsedList implements RowSource {
     };
   }
 
-  /** The frames above are found by frame pointer, so an exact row must say where that was saved. */
-  private withSavedPointer(rule: FrameRule): FrameRule {
-    const { fp, linkRegister } = this.binary.tables.arch;
-    return rule.withRegister(fp, 'offset', linkRegister === null ? -16 : -rule.cfaOffset - 8);
-  }
-
   *visit(visit: DeltaVisitor): Work<void> {
     const { arch } = this.binary.tables;
     const joiner = new Joiner(arch, visit);
@@ -82,7 +77,7 @@ export class CollapsedList implements RowSource {
         const [from, to] = [Math.max(start, range.start), Math.min(end, range.end)];
         const exact =
           range.state === 'valid' || range.state === 'duff-call'
-            ? this.withSavedPointer(rule)
+            ? withSavedPointer(arch, rule)
             : rule;
         if (from < to && joiner.add(from, to, exact, source, piece)) return true;
       }
