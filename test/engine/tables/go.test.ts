@@ -121,7 +121,8 @@ describe.for(['system', 'current'])('the %s Go', (release) => {
   test('a stripped program unwinds to its root, frameless leaf included', async (context) => {
     const capture = await recordRunning(buildGo(context, release, { link: '-s -w' }));
     const stacks = await folded(capture, '--unwinder', 'dwarf');
-    const chain = '^runtime.goexit;runtime.main;main.main;main.level1;main.level2;main.leaf$';
+    const chain =
+      '^runtime.goexit;runtime.main;main.main;main.level1;main.level2;main.middle;main.inner;main.leaf$';
     expect(stacks.share(chain, ';main.leaf$')).toBe(1);
     const { frames } = explainAll(capture).find(({ frames }) => frames[0].name === 'main.leaf');
     expect(frames.map(({ method }) => method)).toEqual(frames.map(() => 'pclntab'));
