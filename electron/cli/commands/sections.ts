@@ -24,6 +24,7 @@ function print(output: Output, overview: BinaryOverview): void {
     ...(interpreter === null ? [] : [['Interpreter', interpreter]]),
     ['Unwind data', present(overview.unwind)],
     ['Debug data', present(overview.debug)],
+    ...overview.labels.sources.map(({ text }) => ['Labels', text]),
   ]);
   output.line();
   if (overview.sections.length === 0) output.line('There are no section headers.');

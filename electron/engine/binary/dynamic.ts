@@ -12,9 +12,12 @@ export const DT = {
   RELA: 7,
   RELASZ: 8,
   STRSZ: 10,
+  SONAME: 14,
   JMPREL: 23,
   GNU_HASH: 0x6ffffef5,
+  FLAGS_1: 0x6ffffffb,
 } as const;
+const DF_1_PIE = 0x8000000n;
 
 export const SYMBOL_BYTES = 24;
 const RELOCATION_BYTES = 24;
@@ -35,7 +38,7 @@ export interface Relocation {
 
 class DynamicSection {
   private readonly elf: ElfFile;
-  private readonly tags = new Map<number, bigint>();
+  readonly tags = new Map<number, bigint>();
 
   constructor(elf: ElfFile) {
     this.elf = elf;
@@ -71,6 +74,14 @@ class DynamicSection {
     while ((gnu.read(buckets.offset + 4 * (last - firstHashed), 4)[0] & 1) === 0) last++;
     return last + 1;
   }
+}
+
+/** As against a library. Some libraries, such as libc, name an interpreter too. */
+export function isExecutable(elf: ElfFile): boolean {
+  if (elf.header.type === 'ET_EXEC') return true;
+  const { tags } = new DynamicSection(elf);
+  if ((tags.get(DT.FLAGS_1) ?? 0n) & DF_1_PIE) return true;
+  return elf.segment(PT.INTERP) !== undefined && !tags.has(DT.SONAME);
 }
 
 export function sectionSymbols(elf: ElfFile, type: number): SymbolSource | undefined {

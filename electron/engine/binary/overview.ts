@@ -1,5 +1,6 @@
 /** What `unspool sections` and the sections pane show. */
 import type { ArchitectureName } from '../arch/architecture.ts';
+import { planLabels, type LabelPlan } from '../capture/labels/plan.ts';
 import { attempt } from '../support/errors.ts';
 import type { TableSource } from '../tables/unwind-table.ts';
 import { SearchHeader } from '../tables/cfi/search-header.ts';
@@ -55,6 +56,8 @@ export interface BinaryOverview {
     'symtab' | 'dynsym' | 'debug_info' | 'debug_line' | 'debuglink' | 'minidebuginfo',
     boolean
   >;
+  /** Where a sampler finds its labels. A `slot` counts from the lowest load address. */
+  labels: LabelPlan;
   warnings: string[];
 }
 
@@ -150,6 +153,7 @@ export function describeBinary(binary: Binary): BinaryOverview {
       debuglink: has('.gnu_debuglink'),
       minidebuginfo: has('.gnu_debugdata'),
     },
+    labels: planLabels(binary),
     warnings: binary.warnings,
   };
 }

@@ -1,28 +1,45 @@
 import { architectureOf } from '../arch/architecture.ts';
 import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
-import { readUncached } from './byte-source.ts';
+import { readUncached, type ByteSource } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
 import { dataRelocations, relocations } from './dynamic.ts';
-import type { ElfFile, LoadSegment } from './elf-file.ts';
+import type { ElfFile } from './elf-file.ts';
 import { PF } from './elf-headers.ts';
 
 const SEARCH_STEP = 1 << 20;
 
-/** The module offsets at which these bytes occur in a segment. */
-export function* occurrences(
-  elf: ElfFile,
-  load: LoadSegment,
+/** Bytes of the file, and the module offset at which they are loaded. */
+export interface FileRegion {
+  start: number;
+  offset: number;
+  fileSize: number;
+}
+
+/** Where these bytes occur in a part of a source, from the start of that part. */
+export function* matchesIn(
+  source: ByteSource,
+  offset: number,
+  length: number,
   wanted: Uint8Array,
 ): Generator<number> {
-  const size = Math.min(load.fileSize, elf.source.size - load.offset);
+  const size = Math.min(length, source.size - offset);
   for (let done = 0; done < size; done += SEARCH_STEP) {
-    const length = Math.min(SEARCH_STEP + wanted.length - 1, size - done);
-    const piece = readUncached(elf.source, load.offset + done, length);
+    const count = Math.min(SEARCH_STEP + wanted.length - 1, size - done);
+    const piece = readUncached(source, offset + done, count);
     const bytes = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
     for (let at = bytes.indexOf(wanted); at >= 0; at = bytes.indexOf(wanted, at + 1)) {
-      yield load.start + done + at;
+      yield done + at;
     }
   }
+}
+
+/** The module offsets at which these bytes occur in a region. */
+export function* occurrences(
+  elf: ElfFile,
+  { start, offset, fileSize }: FileRegion,
+  wanted: Uint8Array,
+): Generator<number> {
+  for (const at of matchesIn(elf.source, offset, fileSize, wanted)) yield start + at;
 }
 
 /** The pointers in a binary's data. lld leaves them zero on disk, with their values in relocations. */
@@ -57,11 +74,11 @@ export class Pointers {
     return targets[slot] === address ? values[slot] : undefined;
   }
 
-  /** The addresses in writable data that point at `target`. */
-  *to(target: number): Generator<number> {
+  /** The addresses that point at `target`, in writable data unless other regions are given. */
+  *to(target: number, regions?: FileRegion[]): Generator<number> {
     const wanted = new Uint8Array(BigUint64Array.of(this.elf.absolute(target)).buffer);
-    for (const load of this.elf.loads.filter(({ flags }) => flags & PF.W).reverse()) {
-      yield* occurrences(this.elf, load, wanted);
+    for (const region of regions ?? this.elf.loads.filter(({ flags }) => flags & PF.W).reverse()) {
+      yield* occurrences(this.elf, region, wanted);
     }
     const { targets, values } = this.relocated;
     for (let slot = values.indexOf(target); slot >= 0; slot = values.indexOf(target, slot + 1)) {
