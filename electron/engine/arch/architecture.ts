@@ -57,6 +57,8 @@ export interface Architecture {
   followsCall(code: CodeReader, address: number): boolean;
   /** Where the frame pointer becomes valid, if the function starts by setting it up. */
   framePrologueEnd(code: CodeReader, functionStart: number): number | undefined;
+  /** Whether a function's code shows that `entryRule` holds throughout it. */
+  isFramelessLeaf(code: CodeReader, start: number, end: number): boolean;
   /** Whether a function that saves the frame pointer also points it at its own frame. */
   setsFramePointer(code: CodeReader, start: number, end: number): boolean;
   /** The length of the filler instruction at an offset, or 0 if it is a real one. */

@@ -18,6 +18,10 @@ export function guessRow(site: Site): Row | null {
   if (!site.isReturn && (address === start || arch.isReturn(code, address))) {
     return rowWithoutTable('inferred', address, address + 1, arch.entryRule);
   }
+  // Linux's arm64 vDSO has no table, and its functions are of this kind.
+  if (!site.isReturn && symbol && start !== null && arch.isFramelessLeaf(code, start, symbol.end)) {
+    return rowWithoutTable('inferred', start, symbol.end, arch.entryRule);
+  }
   const prologueEnd = symbol ? arch.framePrologueEnd(code, symbol.start) : undefined;
   if (symbol && prologueEnd !== undefined && address >= prologueEnd) {
     return rowWithoutTable('frame-pointer', prologueEnd, symbol.end, arch.framePointerRule);

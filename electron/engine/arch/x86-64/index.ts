@@ -80,6 +80,8 @@ export const x86_64: Architecture = {
   setsFramePointer: () => false,
   followsCall,
   isReturn: (code, address) => [[0xc3], [0xf3, 0xc3]].some((r) => startsWith(code(address, 2), r)),
+  // That would take decoding instructions of every length.
+  isFramelessLeaf: () => false,
   framePrologueEnd(code, functionStart) {
     const start = functionStart + (startsWith(code(functionStart, 4), ENDBR64) ? 4 : 0);
     const found = FRAME_PROLOGUES.some((prologue) => startsWith(code(start, 4), prologue));
