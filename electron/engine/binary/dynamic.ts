@@ -20,7 +20,7 @@ export const DT = {
 const DF_1_PIE = 0x8000000n;
 
 export const SYMBOL_BYTES = 24;
-const RELOCATION_BYTES = 24;
+export const RELOCATION_BYTES = 24;
 
 export interface SymbolSource {
   symbols: ByteSource;

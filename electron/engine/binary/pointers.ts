@@ -1,8 +1,9 @@
 import { architectureOf } from '../arch/architecture.ts';
 import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
+import { attempt } from '../support/errors.ts';
 import { readUncached, type ByteSource } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
-import { dataRelocations, relocations } from './dynamic.ts';
+import { dataRelocations, RELOCATION_BYTES, relocations } from './dynamic.ts';
 import type { ElfFile } from './elf-file.ts';
 import { PF } from './elf-headers.ts';
 
@@ -42,9 +43,13 @@ export function* occurrences(
   for (const at of matchesIn(elf.source, offset, fileSize, wanted)) yield start + at;
 }
 
-/** The pointers in a binary's data. lld leaves them zero on disk, with their values in relocations. */
+/**
+ * The pointers in a binary's data. Their relocations have the last word: on disk lld leaves them
+ * zero, and gold for arm64 leaves them wrong.
+ */
 export class Pointers {
   private readonly elf: ElfFile;
+  private table: ByteSource | null | undefined;
   private relative: { targets: Float64Array; values: Float64Array; order: Uint32Array } | undefined;
 
   constructor(elf: ElfFile) {
@@ -64,8 +69,30 @@ export class Pointers {
     return (this.relative = { targets: targets.view(), values: values.view(), order });
   }
 
+  /** Linkers put relative relocations first and in order, so one is found without reading all. */
+  private sortedRelocationAt(address: number): number | undefined {
+    const { elf } = this;
+    if (this.table === undefined) this.table = attempt(() => dataRelocations(elf)) ?? null;
+    const { table } = this;
+    if (table === null) return undefined;
+    const wanted = architectureOf(elf.header.machine).relativeRelocation;
+    const entry = (index: number): Cursor =>
+      table.cursor(index * RELOCATION_BYTES, RELOCATION_BYTES);
+    const targetOf = (index: number): number => {
+      const cursor = entry(index);
+      const target = cursor.distance64();
+      return cursor.u32() === wanted ? target : Infinity;
+    };
+    const target = Number(elf.absolute(address));
+    const index = lastAtOrBefore(Math.floor(table.size / RELOCATION_BYTES), targetOf, target);
+    if (index < 0 || targetOf(index) !== target) return undefined;
+    return elf.relative(entry(index).skip(16).u64());
+  }
+
   /** Where the pointer at an address points, as a module offset; undefined if it is null. */
   at(address: number): number | undefined {
+    const relocated = this.sortedRelocationAt(address);
+    if (relocated !== undefined) return relocated;
     const stored = new Cursor(this.elf.bytesAt(address, 8), `A pointer in ${this.elf.name}`).u64();
     if (stored !== 0n) return this.elf.relative(stored);
     const { targets, values, order } = this.relocated;
