@@ -1,0 +1,3 @@
+module gowithoutc
+
+go 1.16

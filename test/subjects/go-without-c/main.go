@@ -1,0 +1,4 @@
+// Links no C, even where cgo is enabled.
+package main
+
+func main() {}
