@@ -27,7 +27,17 @@ function buildNativeCode(): void {
   process.exit(1);
 }
 
-if (!process.argv.includes('--if-stale') || isStale()) {
+/** Its toolchain may be installed at any time, so this is tried even when nothing has changed. */
+function buildBpfLoader(isQuiet: boolean): void {
+  const make = (stdio: 'inherit' | 'ignore', ...goals: string[]): boolean =>
+    spawnSync('make', ['-s', '-C', join(root, 'native/bpf'), ...goals], { stdio }).status === 0;
+  if (make('ignore', '-q') || (make('ignore', 'possible') && make('inherit')) || isQuiet) return;
+  console.error('The eBPF sampler is left out. It needs: sudo apt-get install clang libbpf-dev');
+}
+
+const isDue = !process.argv.includes('--if-stale') || isStale();
+buildBpfLoader(!isDue);
+if (isDue) {
   console.error('Building Unspool...');
   rmSync(stamp, { force: true });
   buildNativeCode();

@@ -93,6 +93,7 @@ test | check)
   need fonts-dejavu-core /usr/share/fonts/truetype/dejavu /usr/share/fonts/dejavu-sans-fonts
   need binutils readelf
   need clang clang
+  need libbpf-dev /usr/include/bpf/libbpf.h
   need lld ld.lld
   need llvm llvm-objcopy
   need dwz dwz

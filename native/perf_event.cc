@@ -1,6 +1,7 @@
 #include "perf_event.h"
 
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -75,7 +76,11 @@ Descriptor OpenSamplingEvent(const EventOptions& options, pid_t tid, int cpu, bo
     fd = Open(&attr, tid, cpu);
   }
   if (fd < 0) ThrowErrno("perf_event_open");
-  return Descriptor(fd);
+  Descriptor event(fd);
+  if (options.program >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, options.program) != 0) {
+    ThrowErrno("ioctl");
+  }
+  return event;
 }
 
 Descriptor OpenRingOwner(int cpu, uint32_t wakeup_bytes) {

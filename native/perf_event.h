@@ -28,6 +28,8 @@ struct EventOptions {
   uint64_t register_mask;
   uint32_t stack_bytes;
   bool kernel;
+  // A BPF program that takes the samples in perf's place, or -1.
+  int program = -1;
 };
 
 [[noreturn]] void ThrowErrno(const char* call);

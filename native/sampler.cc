@@ -14,17 +14,16 @@
 namespace unspool {
 namespace {
 
-constexpr size_t kLargestRing = 16 << 20;
 constexpr size_t kSmallestRing = 128 << 10;  // holds a sample with the largest stack copy
 constexpr size_t kAllRings = 256 << 20;
 constexpr size_t kLargestQueue = 256 << 20;
 
 }  // namespace
 
-Sampler::Sampler(const EventOptions& options, const std::vector<int>& cpus)
+Sampler::Sampler(const EventOptions& options, const std::vector<int>& cpus, size_t largest_ring)
     : options_(options), stop_signal_(eventfd(0, EFD_CLOEXEC)) {
   if (stop_signal_.get() < 0) ThrowErrno("eventfd");
-  MapRings(cpus);
+  MapRings(cpus, largest_ring);
   drainer_ = std::thread(&Sampler::DrainUntilStopped, this);
 }
 
@@ -34,9 +33,9 @@ Sampler::~Sampler() {
 }
 
 // Rings are locked memory, of which an ordinary user has little: take the largest that fit.
-void Sampler::MapRings(const std::vector<int>& cpus) {
+void Sampler::MapRings(const std::vector<int>& cpus, size_t largest) {
   const int register_count = __builtin_popcountll(options_.register_mask);
-  for (ring_bytes_ = kLargestRing;; ring_bytes_ /= 2) {
+  for (ring_bytes_ = largest;; ring_bytes_ /= 2) {
     const bool last_try = ring_bytes_ == kSmallestRing;
     if (!last_try && ring_bytes_ * cpus.size() > kAllRings) continue;
     try {

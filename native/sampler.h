@@ -14,7 +14,8 @@ namespace unspool {
 
 class Sampler {
  public:
-  Sampler(const EventOptions& options, const std::vector<int>& cpus);
+  Sampler(const EventOptions& options, const std::vector<int>& cpus,
+          size_t largest_ring = 16 << 20);
   ~Sampler();
 
   // Samples a thread, and all threads and processes that it creates from now on.
@@ -30,7 +31,7 @@ class Sampler {
   size_t ring_bytes() const { return ring_bytes_; }
 
  private:
-  void MapRings(const std::vector<int>& cpus);
+  void MapRings(const std::vector<int>& cpus, size_t largest);
   void DrainUntilStopped();
 
   const EventOptions options_;

@@ -3,6 +3,7 @@ import type * as z from 'zod/mini';
 import type { Hex } from '../engine/binary/addresses.ts';
 import type { CodeListing } from '../engine/binary/code-listing.ts';
 import type { BinaryOverview } from '../engine/binary/overview.ts';
+import type { EbpfReadiness } from '../engine/capture/ebpf/readiness.ts';
 import type { ProcessInfo } from '../engine/capture/record/process-list.ts';
 import type { Alignment } from '../engine/diagnose/align-stacks.ts';
 import type { TableCheck } from '../engine/diagnose/check-tables.ts';
@@ -96,6 +97,7 @@ export interface Page<Row> {
 export interface Responses {
   status: Status;
   cancelTask: null;
+  checkEbpf: EbpfReadiness;
   listProcesses: ProcessInfo[];
   startRecording: null;
   stopRecording: null;

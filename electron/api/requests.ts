@@ -1,6 +1,10 @@
 /** What each call accepts. The page is not trusted: every request is checked against these. */
 import * as z from 'zod/mini';
-import { HIGHEST_FREQUENCY } from '../engine/capture/record/settings.ts';
+import {
+  BACKENDS,
+  HIGHEST_FREQUENCY,
+  LARGEST_TABLE_BUDGET,
+} from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
 import { GRAPH_SIDES } from '../engine/diagnose/compare/paired-stacks.ts';
 import { FRAME_POINTER_USES } from '../engine/diagnose/frame-pointer-use.ts';
@@ -32,6 +36,7 @@ const deltaList = { ...table, raw: z.boolean() };
 export const requests = {
   status: nothing,
   cancelTask: z.object({ id: count }),
+  checkEbpf: nothing,
   listProcesses: nothing,
   startRecording: z.object({
     target: z.union([
@@ -41,6 +46,9 @@ export const requests = {
     frequency: between(1, HIGHEST_FREQUENCY),
     stackBytes: between(8, LARGEST_STACK_COPY),
     kernel: z.boolean(),
+    backend: z.optional(z.enum(BACKENDS)),
+    tableBudget: z.optional(between(0, LARGEST_TABLE_BUDGET)),
+    audit: z.optional(z.boolean()),
   }),
   stopRecording: nothing,
   openFile: z.object({ path: text }),

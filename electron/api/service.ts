@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { en } from 'zod/locales';
 import { describeBinary } from '../engine/binary/overview.ts';
+import { checkEbpf } from '../engine/capture/ebpf/readiness.ts';
 import { ProcessList } from '../engine/capture/record/process-list.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
 import { describeFailure } from '../engine/support/errors.ts';
@@ -24,6 +25,7 @@ function createHandlers(workbench: Workbench): Handlers {
   return {
     status: () => workbench.status(),
     cancelTask: ({ id }) => workbench.tasks.cancel(id),
+    checkEbpf,
     listProcesses: () => processes.read(),
     startRecording: (request) => workbench.startRecording(request),
     stopRecording: () => workbench.stopRecording(),

@@ -2,7 +2,10 @@
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import {
+  BACKENDS,
   DEFAULT_FREQUENCY,
+  DEFAULT_TABLE_BUDGET,
+  LARGEST_TABLE_BUDGET,
   DEFAULT_STACK_BYTES,
   HIGHEST_FREQUENCY,
 } from '../engine/capture/record/settings.ts';
@@ -72,13 +75,19 @@ export function createProgram(): Command {
       DEFAULT_FREQUENCY,
     )
     .option('-d, --duration <seconds>', 'stop after this long', seconds)
-    .addOption(new Option('--backend <name>', 'the sampler').choices(['perf']).default('perf'))
+    .addOption(new Option('--backend <name>', 'the sampler').choices(BACKENDS).default('perf'))
     .option(
       '--stack-size <bytes>',
       'stack to copy with each sample',
       wholeNumber(8, LARGEST_STACK_COPY),
       DEFAULT_STACK_BYTES,
     )
+    .option(
+      '--table-budget <mib>',
+      `ebpf: kernel memory for tables (default: ${DEFAULT_TABLE_BUDGET})`,
+      wholeNumber(0, LARGEST_TABLE_BUDGET),
+    )
+    .option('--audit', "ebpf: copy every stack too, so that the kernel's walk can be checked")
     .option('--no-kernel', 'sample only while user code runs')
     .option('--terminate', 'send SIGTERM to a launched command that outlives the recording')
     .action(loading(() => import('./commands/record.ts')));

@@ -2,7 +2,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { architectureOf } from '../../electron/engine/arch/architecture.ts';
 import { ImageKeeper } from '../../electron/engine/capture/record/image-keeper.ts';
 import { Transcriber } from '../../electron/engine/capture/record/transcriber.ts';
 import { makeSample, writeCapture } from './captures.ts';
@@ -18,7 +17,7 @@ export async function stepThrough(program, unwinder = 'auto', env = {}) {
   const [pid, ...steps] = parseJsonLines(await text(stepper.stdio[3]));
   const capture = writeCapture({}, (writer) => {
     const images = new ImageKeeper(writer);
-    new Transcriber(architectureOf('x86-64'), writer, images, null).addSnapshot(pid, 0);
+    new Transcriber({}, writer, images, null).addSnapshot(pid, 0);
     images.doChores(Infinity);
     images.close();
     steps.forEach(({ registers, stack }, time) =>

@@ -16,7 +16,7 @@ function checkWindow(): Check {
 }
 
 export async function run(flags: JsonFlag): Promise<void> {
-  const checks = [...checkMachine(), checkWindow()];
+  const checks = [...(await checkMachine()), checkWindow()];
   const ok = checks.every((check) => check.status !== 'failed');
   await withOutput(undefined, (output) => {
     if (flags.json) return output.json({ ok, checks });

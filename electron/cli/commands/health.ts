@@ -1,3 +1,4 @@
+import type { EbpfHealth } from '../../engine/profile/ebpf-health.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
 import { onlyStacks } from '../../engine/profile/import/imported-profile.ts';
 import { Profile } from '../../engine/profile/profile.ts';
@@ -6,7 +7,10 @@ import type { JsonFlag } from '../arguments.ts';
 import { loadProfile, type InputFlags } from '../load-profile.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
-function printHealth(output: Output, { samples, complete, guessed, lost, stops }: Health): void {
+function printHealth(
+  output: Output,
+  { samples, complete, guessed, lost, stops, ebpf }: Health,
+): void {
   const shares = `${percent(complete, samples)} complete, ${percent(guessed, samples)} with a guessed step`;
   output.line(`${counted(samples, 'sample')}, ${grouped(lost)} lost; ${shares}`);
   for (const group of stops) {
@@ -18,6 +22,46 @@ function printHealth(output: Output, { samples, complete, guessed, lost, stops }
     output.line(`    ${printable(group.message)}`);
     if (group.remedy) output.line(`    ${group.remedy}`);
   }
+  if (ebpf) printEbpf(output, ebpf, samples);
+}
+
+function printEbpf(output: Output, ebpf: EbpfHealth, samples: number): void {
+  const { completeInKernel, finishedLater, checked, agreed, totals, stops, tables, labelSources } =
+    ebpf;
+  const kib = (bytes: number): string => `${grouped(bytes >> 10)} KiB`;
+  output.line();
+  output.line(
+    `In the kernel: ${percent(completeInKernel, samples)} complete; user space finished another ${percent(finishedLater, samples)}`,
+  );
+  output.table(
+    'rll',
+    stops.map((stop) => [percent(stop.samples, samples), stop.code, stop.sentence]),
+    '    ',
+  );
+  if (checked > 0)
+    output.line(
+      `User space agrees with ${percent(agreed, checked)} of the ${counted(checked, 'walk')} that it could check`,
+    );
+  if (totals?.samples) {
+    const [micros, frames] = [totals.nanoseconds / 1000, totals.frames].map((sum) =>
+      (sum / totals.samples).toFixed(1),
+    );
+    output.line(`A sample took ${micros} µs, for ${frames} frames`);
+  }
+  const used = tables.reduce((sum, { bytes }) => sum + bytes, 0);
+  output.line(
+    `Tables take ${kib(used)}${totals ? ` of a budget of ${kib(totals.budgetBytes)}` : ''}`,
+  );
+  output.table(
+    'rll',
+    tables.map(({ path, bytes, refusedBytes }) => [
+      kib(bytes),
+      path,
+      refusedBytes ? `${kib(refusedBytes)} more did not fit` : '',
+    ]),
+    '    ',
+  );
+  for (const { path, text } of labelSources) output.line(printable(`Labels of ${path}: ${text}`));
 }
 
 export async function run(input: string, flags: InputFlags & JsonFlag): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { lostSamplesWarning } from '../../engine/capture/capture.ts';
 import { record } from '../../engine/capture/record/recorder.ts';
+import type { RecordSettings } from '../../engine/capture/record/settings.ts';
 import { counted, grouped } from '../../engine/support/text.ts';
 import { tell, warn } from '../output.ts';
 import { StatusLine } from '../status-line.ts';
@@ -13,16 +14,22 @@ interface Flags {
   stackSize: number;
   kernel: boolean;
   terminate?: boolean;
+  backend: RecordSettings['backend'];
+  tableBudget?: number;
+  audit?: boolean;
 }
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function run(command: string[], flags: Flags, self: Command): Promise<void> {
-  const { pid, output, terminate = false } = flags;
+  const { pid, output, terminate = false, backend, tableBudget, audit } = flags;
   if ((pid === undefined) === (command.length === 0)) {
     self.error('error: name either a process, with --pid PID, or a command, after --');
   }
   if (pid !== undefined && terminate) self.error('error: --terminate is for a launched command');
+  if (backend !== 'ebpf' && (audit || tableBudget !== undefined)) {
+    self.error('error: --audit and --table-budget are for --backend ebpf');
+  }
 
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) {
@@ -39,6 +46,9 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
       stackBytes: flags.stackSize,
       kernel: flags.kernel,
       seconds: flags.duration,
+      backend,
+      tableBudget,
+      audit,
     },
     {
       stop: stop.signal,
@@ -55,7 +65,7 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
   tell(
     `${reason} Wrote ${counted(samples, 'sample')} (${grouped(lost)} lost, ${seconds.toFixed(1)} s, ${counted(bytes, 'byte')}) to ${output}.`,
   );
-  if (lost > 0) warn([lostSamplesWarning(lost)]);
+  if (lost > 0) warn([lostSamplesWarning(lost, backend)]);
   if (samples === 0)
     warn(['There are no samples: a process is sampled only while it is on a CPU.']);
   if (summary.leftRunning) {

@@ -15,11 +15,10 @@ import { Processes } from './processes.ts';
 import type { Sample } from './sample.ts';
 
 export function lostSamplesWarning(count: number, backend?: string): string {
-  const remedy =
-    backend === 'perf.data'
-      ? 'Give perf record a lower -F or a larger -m.'
-      : 'Lower -F or --stack-size, or raise `ulimit -l`.';
-  return `${counted(count, 'sample')} lost: the kernel's buffers filled. ${remedy}`;
+  const lost = `${counted(count, 'sample')} lost: the kernel's buffers filled`;
+  if (backend === 'perf.data') return `${lost}. Give perf record a lower -F or a larger -m.`;
+  if (backend === 'ebpf') return `${lost}, or walks took over half of a CPU. Lower -F.`;
+  return `${lost}. Lower -F or --stack-size, or raise \`ulimit -l\`.`;
 }
 
 /** An open capture: the evidence, with nothing concluded from it yet. */
@@ -30,6 +29,8 @@ export class Capture {
   readonly processes = new Processes();
   /** Empty unless it is of a core. */
   readonly memory = new ProcessMemory();
+  /** By `Sample.labelSet`. */
+  readonly labelSets = new Map<number, [key: string, value: string][]>();
   readonly nodeAdvice = new NodeAdvice();
   readonly reader: EvidenceReader;
   /** What was sampled, and what its samples hold. `Sample.event` is an index into it. */
@@ -160,6 +161,12 @@ export class Capture {
         const offset = (address: Hex): number => toModuleOffset(BigInt(address), kernel.base);
         return kernel.addSymbol(event.name, offset(event.start), offset(event.end));
       }
+      case 'labels':
+        return void this.labelSets.set(event.id, event.pairs);
+      case 'label-source':
+        if (event.used === null || !event.agree)
+          this.notes.push(`Labels of ${event.path}: ${event.text}`);
+        return;
       case 'lost':
         this.lost += event.count;
         return;

@@ -1,3 +1,5 @@
+import { Readings } from './readings.ts';
+
 /** Enough for arm64, which has the most. */
 export const MOST_REGISTERS = 33;
 /** A perf record cannot exceed 64 KiB. */
@@ -29,8 +31,14 @@ export class Sample {
   stack: DataView = new DataView(new ArrayBuffer(0));
   stackOffset = 0;
   stackLength = 0;
-  /** The kernel's frames and then the kernel's own walk of the user stack, each leaf first. */
+  /** The kernel's frames, its frame-pointer walk of the user stack, and our BPF program's walk. Each is leaf first. */
   readonly chain = new Uint32Array(2 * LONGEST_CHAIN);
   kernelDepth = 0;
   userDepth = 0;
+  ebpfDepth = 0;
+  /** The rest are the eBPF sampler's alone. This is an index into EBPF_STOPS. */
+  ebpfStop = 0;
+  /** The id of a `labels` event, or 0. */
+  labelSet = 0;
+  readonly readings = new Readings();
 }

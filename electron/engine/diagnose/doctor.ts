@@ -1,5 +1,6 @@
 /** What this machine allows, tried for real, and the fix for what it does not. */
 import { release } from 'node:os';
+import { checkEbpf } from '../capture/ebpf/readiness.ts';
 import {
   eventOptions,
   explainSamplerError,
@@ -9,7 +10,7 @@ import {
 } from '../capture/perf/access.ts';
 import { PerfSampler } from '../capture/perf/perf-sampler.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from '../capture/record/kernel-symbols.ts';
-import { kernelSetting, readStatus } from '../capture/record/proc.ts';
+import { hasCapability, kernelSetting } from '../capture/record/proc.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../capture/record/settings.ts';
 import { UserError } from '../support/errors.ts';
 import { addon } from '../support/native.ts';
@@ -32,11 +33,7 @@ const COMFORTABLE_RING_BYTES = 1 << 20;
 const ok = (detail: string): Finding => ({ status: 'ok', detail, fix: null });
 const limited = (detail: string, fix: string): Finding => ({ status: 'limited', detail, fix });
 
-function hasCapability(bit: bigint): boolean {
-  return ((BigInt(`0x${readStatus(process.pid, 'CapEff') ?? 0}`) >> bit) & 1n) === 1n;
-}
-
-const PROBES: Record<string, () => Finding> = {
+const PROBES: Record<string, () => Finding | Promise<Finding>> = {
   machine: () =>
     ok(`${hostArchitecture().name}, Linux ${release()}, Node ${process.versions.node}`),
   addon() {
@@ -86,16 +83,22 @@ const PROBES: Record<string, () => Finding> = {
           'Deleted libraries cannot be read from a process that you attach to.',
           'sudo sysctl kernel.yama.ptrace_scope=0',
         ),
+  async ebpf() {
+    const { isReady, detail, fix } = await checkEbpf();
+    return { status: isReady ? 'ok' : 'limited', detail, fix };
+  },
   cache: () => ok(`The workbench keeps its recordings in ${cacheFolder('recordings')}.`),
 };
 
-export function checkMachine(): Check[] {
-  return Object.entries(PROBES).map(([name, check]) => {
+export async function checkMachine(): Promise<Check[]> {
+  const checks: Check[] = [];
+  for (const [name, check] of Object.entries(PROBES)) {
     try {
-      return { name, ...check() };
+      checks.push({ name, ...(await check()) });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      return { name, status: 'failed', detail: error.reason, fix: error.remedy };
+      checks.push({ name, status: 'failed', detail: error.reason, fix: error.remedy });
     }
-  });
+  }
+  return checks;
 }

@@ -1,3 +1,4 @@
+import type { EbpfHealth } from './ebpf-health.ts';
 import type { Profile, StopGroup } from './profile.ts';
 
 /** How far a profile's stacks can be trusted. */
@@ -13,6 +14,7 @@ export interface Health {
   lost: number;
   /** Largest first. */
   stops: StopGroup[];
+  ebpf: EbpfHealth | null;
 }
 
 export function healthOf(profile: Profile): Health {
@@ -28,5 +30,6 @@ export function healthOf(profile: Profile): Health {
     guessed: profile.guessedSamples,
     lost: profile.capture.lost,
     stops,
+    ebpf: profile.ebpf?.health(profile.capture) ?? null,
   };
 }

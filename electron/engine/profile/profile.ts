@@ -1,4 +1,5 @@
 import type { Capture } from '../capture/capture.ts';
+import { hasReadings } from '../capture/file/sample-layout.ts';
 import type { SampleStream } from '../capture/file/sample-stream.ts';
 import type { Module } from '../capture/module.ts';
 import type { Sample } from '../capture/sample.ts';
@@ -12,6 +13,7 @@ import type { Sites } from '../unwind/sites.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { UnwinderName } from '../unwind/unwinders.ts';
 import type { Walk } from '../unwind/walk.ts';
+import { EbpfTally } from './ebpf-health.ts';
 import { PrefixTree } from './prefix-tree.ts';
 import {
   INCOMPLETE,
@@ -56,6 +58,7 @@ export class Profile implements StackProfile {
   readonly time = new Column(Float64Array);
   readonly event = new Column(Int32Array);
   readonly period = new Column(Float64Array);
+  readonly labelSet = new Column(Int32Array);
   readonly pid = new Column(Int32Array);
   readonly tid = new Column(Int32Array);
   /** Indexes into STOP_CODES. */
@@ -63,6 +66,8 @@ export class Profile implements StackProfile {
   readonly marks = new Column(Uint8Array);
   readonly stopGroups = new Map<StopCode, StopGroup>();
   readonly defaultType = 0;
+  /** Null unless the eBPF sampler took the samples, and they are walked by the tables, as it does. */
+  readonly ebpf: EbpfTally | null;
   guessedSamples = 0;
   private readonly locations: SiteLocations;
   private readonly walk: Walk;
@@ -76,6 +81,7 @@ export class Profile implements StackProfile {
     this.unwinder = unwinder;
     this.walk = createWalk(unwinder, capture, sites);
     this.stream = capture.samples();
+    this.ebpf = hasReadings(capture.start) && !unwinder.endsWith('fp') ? new EbpfTally() : null;
   }
 
   get sampleCount(): number {
@@ -125,7 +131,11 @@ export class Profile implements StackProfile {
     if (!isComplete(stop)) labels.push({ key: 'stop', value: stop });
     if (this.marks.values[sample] & SampleMark.guessed)
       labels.push({ key: 'guessed', value: 'true' });
-    return labels;
+    // The program's own labels are the ones that its users look for, so they win a clash of keys.
+    const own = this.capture.labelSets.get(this.labelSet.values[sample]);
+    if (own === undefined) return labels;
+    const ours = labels.filter((label) => !own.some(([key]) => key === label.key));
+    return [...own.map(([key, value]) => ({ key, value })), ...ours];
   }
 
   /** Unwinds the samples that the capture has and the profile does not yet. */
@@ -150,6 +160,8 @@ export class Profile implements StackProfile {
     this.time.push(sample.time);
     this.event.push(sample.event);
     this.period.push(sample.period);
+    this.labelSet.push(sample.labelSet);
+    this.ebpf?.add(sample, walk);
     this.pid.push(sample.pid);
     this.tid.push(sample.tid);
     this.stop.push(STOP_CODES.indexOf(walk.stop));

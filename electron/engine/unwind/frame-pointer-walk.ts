@@ -1,6 +1,7 @@
 import type { Capture } from '../capture/capture.ts';
 import { rowWithoutTable } from '../tables/module-tables.ts';
 import type { Row } from '../tables/unwind-table.ts';
+import { pointerStopBehind } from './ebpf-replay.ts';
 import type { Site, Sites } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
 import { Walk } from './walk.ts';
@@ -31,6 +32,10 @@ export class FramePointerWalk extends Walk {
     const caller = this.siteAt(machine.peekAddress(machine.valueOf(fp) + 8), true)?.row;
     const isOrdinary = caller?.source === 'pclntab' && caller.rule.role !== 'stack-switch';
     return isOrdinary ? machine.valueOf(fp) + row.rule.cfaOffset : NaN;
+  }
+
+  protected override stopBehind(stop: StopCode): StopCode {
+    return pointerStopBehind(stop, this.depth);
   }
 
   protected advance(site: Site): StopCode | null {

@@ -115,6 +115,13 @@ export class Machine {
       this.high = stack.getUint32(stackOffset + offset + 4, true);
       return null;
     }
+    const { readings } = this.sample;
+    const reading = readings.find(address);
+    if (reading >= 0) {
+      this.low = readings.values[2 * reading];
+      this.high = readings.values[2 * reading + 1];
+      return null;
+    }
     this.needed = offset + 8;
     if (this.hasLeftStack) return 'other-stack';
     if (offset < 0 || offset > LARGEST_STACK) return 'read-outside-stack';

@@ -6,6 +6,8 @@ export interface StackMemory {
   /** The address of the first word: the sampled stack pointer. */
   start: Hex;
   words: Hex[];
+  /** Each word's, where they are not all in a row: the eBPF sampler keeps only those that it read. */
+  addresses: Hex[] | null;
   /** By word number, for those that point into code. Many are stale return addresses. */
   code: Record<number, string>;
 }
@@ -13,13 +15,32 @@ export interface StackMemory {
 /** A core's stack may be megabytes long. */
 const MOST_WORDS = 1 << 17;
 
+/** In address order. */
+function wordsOf(
+  { stack, stackOffset, stackLength, readings }: Sample,
+  start: bigint,
+): [bigint, bigint][] {
+  const words = new Map<bigint, bigint>();
+  for (let at = 0; at < readings.count; at++) {
+    words.set(
+      BigInt(readings.addresses[at]),
+      joinWords(readings.values[2 * at], readings.values[2 * at + 1]),
+    );
+  }
+  for (let at = 0; at + 8 <= Math.min(8 * MOST_WORDS, stackLength); at += 8) {
+    words.set(start + BigInt(at), stack.getBigUint64(stackOffset + at, true));
+  }
+  return [...words].sort(([a], [b]) => Number(a - b));
+}
+
 export function readStackMemory(capture: Capture, sample: Sample): StackMemory {
-  const { registers, stack, stackOffset, stackLength } = sample;
+  const { registers } = sample;
   const { sp } = capture.arch;
+  const start = joinWords(registers[2 * sp], registers[2 * sp + 1]);
   const space = capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
   const code: StackMemory['code'] = {};
-  const words = Array.from({ length: Math.min(MOST_WORDS, stackLength / 8) }, (_, index) => {
-    const value = stack.getBigUint64(stackOffset + 8 * index, true);
+  const known = wordsOf(sample, start);
+  const words = known.map(([, value], index) => {
     const mapping = space.find(Number(value));
     if (mapping) {
       const { module } = mapping;
@@ -31,5 +52,6 @@ export function readStackMemory(capture: Capture, sample: Sample): StackMemory {
     }
     return hex(value);
   });
-  return { start: hex(joinWords(registers[2 * sp], registers[2 * sp + 1])), words, code };
+  const addresses = sample.readings.count > 0 ? known.map(([address]) => hex(address)) : null;
+  return { start: hex(start), words, addresses, code };
 }

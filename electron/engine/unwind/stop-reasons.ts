@@ -44,7 +44,7 @@ export const STOP_REASONS = {
   'stack-copy-too-small': {
     sentence: 'The stack copy is too small.',
     remedy:
-      'Record with a larger --stack-size (at most 65528), or move large arrays off the stack.',
+      'Use the eBPF sampler (--backend ebpf), or record with a larger --stack-size (at most 65528).',
   },
   'stack-page-missing': {
     sentence: 'The kernel ended the stack copy early, at a page that was not in memory.',
@@ -131,6 +131,30 @@ export const STOP_REASONS = {
   'not-in-core': {
     sentence: 'The rule reads memory that the core lacks: it was cut off, or was not dumped.',
     remedy: 'Dump again, with `ulimit -c unlimited` and room on the disk.',
+  },
+  'table-not-loaded': {
+    sentence:
+      "The kernel did not yet have this code's table, and the stack copy that stood in for it was too small.",
+    remedy:
+      'It passes within moments of new code being mapped. A larger --stack-size bridges more.',
+  },
+  'table-over-budget': {
+    sentence: "This code's table did not fit the budget for tables in the kernel.",
+    remedy: 'Record with a larger --table-budget; `unspool health` shows what each module takes.',
+  },
+  'rule-not-expressible': {
+    sentence: "The kernel's compact table cannot express the rule here.",
+    remedy:
+      'Record with --audit or --backend perf. `unspool deltas BINARY --stats` lists such rules.',
+  },
+  'ebpf-depth-limit': {
+    sentence: 'The eBPF sampler stops at 4,096 frames.',
+    remedy: 'To see a whole stack of any depth, open a core of the process.',
+  },
+  'ebpf-walk-differs': {
+    sentence:
+      'The walk in the kernel took another way from here, and did not read the words that this one needs.',
+    remedy: 'Record with --audit, and please report it.',
   },
 } as const satisfies Record<string, { sentence: string; remedy: string | null }>;
 

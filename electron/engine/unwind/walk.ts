@@ -5,11 +5,12 @@ import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
 import { RegisterAbi, type Sample } from '../capture/sample.ts';
 import type { Evidence } from './evidence.ts';
+import { tableStopBehind } from './ebpf-replay.ts';
 import { Basis, FrameList } from './frame-list.ts';
 import { Machine, type SampleShape } from './machine.ts';
 import type { Site, Sites } from './sites.ts';
 import { Stepper } from './stepper.ts';
-import type { StopCode } from './stop-reasons.ts';
+import { isComplete, type StopCode } from './stop-reasons.ts';
 import type { Trace } from './trace.ts';
 
 /** The largest copy holds fewer return addresses than this. */
@@ -48,11 +49,14 @@ export abstract class Walk extends FrameList {
   chainUse: ChainUse = 'never';
   /** The last sample's frames are the kernel's, whichever unwinder was asked for. */
   followsKernelChain = false;
+  /** How many frames, from the leaf on, are those that the eBPF sampler found in the kernel. */
+  sharedWithEbpf = 0;
   readonly capture: Capture;
   readonly stepper: Stepper;
   trace: Trace | undefined;
   private readonly sites: Sites;
   private readonly shapes: SampleShape[];
+  private sample: Sample | undefined;
   private space = new AddressSpace(0, false);
 
   constructor(capture: Capture, sites: Sites) {
@@ -69,7 +73,8 @@ export abstract class Walk extends FrameList {
 
   run(sample: Sample, trace?: Trace): void {
     this.trace = this.stepper.trace = trace;
-    this.depth = 0;
+    this.sample = sample;
+    this.depth = this.sharedWithEbpf = 0;
     this.hasGuess = false;
     this.stepper.returnSlot = NaN;
     const event = this.capture.sampled[sample.event];
@@ -89,8 +94,22 @@ export abstract class Walk extends FrameList {
     }
     if (this.space.runsNode) this.capture.nodeAdvice.observe(this.space, this.frames, this.depth);
     // An exiting thread keeps its registers for a while after its memory has gone.
-    const isExiting = sample.inKernel && sample.stackLength === 0 && this.isExiting(sample);
-    this.stop = isExiting ? 'no-user-state' : stop;
+    const mayBeExiting = sample.inKernel && sample.stackLength === 0 && !isComplete(stop);
+    if (mayBeExiting && this.isExiting(sample)) this.stop = 'no-user-state';
+    else this.stop = event.stack === 'readings' ? this.stopBehind(stop, sample) : stop;
+  }
+
+  /** For a sample that holds only the words that the eBPF sampler read. */
+  protected stopBehind(stop: StopCode, sample: Sample): StopCode {
+    return this.followsKernelChain ? stop : tableStopBehind(stop, this.depth, sample);
+  }
+
+  private matchEbpfFrame({ chain, kernelDepth, userDepth, ebpfDepth }: Sample): void {
+    const { depth, machine } = this;
+    if (depth !== this.sharedWithEbpf || depth >= ebpfDepth) return;
+    const at = 2 * (kernelDepth + userDepth + depth);
+    if (chain[at] + chain[at + 1] * WORD_RANGE === machine.valueOf(machine.arch.pc))
+      this.sharedWithEbpf++;
   }
 
   /** What this walk needs, and the event's samples do not hold. */
@@ -118,8 +137,10 @@ export abstract class Walk extends FrameList {
     return this.addCaller(true, Basis.kernelChain);
   }
 
-  isChainFull({ kernelDepth, userDepth }: Sample): boolean {
-    return kernelDepth + userDepth >= this.capture.start.chainLimit;
+  isChainFull({ kernelDepth, userDepth, event }: Sample): boolean {
+    // perf's limit is on both chains together, and the eBPF sampler asks for each by itself.
+    const isApart = this.capture.sampled[event].stack === 'readings';
+    return (isApart ? 0 : kernelDepth) + userDepth >= this.capture.start.chainLimit;
   }
 
   get runsNode(): boolean {
@@ -176,6 +197,7 @@ export abstract class Walk extends FrameList {
 
   addFrame(site: Site, basis: Basis = Basis.table): void {
     const slot = basis === Basis.kernelChain ? NaN : this.stepper.returnSlot;
+    if (this.sample?.ebpfDepth) this.matchEbpfFrame(this.sample);
     this.append(site, basis, slot, this.machine);
     // A stack that overflowed would take gigabytes to explain.
     if (this.depth > MOST_FRAMES) this.trace = this.stepper.trace = undefined;

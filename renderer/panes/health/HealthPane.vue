@@ -2,6 +2,7 @@
 import { computed } from 'vue';
 import { grouped, percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
+import EbpfFacts from './EbpfFacts.vue';
 
 const selection = useSelection();
 const health = computed(() => selection.summary?.health);
@@ -34,6 +35,7 @@ const health = computed(() => selection.summary?.health);
           <span class="muted">, {{ grouped(group.samples) }} samples</span>
           <span class="words">{{ group.message }} {{ group.remedy }}</span>
         </button>
+        <EbpfFacts v-if="health.ebpf" :ebpf="health.ebpf" :samples="health.samples" />
       </div>
     </template>
   </section>

@@ -9,7 +9,7 @@ import { annotate } from './annotate.ts';
 const selection = useSelection();
 const memory = computed(() => selection.inspection?.memory);
 const notes = computed(
-  () => memory.value && selection.walk && annotate(selection.walk, memory.value.start),
+  () => memory.value && selection.walk && annotate(selection.walk, memory.value),
 );
 const selected = ref<number | null>(null);
 let framePickedHere: FrameExplanation | null = null;
@@ -62,7 +62,9 @@ function pick(word: number): void {
         <span class="muted" :class="{ boundary: notes.frameStarts.has(index) }">
           {{ notes.frameStarts.has(index) ? `#${notes.frameStarts.get(index)}` : '' }}
         </span>
-        <span class="muted">{{ hex(BigInt(memory.start) + BigInt(8 * index)) }}</span>
+        <span class="muted">{{
+          memory.addresses?.[index] ?? hex(BigInt(memory.start) + BigInt(8 * index))
+        }}</span>
         <span class="number">{{ memory.words[index] }}</span>
         <span :title="memory.code[index]" :class="{ muted: !notes.reads.has(index) }">
           <span

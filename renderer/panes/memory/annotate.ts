@@ -1,4 +1,4 @@
-import type { Explanation, Hex } from '../../../electron/api/contract.ts';
+import type { Explanation, Hex, SampleInspection } from '../../../electron/api/contract.ts';
 
 export interface SlotNote {
   text: string;
@@ -14,8 +14,11 @@ export interface Annotations {
 }
 
 /** What a walk made of the stack's words, by word number. */
-export function annotate(walk: Explanation, stackStart: Hex): Annotations {
-  const wordAt = (address: Hex): number => Number((BigInt(address) - BigInt(stackStart)) / 8n);
+export function annotate(walk: Explanation, memory: SampleInspection['memory']): Annotations {
+  const scattered = memory.addresses?.map(Number);
+  const wordAt = (address: Hex): number =>
+    scattered?.findIndex((each) => each >= Number(address)) ??
+    Number((BigInt(address) - BigInt(memory.start)) / 8n);
   const annotations: Annotations = { reads: new Map(), frameStarts: new Map() };
   walk.frames.forEach((frame, depth) => {
     const sp = frame.registers.rsp ?? frame.registers.sp;

@@ -1,9 +1,10 @@
 <script setup lang="ts">
-import { computed, onUnmounted, reactive, ref } from 'vue';
+import { computed, onUnmounted, ref } from 'vue';
 import type { Request } from '../../../electron/api/contract.ts';
 import VirtualRows from '../../components/VirtualRows.vue';
 import { useQuery } from '../../engine/use-query.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
+import SamplerSettings from './SamplerSettings.vue';
 
 const REFRESH_MS = 2000;
 
@@ -11,7 +12,14 @@ const workbench = useWorkbench();
 const search = ref('');
 const chosenPid = ref<number | null>(null);
 const command = ref('');
-const settings = reactive({ frequency: 999, stackBytes: 32768, kernel: true });
+const settings = ref<Required<Omit<Request<'startRecording'>, 'target'>>>({
+  backend: 'perf',
+  frequency: 999,
+  stackBytes: 32768,
+  kernel: true,
+  tableBudget: 128,
+  audit: false,
+});
 const terminate = ref(true);
 
 // The list holds still under the pointer, so that a click lands on the row that was seen.
@@ -40,7 +48,7 @@ const chosen = computed(() => (selected.value === null ? null : processes.value[
 const isRecording = computed(() => workbench.capture?.isRecording ?? false);
 
 function record(target: Request<'startRecording'>['target']): void {
-  void workbench.record({ target, ...settings });
+  void workbench.record({ target, ...settings.value });
 }
 
 function attach(): void {
@@ -100,19 +108,7 @@ function attach(): void {
       />
       <button :disabled="command.trim() === '' || isRecording">Launch</button>
     </form>
-    <details>
-      <summary>
-        {{ settings.frequency }} Hz, {{ Math.round(settings.stackBytes / 1024) }} KB of stack
-      </summary>
-      <label
-        >Samples a second <input v-model.number="settings.frequency" type="number" min="1"
-      /></label>
-      <label
-        >Stack bytes <input v-model.number="settings.stackBytes" type="number" max="65528"
-      /></label>
-      <label>Kernel frames <input v-model="settings.kernel" type="checkbox" /></label>
-      <label>End the command on Stop <input v-model="terminate" type="checkbox" /></label>
-    </details>
+    <SamplerSettings v-model="settings" v-model:terminate="terminate" />
   </section>
 </template>
 
@@ -124,24 +120,5 @@ function attach(): void {
 .foot {
   border-top: 1px solid var(--line);
   border-bottom: 0;
-}
-
-details {
-  padding: 0 8px 5px;
-}
-
-summary {
-  color: var(--muted);
-  cursor: pointer;
-}
-
-label {
-  display: flex;
-  justify-content: space-between;
-  margin-top: 3px;
-}
-
-[type='number'] {
-  width: 76px;
 }
 </style>

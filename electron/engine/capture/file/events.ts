@@ -15,8 +15,8 @@ const sampledEvent = z.object({
   unit: z.enum(['nanoseconds', 'count']),
   /** Its samples hold the kernel's walk of the user stack. */
   hasChain: z.boolean(),
-  /** Where the stack is: nowhere, in each sample, or in the process's memory. */
-  stack: z.enum(['none', 'copy', 'memory']),
+  /** Where the stack is: nowhere, in each sample, in the process's memory, or in single words. */
+  stack: z.enum(['none', 'copy', 'memory', 'readings']),
   stackBytes: whole,
   /** The DWARF numbers of those recorded, if not all are. */
   registers: z.optional(z.array(whole)),
@@ -106,6 +106,15 @@ const schemas = {
     lines: z.optional(z.array(z.tuple([whole, whole, text]))),
   }),
   'kernel-symbol': z.object({ start: address, end: address, name: text }),
+  labels: z.object({ id: whole, pairs: z.array(z.tuple([text, text])) }),
+  'label-source': z.object({ path: text, kind: text, used: maybeText, agree: z.boolean(), text }),
+  'ebpf-table': z.object({ path: text, bytes: whole, isRefused: z.boolean() }),
+  'ebpf-totals': z.object({
+    budgetBytes: whole,
+    samples: whole,
+    frames: whole,
+    nanoseconds: whole,
+  }),
   lost: z.object({ time: whole, count: whole }),
   note: z.object({ text }),
   end: z.object({ time: whole, reason: text }),

@@ -1,8 +1,9 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import type { Cursor } from '../../binary/cursor.ts';
+import { MOST_READINGS } from '../readings.ts';
 import { LONGEST_CHAIN, MOST_REGISTERS, RegisterAbi, Sample } from '../sample.ts';
 import type { EventOf } from './events.ts';
-import { ABI_SHIFT, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
+import { ABI_SHIFT, hasReadings, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
 
 interface ThreadState {
   pid: number;
@@ -15,18 +16,25 @@ interface ThreadState {
 /** Twice what a writer puts between two key chunks. */
 const MOST_THREADS = 8192;
 
+function zigzag(cursor: Cursor): number {
+  const value = cursor.uleb();
+  return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+}
+
 export class SampleDecoder {
   readonly sample = new Sample();
   private readonly arch: Architecture;
   private readonly ringWords: number;
   /** Undefined in format 1, whose samples are all alike. */
   private readonly eventCount: number | undefined;
+  private readonly hasReadings: boolean;
   private readonly threads = new Map<number, ThreadState>();
 
   constructor(arch: Architecture, start: EventOf<'start'>) {
     this.arch = arch;
     this.ringWords = ringWords(start.stackBytes);
     this.eventCount = start.events?.length;
+    this.hasReadings = hasReadings(start);
     this.sample.period = Math.round(1e9 / Math.max(1, start.frequency));
   }
 
@@ -46,8 +54,7 @@ export class SampleDecoder {
     const thread = this.threads.get(sample.tid) ?? cursor.fail('a sample has an unknown thread');
     sample.pid = thread.pid;
     sample.cpu = cursor.uleb();
-    const elapsed = cursor.uleb();
-    sample.time += elapsed % 2 === 0 ? elapsed / 2 : -(elapsed + 1) / 2;
+    sample.time += zigzag(cursor);
     if (this.eventCount !== undefined) {
       sample.event = cursor.uleb();
       sample.period = cursor.uleb();
@@ -62,7 +69,27 @@ export class SampleDecoder {
 
     sample.registers = thread.registers;
     sample.stackLength = 0;
-    if (sample.abi === RegisterAbi.none) return;
+    if (sample.abi !== RegisterAbi.none) this.readUserState(cursor, thread);
+    if (this.hasReadings) this.readEbpfPart(cursor, depth);
+  }
+
+  private readEbpfPart(cursor: Cursor, first: number): void {
+    const { sample } = this;
+    const { chain, readings } = sample;
+    sample.ebpfStop = cursor.uleb();
+    sample.labelSet = cursor.uleb();
+    const end = first + (sample.ebpfDepth = cursor.uleb());
+    if (end > LONGEST_CHAIN) cursor.fail('a call chain is too long');
+    for (let half = 2 * first; half < 2 * end; half++) chain[half] = cursor.i32();
+    const count = cursor.uleb();
+    if (count > MOST_READINGS) cursor.fail('a sample has too many readings');
+    readings.clear();
+    for (let at = 0, address = 0; at < count; at++) {
+      readings.add((address += zigzag(cursor)), cursor.i32(), cursor.i32());
+    }
+  }
+
+  private readUserState(cursor: Cursor, thread: ThreadState): void {
     for (let register = 0, mask = 0; register < this.arch.registerCount; register++, mask >>= 1) {
       if (register % 8 === 0) mask = cursor.u8();
       if ((mask & 1) === 0) continue;

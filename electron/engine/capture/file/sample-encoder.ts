@@ -1,7 +1,7 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import { MOST_REGISTERS, RegisterAbi, type Sample } from '../sample.ts';
 import type { EventOf } from './events.ts';
-import { ABI_SHIFT, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
+import { ABI_SHIFT, hasReadings, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
 
 interface ThreadState {
   pid: number;
@@ -10,7 +10,7 @@ interface ThreadState {
 }
 
 /** More than any one sample can take. */
-const SAMPLE_ROOM = 256 << 10;
+const SAMPLE_ROOM = 1 << 20;
 
 export class SampleEncoder {
   /** Samples added since the last `take`. */
@@ -19,6 +19,7 @@ export class SampleEncoder {
   private readonly arch: Architecture;
   private readonly ringWords: number;
   private readonly hasEvents: boolean;
+  private readonly hasReadings: boolean;
   private readonly threads = new Map<number, ThreadState>();
   private readonly bytes: Uint8Array;
   private readonly view: DataView;
@@ -29,6 +30,7 @@ export class SampleEncoder {
     this.arch = arch;
     this.ringWords = ringWords(start.stackBytes);
     this.hasEvents = start.events !== undefined;
+    this.hasReadings = hasReadings(start);
     this.bytes = new Uint8Array(capacity + SAMPLE_ROOM);
     this.view = new DataView(this.bytes.buffer);
   }
@@ -53,6 +55,10 @@ export class SampleEncoder {
     this.bytes[this.length++] = value;
   }
 
+  private zigzag(value: number): void {
+    this.varint(value < 0 ? -2 * value - 1 : 2 * value);
+  }
+
   private word(halves: Uint32Array | Int32Array, index: number): void {
     this.view.setInt32(this.length, halves[2 * index], true);
     this.view.setInt32(this.length + 4, halves[2 * index + 1], true);
@@ -72,8 +78,7 @@ export class SampleEncoder {
     this.varint(sample.tid);
     if (isNew) this.varint(sample.pid);
     this.varint(sample.cpu);
-    const elapsed = sample.time - this.time;
-    this.varint(elapsed < 0 ? -2 * elapsed - 1 : 2 * elapsed);
+    this.zigzag(sample.time - this.time);
     this.time = sample.time;
     if (this.hasEvents) {
       this.varint(sample.event);
@@ -87,7 +92,20 @@ export class SampleEncoder {
       this.addRegisters(sample.registers, thread.registers);
       this.addStack(sample, thread.ring);
     }
+    if (this.hasReadings) this.addEbpfPart(sample);
     this.count++;
+  }
+
+  private addEbpfPart(sample: Sample): void {
+    const { ebpfStop, ebpfDepth, labelSet, readings } = sample;
+    for (const value of [ebpfStop, labelSet, ebpfDepth]) this.varint(value);
+    const first = sample.kernelDepth + sample.userDepth;
+    for (let at = first; at < first + ebpfDepth; at++) this.word(sample.chain, at);
+    this.varint(readings.count);
+    for (let at = 0; at < readings.count; at++) {
+      this.zigzag(readings.addresses[at] - (at === 0 ? 0 : readings.addresses[at - 1]));
+      this.word(readings.values, at);
+    }
   }
 
   /** In groups of eight: a byte that marks the changed ones, then their values. */

@@ -5,6 +5,8 @@
  * sample stores only what differs from those, so the unchanged outer frames of a stack cost
  * nothing, however far the stack pointer has moved.
  */
+import type { EventOf } from './events.ts';
+
 export const SampleFlag = { inKernel: 1, newThread: 2 } as const;
 export const ABI_SHIFT = 2;
 
@@ -15,4 +17,13 @@ export function ringWords(stackBytes: number): number {
 
 export function ringSlot(stackPointerLow: number, words: number): number {
   return (stackPointerLow >>> 3) & (words - 1);
+}
+
+export function hasReadings({ events }: EventOf<'start'>): boolean {
+  return events?.some(({ stack }) => stack === 'readings') ?? false;
+}
+
+/** The oldest format that can hold such samples. */
+export function formatFor(start: EventOf<'start'>): number {
+  return hasReadings(start) ? 3 : start.events ? 2 : 1;
 }

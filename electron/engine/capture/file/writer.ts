@@ -4,6 +4,7 @@ import type { Sample } from '../sample.ts';
 import { ChunkKind, dictionaryFrom, encodeChunk, fileHeader } from './chunks.ts';
 import type { CaptureEvent, EventOf } from './events.ts';
 import { SampleEncoder } from './sample-encoder.ts';
+import { formatFor } from './sample-layout.ts';
 
 /** Stacks hold secrets. */
 export const CAPTURE_MODE = 0o600;
@@ -29,8 +30,7 @@ export class CaptureWriter {
     this.file = file;
     const arch = architectureOf(start.arch);
     this.encoder = new SampleEncoder(arch, start, SAMPLE_BYTES_PER_CHUNK);
-    // Only what began as another tool's file needs format 2.
-    file.write(fileHeader(start.events ? 2 : 1));
+    file.write(fileHeader(formatFor(start)));
     this.addEvent(start);
     this.flush();
   }

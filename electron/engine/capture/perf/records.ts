@@ -13,6 +13,8 @@ export const RecordType = {
   fork: 7,
   sample: 9,
   mmap2: 10,
+  /** No type of the kernel's. */
+  ebpfSample: -1,
   lostSamples: 13,
 };
 

@@ -72,6 +72,10 @@ export class ImageKeeper {
     };
   }
 
+  fileOf(image: number | undefined): ElfFile | undefined {
+    return image === undefined ? undefined : this.images[image].elf;
+  }
+
   private keep(elf: ElfFile, path: string, readFrom: string): KeptImage {
     const version = versionOf(elf);
     const known = this.images.find((image) => version !== null && image.version === version);

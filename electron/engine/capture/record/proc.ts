@@ -137,3 +137,7 @@ export function readMappings(pid: number): ProcMapping[] {
   }
   return [];
 }
+
+export function hasCapability(bit: bigint): boolean {
+  return ((BigInt(`0x${readStatus(process.pid, 'CapEff') ?? 0}`) >> bit) & 1n) === 1n;
+}

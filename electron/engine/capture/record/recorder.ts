@@ -1,7 +1,7 @@
 import { release } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../support/errors.ts';
 import { OutputFile } from '../../support/output-file.ts';
+import { EbpfSampler } from '../ebpf/ebpf-sampler.ts';
 import { CAPTURE_MODE, CaptureWriter } from '../file/writer.ts';
 import { eventOptions, hostArchitecture, KERNEL_FRAMES_FIX, probe } from '../perf/access.ts';
 import { PerfSampler } from '../perf/perf-sampler.ts';
@@ -9,7 +9,8 @@ import { ImageKeeper } from './image-keeper.ts';
 import { JitKeeper } from './jit-keeper.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from './kernel-symbols.ts';
 import { kernelSetting } from './proc.ts';
-import type { RecordSettings } from './settings.ts';
+import type { Sampler } from './sampler.ts';
+import { DEFAULT_TABLE_BUDGET, type RecordSettings } from './settings.ts';
 import { findProcess, holdCommand, type HeldCommand, type Target } from './target.ts';
 import { Transcriber } from './transcriber.ts';
 
@@ -17,7 +18,8 @@ import { Transcriber } from './transcriber.ts';
 const FLUSH_INTERVAL_MS = 50;
 const CHORES_MS = 25;
 const JIT_NAMES_MS = 15;
-const FLUSHES_PER_PATH_CHECK = 10;
+const PATH_CHECK_NS = 500e6;
+const USUAL_CHAIN_LIMIT = 127;
 
 export interface RecordHooks {
   /** Abort it with a sentence that says why. */
@@ -73,7 +75,7 @@ class Recorder {
   private readonly images: ImageKeeper;
   private readonly jit: JitKeeper;
   private readonly transcriber: Transcriber;
-  private readonly sampler: PerfSampler;
+  private readonly sampler: Sampler;
   private readonly notes: string[] = [];
 
   constructor(
@@ -85,10 +87,16 @@ class Recorder {
     this.settings = settings;
     this.hooks = hooks;
     this.target = target;
-    const { frequency } = settings;
+    const {
+      frequency,
+      backend = 'perf',
+      tableBudget = DEFAULT_TABLE_BUDGET,
+      audit = false,
+    } = settings;
+    const isEbpf = backend === 'ebpf';
     const arch = hostArchitecture();
     const stackBytes = settings.stackBytes - (settings.stackBytes % 8);
-    const kernel = settings.kernel && probe(process.pid, true) === undefined;
+    const kernel = settings.kernel && (isEbpf || probe(process.pid, true) === undefined);
     const kernelSymbols = kernel ? new KernelSymbols() : null;
     if (settings.kernel && !kernel) {
       this.notes.push(`Time in the kernel is not sampled. To allow it: ${KERNEL_FRAMES_FIX}`);
@@ -96,11 +104,12 @@ class Recorder {
       this.notes.push(`Kernel frames have no names. To allow them: ${KERNEL_NAMES_FIX}`);
     }
 
+    const chainLimit = kernelSetting('perf_event_max_stack') ?? USUAL_CHAIN_LIMIT;
     this.file = closing(new OutputFile(settings.output, CAPTURE_MODE));
     this.writer = new CaptureWriter(this.file, {
       type: 'start',
       arch: arch.name,
-      backend: 'perf',
+      backend,
       startedAt: new Date().toISOString(),
       kernelRelease: release(),
       pid: target.pid,
@@ -108,21 +117,45 @@ class Recorder {
       frequency,
       stackBytes,
       kernel,
-      chainLimit: kernelSetting('perf_event_max_stack') ?? 127,
+      chainLimit: isEbpf ? Math.min(chainLimit, USUAL_CHAIN_LIMIT) : chainLimit,
+      events: isEbpf
+        ? [
+            {
+              name: 'cpu-clock',
+              unit: 'nanoseconds',
+              hasChain: true,
+              stack: 'readings',
+              stackBytes,
+            },
+          ]
+        : undefined,
     });
     this.images = closing(new ImageKeeper(this.writer));
-    this.sampler = closing(new PerfSampler(eventOptions(frequency, stackBytes, kernel)));
+    const budgetBytes = Math.round(tableBudget * 2 ** 20);
+    this.sampler = closing(
+      isEbpf
+        ? new EbpfSampler({ frequency, budgetBytes, kernel, stackBytes, audit }, arch, this.writer)
+        : new PerfSampler(eventOptions(frequency, stackBytes, kernel)),
+    );
     this.jit = closing(new JitKeeper(this.writer, this.sampler.epoch));
-    this.transcriber = new Transcriber(arch, this.writer, this.images, this.jit, kernelSymbols);
+    this.transcriber = new Transcriber(
+      this.sampler,
+      this.writer,
+      this.images,
+      this.jit,
+      kernelSymbols,
+    );
   }
 
   async start(held: HeldCommand | undefined): Promise<void> {
+    const snapshot = (pid: number): void => this.transcriber.addSnapshot(pid, 0);
+    await this.sampler.prepare?.(this.target, held !== undefined, snapshot);
     if (held) {
-      this.sampler.attachAtExec(held.pid);
+      await this.sampler.attachAtExec(held.pid);
       await held.release();
     } else {
-      const pids = this.sampler.attachTree(this.target.pid, (note) => this.notes.push(note));
-      for (const pid of pids) this.transcriber.addSnapshot(pid, 0);
+      const pids = await this.sampler.attachTree(this.target.pid, (note) => this.notes.push(note));
+      pids.forEach(snapshot);
     }
     // Only now, with nothing left to refuse us, is an older file at the path given up.
     this.file.publish();
@@ -137,7 +170,7 @@ class Recorder {
 
   async run(): Promise<Omit<RecordSummary, 'leftRunning'>> {
     try {
-      return this.finish(await this.sampleUntilEnd());
+      return await this.finish(await this.sampleUntilEnd());
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       throw new UserError(error.message, `What was sampled until then is in ${this.file.path}.`);
@@ -147,29 +180,33 @@ class Recorder {
   private async sampleUntilEnd(): Promise<string> {
     const { stop } = this.hooks;
     const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
-    for (let flushes = 1; ; flushes++) {
+    for (let checkedAt = 0; ;) {
       this.drain(false);
-      if (flushes % FLUSHES_PER_PATH_CHECK === 0) this.images.checkPaths();
+      if (this.sampler.now() - checkedAt > PATH_CHECK_NS) {
+        this.images.checkPaths();
+        checkedAt = this.sampler.now();
+      }
       this.images.doChores(CHORES_MS);
       this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
       const left = (deadline - this.sampler.now()) / 1e6;
-      await sleep(Math.max(0, Math.min(FLUSH_INTERVAL_MS, left)));
+      await this.sampler.pause(Math.max(0, Math.min(FLUSH_INTERVAL_MS, left)));
       if (stop.aborted) return String(stop.reason);
       const ending = this.target.ending();
       if (ending !== undefined) return ending;
-      if (left <= FLUSH_INTERVAL_MS) return 'The time is up.';
+      if (this.sampler.now() >= deadline) return 'The time is up.';
     }
   }
 
   private drain(isLast: boolean): void {
     for (const record of this.sampler.take(isLast)) this.transcriber.add(record);
+    this.sampler.applyNotes?.();
     this.jit.catchUp(isLast ? Infinity : JIT_NAMES_MS);
     this.writer.flush();
   }
 
-  private finish(reason: string): Omit<RecordSummary, 'leftRunning'> {
+  private async finish(reason: string): Promise<Omit<RecordSummary, 'leftRunning'>> {
     const { transcriber } = this;
-    const lostInAll = this.sampler.disable();
+    const lostInAll = await this.sampler.disable();
     const time = this.sampler.now();
     this.drain(true);
     // The kernel announces a loss with the next record, and there may have been none.

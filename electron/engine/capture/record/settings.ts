@@ -2,6 +2,9 @@
 export const DEFAULT_FREQUENCY = 999;
 export const HIGHEST_FREQUENCY = 100_000;
 export const DEFAULT_STACK_BYTES = 32768;
+export const BACKENDS = ['perf', 'ebpf'] as const;
+export const DEFAULT_TABLE_BUDGET = 128;
+export const LARGEST_TABLE_BUDGET = 4096;
 
 export interface RecordSettings {
   target: { pid: number } | { command: string[]; stdio: 'inherit' | 'ignore'; terminate: boolean };
@@ -11,4 +14,8 @@ export interface RecordSettings {
   /** Include kernel frames where the kernel allows it. */
   kernel: boolean;
   seconds?: number;
+  backend?: (typeof BACKENDS)[number];
+  /** The rest are for eBPF: the MiB of tables that the kernel may hold, and whether every stack is also copied. */
+  tableBudget?: number;
+  audit?: boolean;
 }

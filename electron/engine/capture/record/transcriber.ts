@@ -1,4 +1,3 @@
-import type { Architecture } from '../../arch/architecture.ts';
 import { hex } from '../../binary/addresses.ts';
 import type { CaptureWriter } from '../file/writer.ts';
 import { isJitdump, suggestsPerfMap, withoutDeletedMark } from '../mapped-paths.ts';
@@ -7,7 +6,6 @@ import {
   readLostCount,
   readMapping,
   readName,
-  readSample,
   readTask,
   RecordType,
   type PerfRecord,
@@ -18,6 +16,9 @@ import type { ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import type { KernelSymbols } from './kernel-symbols.ts';
 import { readMappings, threadName, threadsOf } from './proc.ts';
+import type { Sampler } from './sampler.ts';
+
+type SampleSource = Pick<Sampler, 'readSample' | 'noteMapping' | 'noteRecord'>;
 
 const RESYNC_INTERVAL_NS = 1e9;
 
@@ -25,7 +26,7 @@ const RESYNC_INTERVAL_NS = 1e9;
 export class Transcriber {
   lost = 0;
   wasThrottled = false;
-  private readonly arch: Architecture;
+  private readonly sampler: SampleSource;
   private readonly writer: CaptureWriter;
   private readonly images: ImageKeeper;
   private readonly jit: JitKeeper;
@@ -36,13 +37,13 @@ export class Transcriber {
   private lastLoss = -1;
 
   constructor(
-    arch: Architecture,
+    sampler: SampleSource,
     writer: CaptureWriter,
     images: ImageKeeper,
     jit: JitKeeper,
     kernelSymbols: KernelSymbols | null,
   ) {
-    this.arch = arch;
+    this.sampler = sampler;
     this.writer = writer;
     this.images = images;
     this.jit = jit;
@@ -70,8 +71,10 @@ export class Transcriber {
 
   add(record: PerfRecord): void {
     const { time } = record;
+    this.sampler.noteRecord?.(record);
     switch (record.type) {
       case RecordType.sample:
+      case RecordType.ebpfSample:
         return this.addSample(record);
       case RecordType.mmap2:
         return this.addMapping(readMapping(fields(record), record.misc, record.type), time);
@@ -99,6 +102,7 @@ export class Transcriber {
   private addMapping(mapping: ReportedMapping, time: number, siblings?: ReportedMapping[]): void {
     if (isJitdump(mapping.path)) return this.jit.watchDump(mapping, time);
     const identity = this.images.identify(mapping, siblings);
+    this.sampler.noteMapping?.(mapping, this.images.fileOf(identity.image));
     const isBinary = identity.image !== undefined || identity.problem !== undefined;
     const path = withoutDeletedMark(mapping.path);
     if (suggestsPerfMap(path, isBinary)) this.jit.watchMap(mapping.pid, time);
@@ -121,7 +125,7 @@ export class Transcriber {
     if (isStale) this.addSnapshot(record.pid, record.time);
 
     const { sample } = this;
-    readSample(record, this.arch, sample);
+    this.sampler.readSample(record, sample);
     for (let depth = 0; depth < sample.kernelDepth; depth++) {
       const low = sample.chain[2 * depth] - (depth > 0 ? 1 : 0);
       const symbol = this.kernelSymbols?.takeNew(low, sample.chain[2 * depth + 1]);

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ElfFile } from '../../binary/elf-file.ts';
+import { UserError } from '../../support/errors.ts';
+import {
+  fields,
+  readTask,
+  RecordType,
+  type PerfRecord,
+  type ReportedMapping,
+} from '../perf/records.ts';
+import type { Sample } from '../sample.ts';
+import { descendantsOf, threadsOf } from './proc.ts';
+import type { Target } from './target.ts';
+
+/** A process that never stops making threads must not keep us attaching for ever. */
+const MOST_ATTACH_ROUNDS = 5;
+
+/** What both backends share: attaching to a tree, and yielding records once each, in order of time. */
+export abstract class Sampler {
+  /** When the recording began, on CLOCK_MONOTONIC. */
+  readonly epoch = process.hrtime.bigint();
+  private waiting: PerfRecord[] = [];
+  /** For each thread, by CPU, the event whose records count. */
+  private readonly chosenEvents = new Map<number, number[]>();
+
+  /** False if the thread has gone. */
+  protected abstract attachThread(
+    pid: number,
+    tid: number,
+    atExec: boolean,
+  ): boolean | Promise<boolean>;
+  /** Adds the records that have arrived, and returns the time up to which none can be missing. */
+  protected abstract collect(into: PerfRecord[]): number;
+  abstract readSample(record: PerfRecord, sample: Sample): void;
+  /** Stops sampling, and returns the kernel's count of lost records. */
+  abstract disable(): number | Promise<number>;
+  abstract close(): void;
+
+  /** These four are for a backend that must know the processes as they are. `snapshot` reports one's mappings. */
+  prepare?(target: Target, isHeld: boolean, snapshot: (pid: number) => void): Promise<void>;
+  noteMapping?(mapping: ReportedMapping, elf: ElfFile | undefined): void;
+  noteRecord?(record: PerfRecord): void;
+  applyNotes?(): void;
+
+  /** Nanoseconds since the recording began, on the clock of the records. */
+  now(): number {
+    return Number(process.hrtime.bigint() - this.epoch);
+  }
+
+  /** Waits for more records, for at most this long. */
+  async pause(milliseconds: number): Promise<void> {
+    await sleep(milliseconds);
+  }
+
+  async attachAtExec(pid: number): Promise<void> {
+    await this.attachThread(pid, pid, true);
+  }
+
+  /** Attaches to a process and its descendants, and returns those that are now sampled. */
+  async attachTree(root: number, onRefusal: (message: string) => void): Promise<number[]> {
+    const sampled = new Set<number>();
+    const refused = new Set<number>();
+    const tried = new Set<number>();
+    // A thread that we have not reached yet may make another, which then inherits nothing.
+    for (let round = 0, before = -1; round < MOST_ATTACH_ROUNDS && before < tried.size; round++) {
+      before = tried.size;
+      for (const pid of [root, ...descendantsOf(root)].filter((id) => !refused.has(id))) {
+        try {
+          for (const tid of threadsOf(pid).filter((id) => !tried.has(id))) {
+            tried.add(tid);
+            if (await this.attachThread(pid, tid, false)) sampled.add(pid);
+          }
+        } catch (error) {
+          if (pid === root || !(error instanceof UserError)) throw error;
+          refused.add(pid);
+          onRefusal(`A child process is left out. ${error.message}`);
+        }
+      }
+    }
+    return [...sampled];
+  }
+
+  /** The records so far. Unless this is the last call, the newest wait for the other CPUs'. */
+  take(isLast: boolean): PerfRecord[] {
+    const records = this.waiting;
+    const complete = this.collect(records);
+    const horizon = isLast ? Infinity : complete;
+    records.sort((a, b) => a.time - b.time);
+    this.waiting = records.filter((record) => record.time > horizon);
+    return records.filter((record) => record.time <= horizon && this.isFirstCopy(record));
+  }
+
+  /** A thread born while we attach both inherits an event and gets its own, so reports twice. */
+  private isFirstCopy(record: PerfRecord): boolean {
+    const { type, tid, cpu, eventId } = record;
+    if (type === RecordType.lost) return true;
+    if (type === RecordType.exit || type === RecordType.fork) {
+      this.chosenEvents.delete(readTask(fields(record)).tid);
+      if (type === RecordType.exit) return true;
+    }
+    let chosen = this.chosenEvents.get(tid);
+    if (chosen === undefined) this.chosenEvents.set(tid, (chosen = []));
+    return (chosen[cpu] ??= eventId) === eventId;
+  }
+}

@@ -1,0 +1,112 @@
+// What the BPF program and its loader agree on. capture/ebpf/protocol.ts mirrors these layouts.
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+  kMostFrames = 4096,
+  kMostRegisters = 33,
+  kLargestCopy = 65528,
+  // A binary's table is made in parts, one for each 2^kPartBits bytes of code.
+  kPartBits = 20,
+  // Tables and lists of mappings are kept in chunks, each of which fills one 4 KiB allocation.
+  // A chunk repeats the start of the next, so that no item is ever split.
+  kChunkStride = 3960,
+  kLargestItem = 40,
+  kTableHeaderBytes = 32,
+  kRuleBytes = 16,
+};
+
+// Why the walk in the kernel ended. Captures store these numbers: add to them, never change them.
+enum Stop {
+  kGoOn = 0,
+  kRoot = 1,
+  kNoUserState = 2,
+  kUnknownCode = 3,
+  kTablePending = 4,
+  kOverBudget = 5,
+  kNoRule = 6,
+  kNotExpressible = 7,
+  kStackSwitch = 8,
+  kRegisterUnknown = 9,
+  kUnreadable = 10,
+  kNoProgress = 11,
+  kTooDeep = 12,
+  kNoTable = 13,
+};
+
+struct Settings {
+  __u32 pid_namespace;  // the inode of the one in which ids are reported
+  __u32 kernel_frames;
+  __u32 copy_bytes;
+  __u32 always_copy;
+};
+
+struct ChunkKey {
+  __u64 owner;
+  __u64 index;
+};
+
+struct Chunk {
+  __u8 bytes[kChunkStride + kLargestItem];
+};
+
+// The header of a compact table, as docs/tables.md describes it.
+struct TableHeader {
+  char magic[4];
+  __u8 version, row_bytes, address_bits, unit;
+  __u64 first_address;
+  __u32 rules, pages, rows;
+  __u32 refusal;  // a Stop, for a table that will not be loaded
+};
+
+enum { kHasTables = 1, kMayHideTrampoline = 2 };
+
+struct Mapping {
+  __u64 start, end;
+  __u64 bias;    // less this, a runtime address is an ELF address
+  __u64 origin;  // where the binary's first part starts
+  __u32 binary;
+  __u32 flags;
+};
+
+enum { kNowhere = 0, kAtTlsOffset = 1, kAtTlsOffsetInSlot = 2, kInRegister = 3 };
+
+struct Variable {
+  __u64 kind;
+  __u64 where;
+};
+
+struct LabelPlan {
+  struct Variable goroutine, native_set;
+  __u32 g_m, m_curg, g_labels;
+  __u32 element_bytes;  // 0 if the labels are a map
+};
+
+struct Process {
+  __u64 mapping_list;
+  __u64 mapping_count;
+  struct LabelPlan labels;
+};
+
+struct Totals {
+  __u64 samples, lost, frames, nanoseconds;
+};
+
+// It is followed by the two chains, the labels, the readings and the copy of the stack.
+struct SampleHeader {
+  __u64 time, event;
+  __u64 wanted_table;
+  __u32 pid, tid, cpu;
+  __u32 abi, stop;
+  __u32 kernel_depth, user_depth;
+  __u32 label_bytes, reading_count, copy_bytes;
+  __u64 registers[kMostRegisters];
+};
+
+// A word of user memory. At kFrameMark it is instead the address of a frame that was found.
+struct Reading {
+  __u64 address, value;
+};
+
+enum { kFrameMark = 0 };

@@ -1,0 +1,110 @@
+// The maps, and the sample that is being made on this CPU.
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/bpf_perf_event.h>
+#include <stdbool.h>
+// These need the types above.
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "shared.h"
+
+enum { kRecordBytes = 1 << 19, kPageBytes = 4096, kCacheBits = 11 };
+
+struct Rule {
+  __u8 kind, cfa_register, operand, saved;
+  __s32 cfa_offset, return_value, frame_value;
+};
+
+struct CachedRule {
+  __u64 address, mapping_list;
+  struct Rule rule;
+  __u32 mapping_flags;
+};
+
+// The work in hand lives in a map, where the verifier need not follow each of its values.
+struct Scratch {
+  struct Process process;
+  struct Mapping mapping;
+  __u64 registers[kMostRegisters];
+  __u64 word;       // the last that was read
+  __u64 low, high;  // the bounds of a search
+  __u64 table, rows_at, target;
+  __u64 cursor, bucket;
+  __u32 row_bytes, address_bits;
+  __u32 frames, labels, mapping_flags;
+  bool is_exact;  // the pc is that of an interrupted instruction, and no return address
+  bool has_all_registers, has_frame_pointer, has_more_labels;
+  __u64 resting_until;
+  struct CachedRule cache[1 << kCacheBits];
+  __u64 length;
+  union {
+    struct SampleHeader header;
+    __u8 record[kRecordBytes + kPageBytes];
+  };
+};
+
+const volatile struct Settings settings SEC(".rodata.settings") = {};
+struct Totals totals = {};
+
+#define DEFINE_MAP(name, kind, flags, Key, Value) \
+  struct {                                        \
+    __uint(type, kind);                           \
+    __uint(map_flags, flags);                     \
+    __uint(max_entries, 1);                       \
+    __type(key, Key);                             \
+    __type(value, Value);                         \
+  } name SEC(".maps")
+
+// The loader sets their sizes. The hashes take memory only for what is put in them.
+DEFINE_MAP(scratches, BPF_MAP_TYPE_ARRAY, 0, __u32, struct Scratch);
+DEFINE_MAP(processes, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __u32, struct Process);
+DEFINE_MAP(tables, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __u64, struct TableHeader);
+DEFINE_MAP(chunks, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, struct ChunkKey, struct Chunk);
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, 1 << 24);
+} samples SEC(".maps");
+
+static __always_inline struct Scratch* ThisScratch(void) {
+  const __u32 cpu = bpf_get_smp_processor_id();
+  return bpf_map_lookup_elem(&scratches, &cpu);
+}
+
+// Room for up to a page. The mask is for the verifier: the limits on frames keep within it.
+static __always_inline void* RecordEnd(struct Scratch* s) {
+  __u64 at = s->length;
+  barrier_var(at);
+  return s->record + (at & (kRecordBytes - 1));
+}
+
+static __always_inline const void* Fetch(__u64 owner, __u64 offset) {
+  const struct ChunkKey key = {owner, offset / kChunkStride};
+  const struct Chunk* chunk = bpf_map_lookup_elem(&chunks, &key);
+  __u64 within = offset % kChunkStride;
+  barrier_var(within);
+  return chunk && within < kChunkStride ? chunk->bytes + within : 0;
+}
+
+static __always_inline bool Peek(__u64 address, __u64* value) {
+  return bpf_probe_read_user(value, sizeof *value, (const void*)address) == 0;
+}
+
+static __always_inline void AddReading(struct Scratch* s, __u64 address, __u64 value) {
+  if (s->length > kRecordBytes - kLargestCopy - 2 * sizeof(struct Reading)) return;
+  struct Reading* reading = RecordEnd(s);
+  reading->address = address;
+  reading->value = value;
+  s->length += sizeof *reading;
+  s->header.reading_count++;
+}
+
+// Every word that a walk reads goes into the sample, so that the walk can be repeated and
+// explained.
+static __always_inline bool ReadWord(struct Scratch* s, __u64 address) {
+  if (address == kFrameMark || !Peek(address, &s->word)) return false;
+  AddReading(s, address, s->word);
+  return true;
+}
