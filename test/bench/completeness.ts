@@ -1,8 +1,9 @@
 /** The share of user-space samples that reach a root, beside perf's with its defaults. */
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
-import { json, recordCommand } from '../support/cli.ts';
+import { json, recordCommand, SYSTEM_NODE } from '../support/cli.ts';
 import { cpython, scratchPath, tool } from '../support/machine.ts';
-import { subjectPath } from '../support/subjects.ts';
+import { compile, subjectPath } from '../support/subjects.ts';
+import { buildGo, findGo } from '../support/toolchains.ts';
 import { lacking, target } from './measure.ts';
 
 function perfShare(command) {
@@ -25,9 +26,44 @@ function perfShare(command) {
     .trim()
     .split('\n\n');
   // A stripped program's _start has no name, so reaching libc's start-up code is enough.
+  // Go's roots are those that Unspool accepts.
   const isRooted = (stack) =>
-    /\b(_start|__libc_start_main\w*|_dl_start\w*|_*clone3?)\b/.test(stack);
+    /\b(_start|__libc_start_main\w*|_dl_start\w*|_*clone3?|runtime\.(goexit|mstart|rt0_go|mcall|morestack))\b/.test(
+      stack,
+    );
   return (100 * stacks.filter(isRooted).length) / stacks.length;
+}
+
+async function measureShare(name, command, unwinder, atLeast) {
+  const capture = await recordCommand(command);
+  const { samples, userSamples, userComplete, stops } = await json(
+    'report',
+    capture,
+    '--unwinder',
+    unwinder,
+  );
+  const percent = (count) => (100 * count) / userSamples;
+  target(`${name}, ${userSamples} samples`, percent(userComplete), { atLeast, unit: '%' });
+  const growing = stops.find(({ code }) => code === 'morestack-root');
+  if (growing) console.log(`    ${percent(growing.userSamples).toFixed(2)}% end at morestack`);
+  console.log(`    ${Math.round(statSync(capture).size / samples)} bytes a sample`);
+  if (!lacking('perf')) console.log(`    perf: ${perfShare(command).toFixed(2)}%`);
+}
+
+/** Go's switches of stack and Node's generated code need guesses. */
+function* runtimeWorkloads() {
+  for (const release of ['system', 'current']) {
+    if (!findGo(release)) console.log(`  skipped: needs the ${release} Go`);
+    else
+      yield [
+        `the ${release} Go`,
+        [buildGo(null, release, { subject: 'go-busy' }), 'mixed', '3000'],
+      ];
+  }
+  for (const node of new Set([SYSTEM_NODE, process.execPath])) {
+    yield [`Node ${tool(node, ['--version']).trim()}`, [node, subjectPath('tiers.js'), '3000']];
+  }
+  if (!lacking('rustc')) yield ['Rust', [compile('threads.rs', '-O', 'rustc'), '3000']];
 }
 
 export default async function completeness() {
@@ -40,18 +76,7 @@ export default async function completeness() {
     'g++ -O1': ['g++', '-O1', '-c', subjectPath('compile-me.cc'), '-o', scratchPath('out.o')],
   };
   for (const [name, command] of Object.entries(workloads)) {
-    const capture = await recordCommand(command);
-    const { samples, userSamples, userComplete } = await json(
-      'report',
-      capture,
-      '--unwinder',
-      'dwarf',
-    );
-    target(`${name}, ${userSamples} samples`, (100 * userComplete) / userSamples, {
-      atLeast: 99.5,
-      unit: '%',
-    });
-    console.log(`    ${Math.round(statSync(capture).size / samples)} bytes a sample`);
-    if (!lacking('perf')) console.log(`    perf: ${perfShare(command).toFixed(2)}%`);
+    await measureShare(name, command, 'dwarf', 99.5);
   }
+  for (const [name, command] of runtimeWorkloads()) await measureShare(name, command, 'auto', 99);
 }

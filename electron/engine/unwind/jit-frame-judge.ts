@@ -91,9 +91,12 @@ export class JitFrameJudge {
     if (frame === 'pushed') return 'jit-pushed';
     if (frame === 'none' && !isOnTop) return this.findReturnRegister(false) ? 'jit-register' : null;
     if (returnSite === undefined) return 'jit-frame';
-    // Only a slot that the prologue made room for can be stale, so the depth must be the prologue's.
-    const depth = machine.valueOf(machine.arch.fp) - machine.valueOf(machine.arch.sp);
-    return isOnTop && depth !== builtin.frameBytes ? 'jit-frameless' : 'jit-stale-top';
+    // Only a slot that the prologue made room for can be stale, so the frame must be as it left it.
+    const record = machine.valueOf(machine.arch.fp);
+    const isOwn =
+      record - machine.valueOf(machine.arch.sp) === builtin.frameBytes &&
+      (builtin.frameType === null || builtin.frameType === machine.peek(record + TYPE_SLOT));
+    return isOnTop && !isOwn ? 'jit-frameless' : 'jit-stale-top';
   }
 
   /** A stub that moves arguments pops its return address first. Just one value must fit. */

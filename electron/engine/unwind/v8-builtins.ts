@@ -13,6 +13,8 @@ export interface Builtin {
   frame: 'entry' | 'pushed' | 'none' | 'borrowed' | 'unsure';
   /** How far that prologue lowers rsp below rbp. */
   frameBytes: number;
+  /** The number that it pushes first, to mark the frame's type; null if it pushes a context. */
+  frameType: number | null;
   /** The register that holds the return address while arguments are dropped. */
   returnRegister: number | null;
   /** It makes the frame of the function that called it. */
@@ -26,6 +28,7 @@ const SMALLEST_BLOB = 512 << 10;
 const BLOB_PROBES = 16;
 const LONGEST_BUILTIN = 32 << 10;
 const PROLOGUE = '\x55\x48\x89\xe5';
+const PUSH_TYPE = '\x6a';
 /** The pushes of a frame's type or of its context, function and count, and then the room for slots. */
 const FRAME_SETUP = /^((?:\x6a.|\x41?[\x50-\x57])*)(?:\x48\x83\xec(.)|\x48\x81\xec(.{4}))?/s;
 const PUSH = /\x6a.|\x41?[\x50-\x57]/gs;
@@ -75,6 +78,9 @@ function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | 
   return {
     frame,
     frameBytes: prologue < 0 ? NaN : frameBytesAfter(text.slice(prologue)),
+    frameType: text.startsWith(PUSH_TYPE, prologue + PROLOGUE.length)
+      ? text.charCodeAt(prologue + PROLOGUE.length + 1)
+      : null,
     returnRegister: push && (push[1] ? 8 + number : LOW_REGISTERS[number]),
     isContinuation: address === symbol?.start && CONTINUES_FRAME.test(name),
     makesCallersFrame: name === 'Builtins_BaselineOutOfLinePrologue',

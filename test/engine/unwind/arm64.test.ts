@@ -39,6 +39,8 @@ function captureOf(program) {
       ...images.identify(mapping),
     });
     images.close();
+    const generated = { start: '0x10000000', end: '0x10001000', offset: '0x0', path: '//anon' };
+    writer.addEvent({ type: 'mapping', time: 0, pid: 1, ...generated });
     // Twice, since the second walk meets only addresses that have been looked up before.
     for (const time of [1, 2]) writer.addSample(makeSample({ pid: 1, time, registers, stack }));
   });
@@ -74,4 +76,18 @@ test.for([
       'level1',
       'main',
     ]);
+});
+
+test('generated code is crossed, and the next frame record gives back the stack pointer', (context) => {
+  needTools(context, ARM64_GCC, 'qemu-aarch64');
+  const capture = captureOf(compile('arm64-generated.c', '-O2 -static -Wl,--build-id', ARM64_GCC));
+  const [explanation] = explainAll(capture);
+  expect(names(explanation).join(' ')).toMatch(
+    /^snapshot level3 (\[anon\]\S+ ){2}enter main .* _start$/,
+  );
+  expect(explanation.stop.code).toBe('root');
+  const { frames } = explanation;
+  expect(frames.slice(1, 6).map(({ guess }) => guess)).toEqual([false, true, true, true, false]);
+  expect(frames[4].registers.sp).toBeUndefined();
+  expect(explainAll(capture, 'dwarf')[0].stop.code).toBe('generated-code');
 });

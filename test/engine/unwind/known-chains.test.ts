@@ -1,6 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { isComplete } from '../../../electron/engine/unwind/stop-reasons.ts';
 import { json, recordCommand, recordRunning } from '../../support/cli.ts';
+import { walkAll } from '../../support/imports.ts';
 import { cpython, needTools, scratchPath, tool } from '../../support/machine.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
 import { stepThrough, wrongSteps } from '../../support/stepping.ts';
@@ -91,4 +93,17 @@ describe('at least 99.5% of user-space samples reach the root, with default sett
 
   test('g++ -O1', () =>
     expectComplete(['g++', '-O1', '-c', subjectPath('compile-me.cc'), '-o', scratchPath('out.o')]));
+});
+
+test('Rust with threads, collections and caught panics has 99% of samples complete', async (context) => {
+  needTools(context, 'rustc');
+  const program = compile('threads.rs', '-O', 'rustc');
+  const stacks = await walkAll(await recordCommand([program, 1000], ['--no-kernel']));
+  const complete = stacks.samples.filter(({ stop }) => isComplete(stop));
+  expect(complete.length / stacks.samples.length).toBeGreaterThanOrEqual(0.99);
+  const roots = '^(_start;.*;threads::main|_*clone3?;.*);threads::work;';
+  expect(stacks.share(`${roots}threads::collect`, 'threads::collect')).toBeGreaterThanOrEqual(0.99);
+  expect(
+    stacks.count(`${roots}threads::catch;.*threads::fail;.*_Unwind_RaiseException`),
+  ).toBeGreaterThan(0);
 });
