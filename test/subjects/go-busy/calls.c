@@ -1,6 +1,8 @@
-// go:build cgo
-//  +build cgo
+// clang-format off
+//go:build cgo
+// +build cgo
 
+// clang-format on
 // c_outer calls c_inner, and then back into Go.
 #include <pthread.h>
 

@@ -6,6 +6,7 @@ const SUB_X29_SP_8 = 0xd10023fd;
 const SUB_X29_SP_24 = 0xd10063fd;
 const LDUR_X29 = 0xf85f83fd;
 const LDP_X29_X30 = 0xa97ffbfd;
+const POP_X30 = 0xf84107fe;
 const MOV_TO_SP = 0x9100001f;
 const LDR_X29_FROM_G = 0xf940039d;
 /** A large frame's size takes a few instructions to load and add. */
@@ -57,4 +58,10 @@ export function goStackWrites(code: CodeReader, start: number, end: number): num
 /** Whether the instruction loads x29 from g, which cuts the chain of frame records. */
 export function loadsFramePointer(code: CodeReader, address: number): boolean {
   return (instructionOf(code(address, 4)) & 0xffc003ff) >>> 0 === LDR_X29_FROM_G;
+}
+
+/** systemstack pops its frame by hand two instructions before a tail call, unknown to the table. */
+export function followsPop(code: CodeReader, address: number): boolean {
+  const at = (distance: number): number => instructionOf(code(address - distance, 4));
+  return at(4) === POP_X30 || (at(8) === POP_X30 && at(4) === SUB_X29_SP_8);
 }

@@ -46,9 +46,9 @@ export function goDuffCalls(code: CodeReader, start: number, end: number): [numb
   return calls;
 }
 
-/** A load of g.sched.sp, a move from a register, or an alignment. */
+/** A load of a saved sp from g or from a gobuf, a move from a register, or an alignment. */
 const WRITES_RSP =
-  /[\x48\x49]\x8b[\x60-\x67]\x38|[\x48\x4c]\x89[\xc4\xcc\xd4\xdc\xe4\xec\xf4\xfc]|\x48\x83\xe4/g;
+  /[\x48\x49]\x8b[\x60-\x67]\x38|[\x48\x4c]\x89[\xc4\xcc\xd4\xdc\xe4\xec\xf4\xfc]|\x48\x8b\x23|\x48\x83\xe4/g;
 
 /** The instructions that set rsp to something that the table cannot follow. */
 export function goStackWrites(code: CodeReader, start: number, end: number): number[] {

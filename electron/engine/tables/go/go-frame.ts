@@ -40,6 +40,8 @@ export interface GoFrame {
 const MORESTACK_LINK = 3;
 /** arm64: the signal handler pushes the interrupted link register, and keeps sp aligned. */
 const INJECTED_BYTES = 16;
+/** They jump to another stack's code, and load its frame pointer. */
+const NEVER_RETURNS = /^(gogo|jmpdefer|switchToCrashStack0)$/;
 const INJECTED = /^(asyncPreempt|sigpanic)$/;
 
 interface Place {
@@ -69,6 +71,7 @@ function stanceOf(place: Place, state: FramePointerState | undefined): Stance {
   if (name === 'sigtramp' || name === 'morestack_noctxt') return 'unswitched';
   const writes = (hasLink ? arm64 : x86).goStackWrites(code, func.start, func.end);
   if (name === 'clone') return isInNewThread(place, writes) ? 'scheduler-root' : 'unswitched';
+  if (NEVER_RETURNS.test(name)) return address <= writes[0] ? 'unswitched' : 'cut-off';
   if (writes.length === 0) return state === 'valid' ? 'switched' : 'cut-off';
   // Go's assembly is laid out as written, and none of these functions jumps back before its switch.
   if (address <= writes[0]) return 'unswitched';
@@ -76,8 +79,11 @@ function stanceOf(place: Place, state: FramePointerState | undefined): Stance {
   if (name === 'mcall') return 'scheduler-root';
   if (name === 'morestack') return 'morestack-root';
   if (name === 'cgocallback') return isPastLast ? 'unswitched' : 'callback';
-  if (/^(gogo|jmpdefer|switchToCrashStack0)$/.test(name)) return 'cut-off';
-  if (name === 'systemstack' && isPastLast) return 'unswitched';
+  if (name === 'systemstack' && isPastLast) {
+    return hasLink && state === 'valid' && arm64.followsPop(code, address)
+      ? 'cut-off'
+      : 'unswitched';
+  }
   if (state === 'epilogue' || arch.isReturn(code, address)) return 'unswitched';
   return hasLink && arm64.loadsFramePointer(code, writes[0] + 4) ? 'cut-off' : 'switched';
 }
