@@ -13,7 +13,10 @@ ADDON_LINK := -shared -pthread -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsy
 
 OBJECTS := $(addprefix $(OUT)/,addon.o sampler.o ring.o perf_event.o)
 
-all: $(OUT)/unspool.node $(OUT)/unspool-gate
+CPU := $(firstword $(subst -, ,$(shell $(CXX) -dumpmachine)))
+TRACER_PARTS := main tracer stepping shadow_stack snapshot space restraints signals channel cpu_$(CPU)
+
+all: $(OUT)/unspool.node $(OUT)/unspool-gate $(OUT)/unspool-tracer
 
 $(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
@@ -23,6 +26,12 @@ $(OUT)/unspool.node: $(OBJECTS)
 
 $(OUT)/unspool-gate: gate.c Makefile | $(OUT)
 	$(CC) $(WARNINGS) $(CFLAGS) $< -o $@
+
+$(OUT)/tracer-%.o: tracer/%.cc $(wildcard tracer/*.h) Makefile | $(OUT)
+	$(CXX) $(WARNINGS) $(CXXFLAGS) -std=c++17 -c $< -o $@
+
+$(OUT)/unspool-tracer: $(TRACER_PARTS:%=$(OUT)/tracer-%.o)
+	$(CXX) $(CXXFLAGS) -static-libstdc++ $^ -o $@
 
 $(OUT):
 	mkdir -p $@
