@@ -10,6 +10,7 @@ import {
   HIGHEST_FREQUENCY,
 } from '../engine/capture/record/settings.ts';
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
+import { DEFAULT_MAX_STEPS, HIGHEST_MAX_STEPS } from '../engine/diagnose/verify/settings.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import {
@@ -163,6 +164,19 @@ export function createProgram(): Command {
       addresses,
     )
     .action(loading(() => import('./commands/symbolize.ts')));
+
+  inspecting('verify', 'single-step a command, and check its unwind tables against the real calls')
+    .usage('[options] -- COMMAND...')
+    .argument('<command...>', 'a command to launch')
+    .passThroughOptions()
+    .option('--function <name>', "step only while this function is on a thread's stack")
+    .option(
+      '--max-steps <count>',
+      'end the command after this many instructions',
+      wholeNumber(1, HIGHEST_MAX_STEPS),
+      DEFAULT_MAX_STEPS,
+    )
+    .action(loading(() => import('./commands/verify.ts')));
 
   program
     .command('doctor')

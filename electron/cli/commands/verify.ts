@@ -1,0 +1,111 @@
+import type { Command } from 'commander';
+import { LoadedCode } from '../../engine/diagnose/verify/loaded-code.ts';
+import type { Fault, Stretch } from '../../engine/diagnose/verify/report.ts';
+import type { RuleText } from '../../engine/diagnose/verify/true-rule.ts';
+import { verify, type Verification } from '../../engine/diagnose/verify/verify.ts';
+import { counted, grouped, printable } from '../../engine/support/text.ts';
+import { ExitStatus, type JsonFlag, type LookupFlags } from '../arguments.ts';
+import { fileSearch } from '../inputs.ts';
+import { warn, withOutput, type Output } from '../output.ts';
+import { StatusLine } from '../status-line.ts';
+
+interface Flags extends LookupFlags, JsonFlag {
+  function?: string;
+  maxSteps: number;
+}
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+function printStretches(output: Output, title: string, stretches: Stretch[]): void {
+  for (const message of new Set(stretches.map((each) => each.message))) {
+    output.line(printable(`${title}: ${message}`));
+    const rows = stretches
+      .filter((each) => each.message === message)
+      .map(({ count, module, address, last, function: name }) => [
+        grouped(count),
+        module,
+        `${address}..${last}`,
+        name ?? '',
+      ]);
+    output.table('rlll', rows, '  ');
+    output.line();
+  }
+}
+
+function printSystemFaults(output: Output, faults: Fault[]): void {
+  if (faults.length === 0) return;
+  output.line(
+    'System code whose table is wrong, which the command cannot mend; --json has the rules.',
+  );
+  const keyOf = (fault: Fault): string => `${fault.moduleId} ${fault.function}`;
+  const rows = [...new Set(faults.map(keyOf))].map((key) => {
+    const own = faults.filter((fault) => keyOf(fault) === key);
+    const [{ module, address, function: name }] = own;
+    return [counted(own.length, 'fault'), module, `${address}..${own.at(-1)?.address}`, name ?? ''];
+  });
+  output.table('rlll', rows, '  ');
+  output.line();
+}
+
+function printFault(output: Output, fault: Fault): void {
+  const cells = (rule: RuleText): string[] => Object.entries(rule).map((pair) => pair.join('='));
+  const name = fault.function === null ? '' : ` in ${fault.function}`;
+  const place = `${fault.module} ${fault.address}${name}`;
+  output.line(
+    printable(`Fault at ${place}, ${counted(fault.count, 'time')}: ${fault.instruction}`),
+  );
+  const rows = [
+    [`${fault.source} has`, ...cells(fault.rule)],
+    ['it should be', ...cells(fault.expectedRule)],
+  ];
+  output.table('l'.repeat(rows[0].length), rows, '  ');
+  output.line(`  ${fault.message}`);
+  output.line();
+}
+
+/** The verdict comes last, where a terminal leaves it in view. */
+function printText(output: Output, result: Verification): void {
+  const { instructions, agreed, faults, systemFaults, uncovered, unjudged } = result;
+  const sum = (places: { count: number }[]): string =>
+    grouped(places.reduce((total, { count }) => total + count, 0));
+  printStretches(output, 'Uncovered', uncovered);
+  printStretches(output, 'Not judged', unjudged);
+  printSystemFaults(output, systemFaults);
+  for (const fault of faults) printFault(output, fault);
+  output.line(result.ending + (result.limitReached ? ' --max-steps raises the limit.' : ''));
+  output.line(
+    `Stepped ${counted(instructions, 'instruction')} in ${result.seconds.toFixed(1)} s: ${grouped(agreed)} right, ${sum([...faults, ...systemFaults])} wrong, ${sum(uncovered)} uncovered, ${sum(unjudged)} not judged.`,
+  );
+  const apart =
+    systemFaults.length > 0 ? `, apart from ${grouped(systemFaults.length)} in system code` : '';
+  output.line(`${counted(faults.length, 'fault')}${apart}.`);
+}
+
+export async function run(command: string[], flags: Flags, self: Command): Promise<void> {
+  if (flags.function === '') self.error('error: --function needs a name');
+  const stop = new AbortController();
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort());
+  const status = new StatusLine();
+  const result = await verify(
+    {
+      command,
+      function: flags.function,
+      maxSteps: flags.maxSteps,
+      output: flags.json ? 'stderr' : 'stdout',
+    },
+    new LoadedCode(fileSearch(flags)),
+    {
+      stop: stop.signal,
+      onProgress: (instructions) => status.show(`Stepped ${counted(instructions, 'instruction')}`),
+    },
+  ).finally(() => status.clear());
+
+  warn(result.warnings);
+  if (flags.json && (result.limitReached || result.interrupted)) warn([result.ending]);
+  // A run that was cut short by a signal must not pass in CI.
+  if (result.interrupted) process.exitCode = ExitStatus.failed;
+  if (result.faults.length > 0) process.exitCode = ExitStatus.faultsFound;
+  await withOutput(undefined, (output) =>
+    flags.json ? output.json(result) : printText(output, result),
+  );
+}
