@@ -11,6 +11,7 @@ import type { Verdicts } from '../engine/diagnose/compare/ledger.ts';
 import type { PairedGraph } from '../engine/diagnose/compare/paired-stacks.ts';
 import type { FramePointerSummary, FunctionUse } from '../engine/diagnose/frame-pointer-use.ts';
 import type { TableStats } from '../engine/diagnose/table-stats.ts';
+import type { Verification } from '../engine/diagnose/verify/verify.ts';
 import type { RowDetail } from '../engine/tables/row-detail.ts';
 import type { FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
@@ -28,6 +29,7 @@ export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDe
 export type { ModuleCost, PairedGraph, SampleType, SourceListing, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
+export type { Fault, Stretch } from '../engine/diagnose/verify/report.ts';
 export type { TableSource } from '../engine/tables/sources.ts';
 export type { FlameBox } from '../engine/profile/flame-graph.ts';
 export type { FrameExplanation } from '../engine/unwind/explain.ts';
@@ -89,6 +91,15 @@ export interface SampleInspection {
   binaries: Record<number, BinaryHandle | undefined>;
 }
 
+export interface VerifierState {
+  request: Request<'startVerifying'> | null;
+  running: { instructions: number } | null;
+  result: Verification | null;
+  failure: string | null;
+  /** By the result's module ids. */
+  binaries: Record<number, BinaryHandle | undefined>;
+}
+
 export interface Page<Row> {
   total: number;
   rows: Row[];
@@ -135,6 +146,10 @@ export interface Responses {
   tableStats: TableStats;
   checkTables: Omit<TableCheck, 'survey'> & { framePointers: FramePointerSummary };
   listFunctions: Page<FunctionUse>;
+
+  startVerifying: null;
+  /** The run that is under way, or else the last. */
+  describeVerification: VerifierState;
 }
 
 export type Method = keyof typeof requests;

@@ -8,6 +8,7 @@ import {
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
 import { GRAPH_SIDES } from '../engine/diagnose/compare/paired-stacks.ts';
 import { FRAME_POINTER_USES } from '../engine/diagnose/frame-pointer-use.ts';
+import { HIGHEST_MAX_STEPS } from '../engine/diagnose/verify/settings.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
@@ -90,4 +91,11 @@ export const requests = {
   tableStats: z.object(table),
   checkTables: z.object(table),
   listFunctions: z.object({ ...table, ...page, use: z.nullable(z.enum(FRAME_POINTER_USES)) }),
+
+  startVerifying: z.object({
+    shellCommand: text,
+    function: z.optional(text),
+    maxSteps: z.optional(between(1, HIGHEST_MAX_STEPS)),
+  }),
+  describeVerification: nothing,
 };

@@ -57,6 +57,9 @@ function createHandlers(workbench: Workbench): Handlers {
     tableStats: (request) => workbench.inspector(request.binary).tableStats(request),
     checkTables: (request) => workbench.inspector(request.binary).checkTables(request),
     listFunctions: (request) => workbench.inspector(request.binary).listFunctions(request),
+
+    startVerifying: (request) => workbench.verifier.start(request),
+    describeVerification: () => workbench.verifier.state,
   };
 }
 

@@ -27,6 +27,7 @@ import { Debuginfod } from './remote/debuginfod.ts';
 import { isUrl } from './remote/http.ts';
 import type { Session } from './session.ts';
 import { Tasks } from './tasks.ts';
+import { Verifier } from './verifier.ts';
 
 function resolvePath(path: string): string {
   if (isUrl(path)) return path;
@@ -45,6 +46,7 @@ export class Workbench {
   readonly tasks = new Tasks();
   readonly search: FileSearch;
   readonly debuginfod: Debuginfod;
+  readonly verifier: Verifier;
   private current: OpenDocument | null = null;
   private isStarting = false;
   private readonly files = new Map<string, { handle: BinaryHandle; binary: Binary }>();
@@ -55,6 +57,7 @@ export class Workbench {
   constructor(search: FileSearch) {
     this.search = search;
     this.debuginfod = new Debuginfod(search, this.tasks.runner);
+    this.verifier = new Verifier(search, this.tasks);
   }
 
   async openAtStart(files: string[], pid: number | undefined): Promise<void> {
@@ -218,7 +221,7 @@ export class Workbench {
     const [owner, moduleId] = id.split(':').map(Number);
     const session = this.current?.session;
     const module = owner === session?.id ? session.modules.at(moduleId) : null;
-    const binary = module?.binary ?? this.files.get(id)?.binary;
+    const binary = module?.binary ?? this.files.get(id)?.binary ?? this.verifier.binary(id);
     if (binary === undefined)
       throw new UserError('That binary is no longer open.', 'Open it again.');
     const inspector = this.inspectors.get(binary) ?? new Inspector(binary, this.tasks);
@@ -230,6 +233,7 @@ export class Workbench {
   async close(): Promise<string | undefined> {
     await this.stopRecording();
     for (const { id } of this.tasks.list()) this.tasks.cancel(id);
+    await this.verifier.close();
     const status = this.current?.status();
     this.current?.close();
     this.current = null;

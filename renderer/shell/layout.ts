@@ -22,6 +22,7 @@ import SectionsPane from '../panes/sections/SectionsPane.vue';
 import SideBySidePane from '../panes/side-by-side/SideBySidePane.vue';
 import SourcePane from '../panes/source/SourcePane.vue';
 import StacksPane from '../panes/stacks/StacksPane.vue';
+import VerifyPane from '../panes/verify/VerifyPane.vue';
 
 const PANES = {
   processes: ['Processes', ProcessesPane],
@@ -46,6 +47,7 @@ const PANES = {
   health: ['Health', HealthPane],
   source: ['Source', SourcePane],
   names: ['Names', NamesPane],
+  verify: ['Verify', VerifyPane],
 } as const;
 
 type PaneId = keyof typeof PANES;
@@ -102,6 +104,7 @@ const INSPECT_LAYOUT: Layout = {
     ['checks', 'below', 'frame'],
     ['functions', 'within', 'checks'],
     ['cost', 'within', 'checks'],
+    ['verify', 'within', 'checks'],
   ],
   widths: { modules: 0.26, record: 0.3 },
   heights: { modules: 0.14, deltas: 0.46, record: 0.36, frame: 0.26 },

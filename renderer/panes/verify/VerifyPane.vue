@@ -1,0 +1,145 @@
+<script setup lang="ts">
+import { computed, ref, watch } from 'vue';
+import type { Fault, Stretch } from '../../../electron/api/contract.ts';
+import VirtualRows from '../../components/VirtualRows.vue';
+import { call } from '../../engine/client.ts';
+import { useQuery } from '../../engine/use-query.ts';
+import { grouped } from '../../format.ts';
+import { useSelection } from '../../stores/selection.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
+import FaultDetail from './FaultDetail.vue';
+
+type Finding =
+  | { kind: 'fault' | 'system fault'; place: Fault }
+  | { kind: 'uncovered' | 'not judged'; place: Stretch };
+
+const workbench = useWorkbench();
+const selection = useSelection();
+const shellCommand = ref('');
+const functionName = ref('');
+const picked = ref<number | null>(null);
+
+const task = computed(() => workbench.status.tasks.find(({ label }) => label === 'Verifying'));
+const { data: state, retry: refresh } = useQuery(
+  'describeVerification',
+  () => ({}),
+  () => task.value,
+);
+const result = computed(() => state.value?.result);
+const findings = computed((): Finding[] => [
+  ...(result.value?.faults ?? []).map((place) => ({ kind: 'fault' as const, place })),
+  ...(result.value?.systemFaults ?? []).map((place) => ({ kind: 'system fault' as const, place })),
+  ...(result.value?.uncovered ?? []).map((place) => ({ kind: 'uncovered' as const, place })),
+  ...(result.value?.unjudged ?? []).map((place) => ({ kind: 'not judged' as const, place })),
+]);
+const finding = computed(() =>
+  picked.value === null ? undefined : findings.value.at(picked.value),
+);
+
+// The engine remembers the last run, which outlives this pane and the page.
+watch(state, (now, before) => {
+  if (before || !now?.request) return;
+  shellCommand.value = now.request.shellCommand;
+  functionName.value = now.request.function ?? '';
+});
+
+async function run(): Promise<void> {
+  const request = {
+    shellCommand: shellCommand.value,
+    function: functionName.value.trim() || undefined,
+  };
+  picked.value = null;
+  // The last run's binaries are about to be closed.
+  const shown = Object.values(state.value?.binaries ?? {});
+  if (shown.some((each) => each?.id === selection.binary?.id)) selection.pickAddress(null, null);
+  await workbench.perform(() => call('startVerifying', request));
+  refresh();
+}
+
+function pick(index: number): void {
+  picked.value = index;
+  const { moduleId, address } = findings.value[index].place;
+  const binary = state.value?.binaries[moduleId];
+  if (binary) selection.pickAddress(binary, address);
+}
+</script>
+
+<template>
+  <section class="pane verify">
+    <form class="bar" @submit.prevent="run">
+      <input
+        v-model="shellCommand"
+        class="grow"
+        placeholder="Command"
+        aria-label="Command to verify"
+      />
+      <input
+        v-model="functionName"
+        class="function"
+        placeholder="Function (optional)"
+        aria-label="Function to step"
+      />
+      <button v-if="task" type="button" @click="workbench.cancel(task.id)">Cancel</button>
+      <button v-else class="primary" :disabled="shellCommand.trim() === ''">Run</button>
+    </form>
+    <p v-if="state?.running" class="hint" role="status">
+      Stepped {{ grouped(state.running.instructions) }} instructions…
+    </p>
+    <p v-else-if="state?.failure" class="hint bad" role="alert">{{ state.failure }}</p>
+    <template v-else-if="result">
+      <div class="bar" role="status">
+        <span v-if="result.faults.length > 0" class="tag bad"
+          >✗ {{ grouped(result.faults.length) }}
+          {{ result.faults.length === 1 ? 'fault' : 'faults' }}</span
+        >
+        <span v-else-if="result.interrupted || result.limitReached" class="tag warn"
+          >No fault so far</span
+        >
+        <span v-else class="tag good">✓ No fault</span>
+        <span class="clip" :title="result.ending"
+          >{{ grouped(result.instructions) }} instructions. {{ result.ending }}</span
+        >
+      </div>
+      <p v-for="warning in result.warnings" :key="warning" class="callout warn">{{ warning }}</p>
+      <VirtualRows
+        v-slot="{ index }"
+        label="Verified code"
+        :count="findings.length"
+        :selected="picked"
+        @pick="pick"
+      >
+        <span :class="findings[index].kind === 'fault' ? 'bad' : 'muted'">{{
+          findings[index].kind
+        }}</span>
+        <span class="mono">{{ findings[index].place.function }}</span>
+        <span class="mono">{{ findings[index].place.address }}</span>
+        <span class="muted">{{ findings[index].place.module }}</span>
+        <span class="number muted">{{ grouped(findings[index].place.count) }}×</span>
+      </VirtualRows>
+      <div v-if="finding" class="padded detail">
+        <FaultDetail v-if="'rule' in finding.place" :fault="finding.place" />
+        {{ finding.place.message }}
+      </div>
+    </template>
+    <p v-else class="hint">
+      Steps a command one instruction at a time, and checks that the tables find each real caller.
+      Name a function to step only that, and what it calls.
+    </p>
+  </section>
+</template>
+
+<style scoped>
+.verify {
+  --columns: 76px minmax(0, 1.4fr) 72px minmax(0, 1fr) 48px;
+}
+
+.function {
+  width: 30%;
+}
+
+.detail {
+  flex: none;
+  border-top: 1px solid var(--line);
+  overflow-wrap: anywhere;
+}
+</style>
