@@ -5,7 +5,7 @@ import { counted, percent, printable } from '../../engine/support/text.ts';
 import { ExitStatus } from '../arguments.ts';
 import { toJson, type Output } from '../output.ts';
 import { withProgress } from '../progress.ts';
-import type { DeltaFlags } from './flags.ts';
+import { tableSourceOf, type DeltaFlags } from './flags.ts';
 
 /** The functions may be too many to hold, so the object's last field is written piece by piece. */
 function printJson(
@@ -58,7 +58,7 @@ function printText(output: Output, check: TableCheck, functions: Iterable<Functi
 }
 
 export async function printCheck(output: Output, binary: Binary, flags: DeltaFlags): Promise<void> {
-  const check = await withProgress('Checking', checkTables(binary, flags.source));
+  const check = await withProgress('Checking', checkTables(binary, tableSourceOf(flags)));
   function* functions(): Generator<FunctionUse> {
     for (const each of check.survey.functions()) {
       if (flags.function === undefined || each.function?.includes(flags.function)) yield each;

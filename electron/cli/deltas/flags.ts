@@ -1,12 +1,13 @@
 import { hex, type ElfAddress } from '../../engine/binary/addresses.ts';
+import { UserError } from '../../engine/support/errors.ts';
 import type { SourcedDamage } from '../../engine/tables/deltas.ts';
-import type { TableSource } from '../../engine/tables/sources.ts';
+import type { ListedSource, TableSource } from '../../engine/tables/sources.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
 import { warn } from '../output.ts';
 
 export interface DeltaFlags extends LookupFlags, JsonFlag {
   raw?: boolean;
-  source?: TableSource;
+  source?: ListedSource;
   at?: ElfAddress;
   function?: string;
   stats?: boolean;
@@ -14,6 +15,15 @@ export interface DeltaFlags extends LookupFlags, JsonFlag {
   collapsed?: boolean;
   wrong?: boolean;
   compact?: string;
+}
+
+/** For the modes that measure, check or convert tables. */
+export function tableSourceOf({ source }: DeltaFlags): TableSource | undefined {
+  if (source !== 'inferred') return source;
+  throw new UserError(
+    'Inferred rules are no table, and can only be listed.',
+    'Use --source inferred alone, or with --at or --function.',
+  );
 }
 
 export function warnOfDamage(damage: SourcedDamage[]): void {

@@ -9,10 +9,11 @@ import { CollapsedList } from '../../engine/tables/go/collapse.ts';
 import { refuseToOverwrite } from '../inputs.ts';
 import { tell, type Output } from '../output.ts';
 import { withProgress } from '../progress.ts';
-import { warnOfDamage, type DeltaFlags } from './flags.ts';
+import { tableSourceOf, warnOfDamage, type DeltaFlags } from './flags.ts';
 import { RowPrinter } from './row-printer.ts';
 
-function exactRows(binary: Binary, { source }: DeltaFlags): DeltaList {
+function exactRows(binary: Binary, flags: DeltaFlags): DeltaList {
+  const source = tableSourceOf(flags);
   return finish(DeltaList.open(binary, { raw: true, source, keepOverlaps: false }));
 }
 

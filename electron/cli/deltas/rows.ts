@@ -3,14 +3,19 @@ import type { Binary } from '../../engine/binary/binary.ts';
 import { UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
 import { finish } from '../../engine/support/work.ts';
-import { deltaAt, DeltaList } from '../../engine/tables/deltas.ts';
+import { deltaFoundBy, DeltaList, rowFinder } from '../../engine/tables/deltas.ts';
+import { InferredList } from '../../engine/tables/inferred/inferred-list.ts';
+import { InferredRules } from '../../engine/tables/inferred/inferred-rules.ts';
 import { warn, type Output } from '../output.ts';
 import { warnOfDamage, type DeltaFlags } from './flags.ts';
 import { RowPrinter } from './row-printer.ts';
 
 export function printAt(output: Output, binary: Binary, at: ElfAddress, flags: DeltaFlags): void {
   const address = binary.elf.relative(at);
-  const row = deltaAt(binary, address, { raw: false, ...flags });
+  const { source, raw = false } = flags;
+  binary.elf.requireLinked();
+  const rowAt = source === 'inferred' ? InferredRules.of(binary).rowAt : rowFinder(binary, source);
+  const row = deltaFoundBy(rowAt, binary, address, raw);
   if (row === undefined) {
     throw new UserError(
       `No rule covers ${hex(at)} in ${binary.elf.name}.`,
@@ -34,7 +39,11 @@ export function printAt(output: Output, binary: Binary, at: ElfAddress, flags: D
 }
 
 export function printList(output: Output, binary: Binary, flags: DeltaFlags): void {
-  const list = finish(DeltaList.open(binary, { raw: false, ...flags }));
+  const { source, raw = false } = flags;
+  const list =
+    source === 'inferred'
+      ? new InferredList(binary, raw)
+      : finish(DeltaList.open(binary, { raw, source }));
   const printer = new RowPrinter(output, binary, flags.json ?? false);
   const { name, sections } = binary.elf;
   const remedy = sections.some((each) => each.name === '.text' && !binary.elf.section('.text'))

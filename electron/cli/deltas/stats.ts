@@ -8,7 +8,7 @@ import { counted, grouped, percent } from '../../engine/support/text.ts';
 import type { CompactLayout } from '../../engine/tables/compact/compact-table.ts';
 import type { Output } from '../output.ts';
 import { withProgress } from '../progress.ts';
-import { warnOfDamage, type DeltaFlags } from './flags.ts';
+import { tableSourceOf, warnOfDamage, type DeltaFlags } from './flags.ts';
 
 function layoutText({ bytes, rows, rowBytes, rules, pages }: CompactLayout): string {
   return `${counted(bytes, 'byte')}: ${counted(rows, 'row')} of ${rowBytes} bytes, ${counted(rules, 'rule')}, ${counted(pages, 'page')}`;
@@ -55,7 +55,7 @@ function statsLines(stats: TableStats): string[][] {
 }
 
 export async function printStats(output: Output, binary: Binary, flags: DeltaFlags): Promise<void> {
-  const stats = await withProgress('Reading the tables', tableStats(binary, flags.source));
+  const stats = await withProgress('Reading the tables', tableStats(binary, tableSourceOf(flags)));
   if (flags.json) output.json(stats);
   else output.table('ll', statsLines(stats));
   warnOfDamage(stats.damage);

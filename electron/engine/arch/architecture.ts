@@ -1,5 +1,6 @@
 import type { FrameRule } from '../tables/frame-rule.ts';
 import { arm64 } from './arm64/index.ts';
+import type { InstructionSet } from './stack-effects.ts';
 import { x86_64 } from './x86-64/index.ts';
 
 export type ArchitectureName = 'x86-64' | 'arm64';
@@ -49,16 +50,13 @@ export interface Architecture {
   /** The rule of the trampoline that a signal handler returns to. */
   readonly signalRule: FrameRule;
   readonly relativeRelocation: number;
+  readonly instructionSet: InstructionSet;
   registerName(register: number): string;
   /** The signal trampoline's bounds, if `address` is one of its instructions. */
   signalTrampoline(code: CodeReader, address: number): [start: number, end: number] | undefined;
   pltStub(code: CodeReader, address: number): PltStub | undefined;
   isReturn(code: CodeReader, address: number): boolean;
   followsCall(code: CodeReader, address: number): boolean;
-  /** Where the frame pointer becomes valid, if the function starts by setting it up. */
-  framePrologueEnd(code: CodeReader, functionStart: number): number | undefined;
-  /** Whether a function's code shows that `entryRule` holds throughout it. */
-  isFramelessLeaf(code: CodeReader, start: number, end: number): boolean;
   /** Whether a function that saves the frame pointer also points it at its own frame. */
   setsFramePointer(code: CodeReader, start: number, end: number): boolean;
   /** The length of the filler instruction at an offset, or 0 if it is a real one. */

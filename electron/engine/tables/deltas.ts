@@ -167,10 +167,17 @@ export function rowFinder(
 
 /** The row at one address, found without indexing the tables. */
 export function deltaAt(binary: Binary, address: number, options: DeltaOptions): Row | undefined {
-  const { tables } = binary;
-  const rowAt = rowFinder(binary, options.source);
+  return deltaFoundBy(rowFinder(binary, options.source), binary, address, options.raw);
+}
+
+export function deltaFoundBy(
+  rowAt: (address: number) => Row | undefined,
+  { tables }: Binary,
+  address: number,
+  raw: boolean,
+): Row | undefined {
   const row = rowAt(address);
-  if (row === undefined || options.raw) return row;
+  if (row === undefined || raw) return row;
 
   const { key } = deltaOf(row.rule, tables.arch);
   const equalAt = (at: number): Row | undefined => {

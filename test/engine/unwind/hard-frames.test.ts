@@ -124,25 +124,27 @@ describe('every instruction of a PLT stub and of lazy binding', () => {
 });
 
 describe('code without a table', () => {
-  test.for([NO_FP, WITH_FP])('borrows no row, and gets no blind guess (%s)', async (flags) => {
-    const capture = await recordAssembly('no_cfi', flags);
-    expect((await folded(capture)).share('^\\[incomplete\\];no_cfi$')).toBe(1);
-    const [{ frames, stop }] = explainAll(capture);
-    expect(frames[0]).toMatchObject({ row: null, method: null });
-    expect(stop.message).toMatch(/^No rule covers this address/);
-  });
-
-  test('that sets up a frame pointer is crossed by a labelled guess, in auto only', async () => {
-    const capture = await recordAssembly('no_cfi_with_frame');
-    const stacks = await folded(capture);
-    expect(stacks.share(`${TO_MAIN};outer;no_cfi_with_frame$`)).toBe(1);
-    expect(stacks.stderr).toMatch(/\(100\.00%\) with a guessed step/);
-    expect(explainAll(capture)[0].frames[0]).toMatchObject({
-      method: 'frame-pointer',
-      guess: true,
-    });
-    expect(explainAll(capture, 'dwarf')[0].stop.code).toBe('no-rule');
-  });
+  test.for([
+    ['no_cfi', NO_FP, 'rsp+24'],
+    ['no_cfi', WITH_FP, 'rsp+24'],
+    ['no_cfi_with_frame', NO_FP, 'rbp+16'],
+  ])(
+    '%s (%s) borrows no row, and only auto crosses it, by a labelled guess',
+    async ([entry, flags, cfa]) => {
+      const capture = await recordAssembly(entry, flags);
+      const stacks = await folded(capture);
+      expect(stacks.share(`${TO_MAIN};outer;${entry}$`)).toBe(1);
+      expect(stacks.stderr).toMatch(/\(100\.00%\) with a guessed step/);
+      expect(explainAll(capture)[0].frames[0]).toMatchObject({
+        method: 'inferred',
+        guess: true,
+        row: { cfa },
+      });
+      const [{ frames, stop }] = explainAll(capture, 'dwarf');
+      expect(frames).toMatchObject([{ name: entry, row: null, method: null }]);
+      expect(stop.message).toMatch(/^No rule covers this address/);
+    },
+  );
 
   test('generated at run time is crossed only if it has a frame', async () => {
     const program = compile('generated.c', WITH_FP);

@@ -1,5 +1,6 @@
 import type { Architecture, CodeReader } from '../architecture.ts';
 import { goDuffCalls, goFramePointerRange } from './go-frames.ts';
+import { instructionSet } from './instruction-set.ts';
 import { pltStub } from './plt.ts';
 import {
   entryRule,
@@ -23,14 +24,6 @@ const LONGEST_FUNCTION = 1 << 20;
 
 const at = (code: CodeReader, address: number): number => instructionOf(code(address, 4));
 
-/** bl, or blr with or without authentication. */
-const isCall = (word: number): boolean =>
-  word >>> 26 === 0x25 || (word & 0xfefff000) >>> 0 === 0xd63f0000;
-
-/** A load or a store through sp, or the addition or subtraction of a constant into it. */
-const usesStack = (word: number): boolean =>
-  (word & 0x0a0003e0) === 0x080003e0 || (word & 0x3f80001f) === 0x1100001f;
-
 export const arm64: Architecture = {
   name: 'arm64',
   registerCount: REGISTERS.length,
@@ -50,6 +43,7 @@ export const arm64: Architecture = {
     .withRegister(X30, 'offset', -8),
   signalRule,
   relativeRelocation: 1027,
+  instructionSet,
   registerName,
   pltStub,
   goFramePointerRange,
@@ -69,15 +63,9 @@ export const arm64: Architecture = {
     return start === undefined ? undefined : [start, start + 8];
   },
   isReturn: (code, address) => at(code, address) === RET,
-  followsCall: (code, address) => isCall(at(code, address - 4)),
-  isFramelessLeaf(code, start, end) {
-    const bytes = code(start, Math.min(end - start, LONGEST_FUNCTION));
-    for (let offset = 0; offset < bytes.length; offset += 4) {
-      const word = instructionOf(bytes, offset);
-      if (isCall(word) || usesStack(word)) return false;
-    }
-    return bytes.length === end - start;
+  followsCall(code, address) {
+    const word = at(code, address - 4);
+    // bl, or blr with or without authentication
+    return word >>> 26 === 0x25 || (word & 0xfefff000) >>> 0 === 0xd63f0000;
   },
-  // A frame record may lie anywhere in its frame, so x29 does not give the caller's sp.
-  framePrologueEnd: () => undefined,
 };

@@ -1,14 +1,10 @@
 import { startsWith } from '../../binary/cursor.ts';
 import type { Architecture, CodeReader } from '../architecture.ts';
 import { goDuffCalls, goFramePointerRange } from './go-frames.ts';
+import { instructionSet } from './instruction-set.ts';
 import { pltStub } from './plt.ts';
 import { NAMES, numbersOf, RBP, RIP, RSP, ruleAtDepth, signalRule } from './registers.ts';
 
-const ENDBR64 = [0xf3, 0x0f, 0x1e, 0xfa];
-const FRAME_PROLOGUES = [
-  [0x55, 0x48, 0x89, 0xe5],
-  [0x55, 0x48, 0x8b, 0xec],
-];
 /** Loading 15, rt_sigreturn, into rax or eax, and `syscall`. */
 const SIGRETURNS = [
   [0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05],
@@ -69,6 +65,7 @@ export const x86_64: Architecture = {
   framePointerRule: ruleAtDepth(0).withCfa(RBP, 16).withRegister(RBP, 'offset', -16),
   signalRule,
   relativeRelocation: 8,
+  instructionSet,
   registerName: (register) =>
     NAMES.at(register) ?? (register <= 32 ? `xmm${register - 17}` : `r${register}`),
   signalTrampoline,
@@ -80,11 +77,4 @@ export const x86_64: Architecture = {
   setsFramePointer: () => false,
   followsCall,
   isReturn: (code, address) => [[0xc3], [0xf3, 0xc3]].some((r) => startsWith(code(address, 2), r)),
-  // That would take decoding instructions of every length.
-  isFramelessLeaf: () => false,
-  framePrologueEnd(code, functionStart) {
-    const start = functionStart + (startsWith(code(functionStart, 4), ENDBR64) ? 4 : 0);
-    const found = FRAME_PROLOGUES.some((prologue) => startsWith(code(start, 4), prologue));
-    return found ? start + 4 : undefined;
-  },
 };
