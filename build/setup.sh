@@ -105,6 +105,7 @@ test | check)
   need xz-utils xz
   need linux-perf perf
   need gdb gdb
+  need sudo sudo
   need openssl openssl
   need debuginfod debuginfod
   need libjemalloc-dev jeprof

@@ -11,7 +11,12 @@ const FOLDER = join(TOOLCHAINS, 'big-go');
 /** The generator's last function. Its step k lowers sp by 16 * (1 + digit k of this, in base 4). */
 const LAST = 499_999;
 
-function build(go, GOARCH) {
+/** Undefined, having said so, if it cannot be built here. */
+export function buildBigGo(GOARCH) {
+  const go = findGo('current');
+  if (!go || !existsSync(GENERATOR)) {
+    return console.log('  skipped: needs a current Go, and the generator that UNSPOOL_BIG_GO names');
+  }
   const binary = join(FOLDER, `big-${GOARCH}`);
   if (existsSync(binary)) return binary;
   console.log(`  building ${binary}`);
@@ -33,15 +38,11 @@ async function checkLastFunction(binary) {
 }
 
 export default async function bigGo() {
+  if (!buildBigGo('amd64')) return;
   const go = findGo('current');
-  if (!go || !existsSync(GENERATOR)) {
-    return console.log(
-      '  skipped: needs a current Go, and the generator that UNSPOOL_BIG_GO names',
-    );
-  }
   const addr2line = tool(go, ['tool', '-n', 'addr2line'], { env: goEnvironment() }).trim();
   for (const arch of ['amd64', 'arm64']) {
-    const binary = build(go, arch);
+    const binary = buildBigGo(arch);
     const address = await checkLastFunction(binary);
     const [peer, ...lookups] = measure(
       [

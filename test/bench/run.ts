@@ -2,10 +2,11 @@
 import setUpScratch from '../support/scratch-setup.ts';
 import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
+import ebpf from './ebpf.ts';
 import symbols from './symbols.ts';
 import tables from './tables.ts';
 
-const suites = { completeness, tables, 'big-go': bigGo, symbols };
+const suites = { completeness, tables, 'big-go': bigGo, symbols, ebpf };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
 const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {
