@@ -97,6 +97,7 @@ test | check)
   need lld ld.lld
   need llvm llvm-objcopy
   need dwz dwz
+  need musl-tools musl-gcc
   need libc6-dbg /usr/lib/debug/.build-id
   need golang-go go
   need gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc

@@ -49,10 +49,13 @@ Descriptor OpenSamplingEvent(const EventOptions& options, pid_t tid, int cpu, bo
   perf_event_attr attr = SoftwareEvent(PERF_COUNT_SW_CPU_CLOCK);
   attr.sample_period = options.period_ns;
   // The record parser in capture/perf/records.ts and Ring::Drain depend on this layout.
-  attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
-                     PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  attr.sample_regs_user = options.register_mask;
-  attr.sample_stack_user = options.stack_bytes;
+  attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
+  // Were perf to make a chain, bpf_get_stack would return that one, markers and all.
+  if (options.program < 0) {
+    attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = options.register_mask;
+    attr.sample_stack_user = options.stack_bytes;
+  }
   attr.exclude_kernel = !options.kernel;
   attr.exclude_callchain_kernel = !options.kernel;
   attr.enable_on_exec = enable_on_exec;

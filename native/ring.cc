@@ -64,7 +64,7 @@ void Ring::Drain(std::vector<uint8_t>* out) {
     perf_event_header header;
     memcpy(&header, &word, sizeof header);
     if (header.size < sizeof header) break;
-    if (header.type == PERF_RECORD_SAMPLE) {
+    if (header.type == PERF_RECORD_SAMPLE && register_count_ > 0) {
       AppendSample(tail, header.size, out);
     } else {
       Append(tail, header.size, out);

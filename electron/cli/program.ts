@@ -12,7 +12,7 @@ import {
 import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
 import { DEFAULT_MAX_STEPS, HIGHEST_MAX_STEPS } from '../engine/diagnose/verify/settings.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
-import { TABLE_SOURCES } from '../engine/tables/sources.ts';
+import { LISTED_SOURCES } from '../engine/tables/sources.ts';
 import {
   address,
   addresses,
@@ -133,7 +133,7 @@ export function createProgram(): Command {
     .option('--raw', 'rows as the source has them, with equal neighbours not joined')
     .addOption(new Option('--at <address>', 'the row at this ELF address').argParser(address))
     .addOption(new Option('--function <substring>', 'the rows of these functions').conflicts('at'))
-    .addOption(new Option('--source <table>', 'this table alone').choices(TABLE_SOURCES))
+    .addOption(new Option('--source <table>', 'this table alone').choices(LISTED_SOURCES))
     .addOption(
       mode('--stats', 'count rows, and say what they would cost in the kernel', 'function'),
     )

@@ -165,7 +165,7 @@ class Loader {
       Send(kSample, sample);
       return output_.size() < kLargestRelay;
     });
-    const EventOptions options{start.period_ns, 1, 8, start.kernel_frames != 0, program_->fd()};
+    const EventOptions options{start.period_ns, 0, 0, start.kernel_frames != 0, program_->fd()};
     sampler_.emplace(options, cpus, kSideRingBytes);
   }
 

@@ -1,7 +1,7 @@
 // From an address to its rule: a search of the process's mappings, and one of a compact table.
 #pragma once
 
-#include "state.h"
+#include "machine.h"
 
 enum { kLongestSearch = 33 };
 
@@ -65,8 +65,8 @@ static long NarrowRows(__u32 step, void* unused) {
 
 static __always_inline enum Stop SearchRule(struct Scratch* s, __u64 address, struct Rule* rule) {
   if (!FindMapping(s, address)) return kUnknownCode;
-  if (!(s->mapping.flags & kHasTables)) return kNoTable;
-  s->table = (__u64)s->mapping.binary << 32 | (address - s->mapping.origin) >> kPartBits;
+  if (s->mapping.binary == 0) return kNoTable;
+  s->table = s->mapping.binary << 32 | (address - s->mapping.origin) >> kPartBits;
   const struct TableHeader* table = bpf_map_lookup_elem(&tables, &s->table);
   if (!table) {
     s->header.wanted_table = s->table;
@@ -99,18 +99,24 @@ static __always_inline enum Stop SearchRule(struct Scratch* s, __u64 address, st
 
 // Most frames are at an address that was looked up a moment ago. A process gets a new list of
 // mappings with each change, so the list's number tells when that answer is stale.
-static __always_inline enum Stop FindRule(struct Scratch* s, __u64 address, struct Rule* rule) {
-  __u64 slot = address * 0x9e3779b97f4a7c15 >> (64 - kCacheBits);
+static __always_inline enum Stop FindRule(struct Scratch* s, __u64 pc, struct Rule* rule) {
+  const __u64 key = 2 * pc + s->is_exact;
+  __u64 slot = key * 0x9e3779b97f4a7c15 >> (64 - kCacheBits);
   barrier_var(slot);
   struct CachedRule* cached = &s->cache[slot & ((1 << kCacheBits) - 1)];
-  if (cached->address == address && cached->mapping_list == s->process.mapping_list) {
+  if (cached->key == key && cached->mapping_list == s->process.mapping_list) {
     *rule = cached->rule;
-    s->mapping_flags = cached->mapping_flags;
     return kGoOn;
   }
-  const enum Stop stop = SearchRule(s, address, rule);
-  s->mapping_flags = s->mapping.flags;
-  if (stop == kGoOn)
-    *cached = (struct CachedRule){address, s->process.mapping_list, *rule, s->mapping_flags};
+  // A call that never returns may be its function's last instruction.
+  enum Stop stop = SearchRule(s, s->is_exact ? pc : pc - 1, rule);
+  // Many signal trampolines have no row, or one that does not mark them.
+  __u64 code;
+  if ((stop != kGoOn && stop != kNoRule) || !Peek(pc, &code)) return stop;
+  if (IsTrampoline(code)) {
+    rule->kind = kSignal;
+    stop = kGoOn;
+  }
+  if (stop == kGoOn) *cached = (struct CachedRule){key, s->process.mapping_list, *rule};
   return stop;
 }

@@ -60,14 +60,11 @@ struct TableHeader {
   __u32 refusal;  // a Stop, for a table that will not be loaded
 };
 
-enum { kHasTables = 1, kMayHideTrampoline = 2 };
-
 struct Mapping {
   __u64 start, end;
   __u64 bias;    // less this, a runtime address is an ELF address
   __u64 origin;  // where the binary's first part starts
-  __u32 binary;
-  __u32 flags;
+  __u64 binary;  // 0 for code that has none
 };
 
 enum { kNowhere = 0, kAtTlsOffset = 1, kAtTlsOffsetInSlot = 2, kInRegister = 3 };

@@ -18,9 +18,8 @@ struct Rule {
 };
 
 struct CachedRule {
-  __u64 address, mapping_list;
+  __u64 key, mapping_list;
   struct Rule rule;
-  __u32 mapping_flags;
 };
 
 // The work in hand lives in a map, where the verifier need not follow each of its values.
@@ -33,7 +32,7 @@ struct Scratch {
   __u64 table, rows_at, target;
   __u64 cursor, bucket;
   __u32 row_bytes, address_bits;
-  __u32 frames, labels, mapping_flags;
+  __u32 frames, labels;
   bool is_exact;  // the pc is that of an interrupted instruction, and no return address
   bool has_all_registers, has_frame_pointer, has_more_labels;
   __u64 resting_until;

@@ -87,17 +87,12 @@ static __always_inline enum Stop ApplyRule(struct Scratch* s, const struct Rule*
 static __always_inline enum Stop FindCaller(struct Scratch* s) {
   const __u64 pc = s->registers[kPc];
   struct Rule rule = {};
-  // A call that never returns may be its function's last instruction.
-  const enum Stop stop = FindRule(s, s->is_exact ? pc : pc - 1, &rule);
+  const enum Stop stop = FindRule(s, pc, &rule);
   if (stop == kUnknownCode) return stop;
   AddReading(s, kFrameMark, pc);
   s->frames++;
-
-  __u64 code;
-  const bool may_hide = stop == kNoRule || (s->mapping_flags & kMayHideTrampoline);
-  const bool is_trampoline = may_hide && Peek(pc, &code) && IsTrampoline(code);
-  if (stop != kGoOn && !is_trampoline) return stop;
-  const __u8 kind = is_trampoline ? kSignal : rule.kind & kKindMask;
+  if (stop != kGoOn) return stop;
+  const __u8 kind = rule.kind & kKindMask;
   if (kind == kOutermost) return kRoot;
   if (kind == kSwitch) return kStackSwitch;
   if (kind > kSwitch) return kNotExpressible;

@@ -44,14 +44,7 @@ FRAME void work(int count) {
   KEEP_FRAME();
 }
 
-// musl's conversions leave pages of their frames untouched, and the kernel's copy ends at those.
-FRAME static void touch_stack(void) {
-  volatile char pages[32768];
-  for (unsigned i = 0; i < sizeof pages; i += 1024) pages[i] = 0;
-}
-
 FRAME static void* worker(void* unused) {
-  touch_stack();
   for (;;) work(90);
   return unused;
 }
@@ -65,7 +58,6 @@ int main(void) {
 #endif
   pthread_t thread;
   for (int i = 0; i < 2; i++) pthread_create(&thread, 0, worker, 0);
-  touch_stack();
   announce();
   for (;;) work(90);
 }

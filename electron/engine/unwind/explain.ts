@@ -71,7 +71,7 @@ const DECISIONS: Partial<Record<RuleSource, string>> = {
   signal:
     'This is the signal trampoline, known by its instructions. The kernel saved the interrupted registers on the stack.',
   inferred:
-    "A guess: no table covers this address, but at a function's first instruction, or at a return, no frame is in place.",
+    "A guess: no table covers this address, so the rule was inferred from what the function's instructions do to the stack.",
   'frame-pointer': 'A guess: no table covers this address, so the frame pointer was followed.',
 };
 

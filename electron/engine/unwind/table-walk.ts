@@ -37,9 +37,9 @@ export class TableWalk extends Walk {
       this.hasGuess = true;
       return 'inferred-root';
     }
-    return guess && this.stepper.step(site, guess) === null && this.addGuessedCaller()
-      ? null
-      : reason;
+    const failure = guess ? this.stepper.step(site, guess) : reason;
+    if (failure === 'stack-copy-too-small' || failure === 'stack-page-missing') return failure;
+    return failure === null && this.addGuessedCaller() ? null : reason;
   }
 
   private followRow(site: Site, row: Row, sample: Sample): StopCode | null {

@@ -7,7 +7,14 @@ import { Answer, Request, u32s, u64s } from '../../../electron/engine/capture/eb
 import { checkEbpf } from '../../../electron/engine/capture/ebpf/readiness.ts';
 import { descendantsOf } from '../../../electron/engine/capture/record/proc.ts';
 import { nativeFile } from '../../../electron/engine/support/paths.ts';
-import { json, recordCommand, recordRunning, startUnspool, succeed, unspool } from '../../support/cli.ts';
+import {
+  json,
+  recordCommand,
+  recordRunning,
+  startUnspool,
+  succeed,
+  unspool,
+} from '../../support/cli.ts';
 import { cpython, isRoot, needTools, ROOT, scratchPath, until } from '../../support/machine.ts';
 import { exported } from '../../support/profiles.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
@@ -27,8 +34,15 @@ test('a capture in format 3 opens, with no other file at hand', async () => {
 
 test('a right that cannot be had is named with its fix, and no other backend stands in', async () => {
   const env = { ...process.env, UNSPOOL_ELEVATE: 'pkexec', PATH: '/nonexistent' };
-  const refusal = await unspool(['record', ...EBPF, '-o', scratchPath('none'), '--', '/bin/echo', 'ran'], { env });
-  expect(refusal).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('or record with --backend perf') });
+  const refusal = await unspool(
+    ['record', ...EBPF, '-o', scratchPath('none'), '--', '/bin/echo', 'ran'],
+    { env },
+  );
+  expect(refusal).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('or record with --backend perf'),
+  });
   const { checks } = JSON.parse((await unspool(['doctor', '--json'], { env })).stdout);
   const check = checks.find(({ name }) => name === 'ebpf');
   expect(check.status).toBe('limited');
@@ -41,22 +55,30 @@ describe('in the kernel', () => {
     if (!isRoot) context.skip('needs root, to load BPF without a password');
     readiness ??= await checkEbpf();
     // A kernel that withholds the right is no fault of ours, and one that rejects the program is.
-    if (!readiness.isReady && !readiness.detail.includes('does not take')) context.skip(readiness.detail);
+    if (!readiness.isReady && !readiness.detail.includes('does not take'))
+      context.skip(readiness.detail);
   });
 
   test('prologues, epilogues and realigned frames are walked, and each step is explained', async () => {
     const capture = await recordRunning(compile('chain.c'), [], KERNEL_ALONE);
-    expect((await folded(capture)).share(`${TO_MAIN}(;level1(;level2(;level3(;leaf)?)?)?)?$`)).toBe(1);
+    expect((await folded(capture)).share(`${TO_MAIN}(;level1(;level2(;level3(;leaf)?)?)?)?$`)).toBe(
+      1,
+    );
     const { samples, ebpf } = await json('health', capture);
     expect(ebpf.completeInKernel).toBe(samples);
     const { frames } = await json('explain', capture, '--sample', 7);
-    const step = frames.find(({ name }) => name === 'main').steps.find(({ target }) => target === 'ra');
+    const step = frames
+      .find(({ name }) => name === 'main')
+      .steps.find(({ target }) => target === 'ra');
     expect(step.reads).toEqual([{ address: expect.any(String), value: frames.at(-3).address }]);
-    expect((await folded(await exported(capture, 'capture'))).stacks).toEqual((await folded(capture)).stacks);
+    expect((await folded(await exported(capture, 'capture'))).stacks).toEqual(
+      (await folded(capture)).stacks,
+    );
   });
 
   test('a recursion 3,000 deep comes back whole, and one past the limit says so', async () => {
-    const record = (depth) => recordRunning(compile('recursion.c'), [depth], [...KERNEL_ALONE, '-F', 299, '-d', 1]);
+    const record = (depth) =>
+      recordRunning(compile('recursion.c'), [depth], [...KERNEL_ALONE, '-F', 299, '-d', 1]);
     expect((await folded(await record(3000))).share(`${TO_MAIN}(;descend){3000};spin$`)).toBe(1);
     const tooDeep = await folded(await record(5000));
     expect(tooDeep.share('^\\[incomplete\\](;descend){4095};spin$')).toBe(1);
@@ -64,7 +86,11 @@ describe('in the kernel', () => {
   });
 
   test('a frame too large for any copy is no obstacle', async () => {
-    const capture = await recordRunning(compile('big-frame.c', `${NO_FP} -DBYTES=100000`), [], KERNEL_ALONE);
+    const capture = await recordRunning(
+      compile('big-frame.c', `${NO_FP} -DBYTES=100000`),
+      [],
+      KERNEL_ALONE,
+    );
     expect((await folded(capture)).share(`${TO_MAIN};`)).toBe(1);
   });
 
@@ -73,25 +99,44 @@ describe('in the kernel', () => {
     expect((await folded(capture)).share(`${TO_MAIN};faulting;[^;]+;handler;spin$`)).toBe(1);
   });
 
-  test.for(['-fuse-ld=bfd', '-fcf-protection -Wl,-z,ibtplt', '-fuse-ld=lld'])('a PLT is walked: %s', async (link, context) => {
-    needTools(context, 'ld.lld');
-    const library = assemble('.globl nothing\n.type nothing,@function\nnothing: .cfi_startproc; ret; .cfi_endproc');
-    const program = compile('call-nothing.c', `${NO_FP} ${link} ${library}`);
-    const stacks = await folded(await recordRunning(program, [], [...KERNEL_ALONE, '-F', 4999]));
-    expect(stacks.share(`${TO_MAIN};nothing@plt$`, '@plt$')).toBe(1);
-  });
+  test.for(['-fuse-ld=bfd', '-fcf-protection -Wl,-z,ibtplt', '-fuse-ld=lld'])(
+    'a PLT is walked: %s',
+    async (link, context) => {
+      needTools(context, 'ld.lld');
+      const library = assemble(
+        '.globl nothing\n.type nothing,@function\nnothing: .cfi_startproc; ret; .cfi_endproc',
+      );
+      const program = compile('call-nothing.c', `${NO_FP} ${link} ${library}`);
+      const stacks = await folded(await recordRunning(program, [], [...KERNEL_ALONE, '-F', 4999]));
+      expect(stacks.share(`${TO_MAIN};nothing@plt$`, '@plt$')).toBe(1);
+    },
+  );
 
   test('a sample in a system call has both its stacks', async () => {
     const command = ['dd', 'if=/dev/urandom', 'of=/dev/null', 'bs=64k', 'count=3000'];
     const stacks = await folded(await recordCommand(command, EBPF));
-    expect(stacks.share('^(?!\\[incomplete).*;\\w*read\\w*;.*_\\[k\\]$', 'random.*_\\[k\\]')).toBe(1);
+    expect(
+      stacks.share('^(?!\\[incomplete).*;\\w*read\\w*;.*;vfs_read_\\[k\\];', ';vfs_read_\\[k\\];'),
+    ).toBe(1);
   });
 
   test('new threads, forks and execs are followed, and no other process is', async () => {
     await using bystander = await start(compile('spin.c', `${NO_FP} -DSPINNER=bystander`));
-    await using subject = await start(compile('family.c', `${NO_FP} -pthread`), [compile('spin.c')]);
+    await using subject = await start(compile('family.c', `${NO_FP} -pthread`), [
+      compile('spin.c'),
+    ]);
     const capture = scratchPath('family.unspool');
-    const recorder = startUnspool(['record', ...EBPF, '--no-kernel', '--pid', subject.pid, '-d', 2, '-o', capture]);
+    const recorder = startUnspool([
+      'record',
+      ...EBPF,
+      '--no-kernel',
+      '--pid',
+      subject.pid,
+      '-d',
+      2,
+      '-o',
+      capture,
+    ]);
     await recorder.waitFor('stderr', /Sampling/);
     subject.child.stdin.write('!');
     await recorder.done;
@@ -99,7 +144,10 @@ describe('in the kernel', () => {
     for (const name of ['early_thread', 'late_thread', 'early_child', 'late_child', 'outer;spin']) {
       expect(stacks.share(`^(?!\\[incomplete).*;${name}$`, `${name}$`), name).toBe(1);
     }
-    expect(stacks.count('bystander') + (await folded(capture, '--label', `pid=${bystander.pid}`)).count()).toBe(0);
+    expect(
+      stacks.count('bystander') +
+        (await folded(capture, '--label', `pid=${bystander.pid}`)).count(),
+    ).toBe(0);
     const { samples, ebpf } = await json('health', capture);
     expect(ebpf.completeInKernel / samples).toBeGreaterThan(0.7);
   });
@@ -114,22 +162,37 @@ describe('in the kernel', () => {
 
   test('a process in a PID namespace of its own is known by our id for it', async (context) => {
     needTools(context, 'unshare');
-    await using outer = await start('unshare', ['--pid', '--fork', '--kill-child', compile('spin.c')]);
+    await using outer = await start('unshare', [
+      '--pid',
+      '--fork',
+      '--kill-child',
+      compile('spin.c'),
+    ]);
     const [inner] = descendantsOf(outer.pid);
     const capture = scratchPath('namespace.unspool');
     await succeed(['record', ...KERNEL_ALONE, '--pid', inner, '-d', 0.6, '-o', capture]);
-    expect((await folded(capture, '--label', `pid=${inner}`)).share(`${TO_MAIN};outer;spin$`)).toBe(1);
+    expect((await folded(capture, '--label', `pid=${inner}`)).share(`${TO_MAIN};outer;spin$`)).toBe(
+      1,
+    );
   });
 
   test("Go's stacks go on past its switches, to the goroutine", async (context) => {
-    const capture = await recordRunning(buildGo(context, 'system', { subject: 'go-busy' }), [], [...EBPF, '--no-kernel', '-d', 2]);
+    const capture = await recordCommand(
+      [buildGo(context, 'system', { subject: 'go-busy', link: '-s -w' }), 'callers', 700],
+      [...EBPF, '--no-kernel'],
+    );
     const { samples, complete } = await json('health', capture);
     expect(complete / samples).toBeGreaterThan(0.98);
-    expect((await folded(capture)).count('^runtime.goexit;.*;runtime.systemstack;')).toBeGreaterThan(0);
+    expect(
+      (await folded(capture)).count('^runtime.goexit;.*;main.main;.*;runtime.systemstack;'),
+    ).toBeGreaterThan(0);
   });
 
   test('the audit agrees with the kernel on CPython', async () => {
-    const capture = await recordCommand([cpython(), subjectPath('busy.py'), '1'], [...EBPF, '--audit']);
+    const capture = await recordCommand(
+      [cpython(), subjectPath('busy.py'), '1'],
+      [...EBPF, '--audit'],
+    );
     const { userSamples, userComplete, ebpf } = await json('health', capture);
     expect(userComplete / userSamples).toBeGreaterThan(0.995);
     expect(ebpf.checked).toBeGreaterThan(300);
@@ -138,17 +201,30 @@ describe('in the kernel', () => {
   });
 
   test('compare finds its culprit in the words that the kernel read', async () => {
-    const capture = await recordRunning(compile('causes.c causes.s', WITH_FP), ['no_pointer'], KERNEL_ALONE);
+    const capture = await recordRunning(
+      compile('causes.c causes.s', WITH_FP),
+      ['no_pointer'],
+      KERNEL_ALONE,
+    );
     for (const against of ['fp', 'kernel-fp']) {
       const { culprits, samples } = await json('compare', capture, '--against', against);
-      expect(culprits).toMatchObject([{ function: 'no_pointer', cause: 'no-frame-pointer', samples }]);
+      expect(culprits).toMatchObject([
+        { function: 'no_pointer', cause: 'no-frame-pointer', samples },
+      ]);
     }
   });
 
   test('a table over the budget, and a rule that cannot be expressed, are named', async () => {
-    const starved = await json('health', await recordRunning(compile('spin.c'), [], [...EBPF, '--no-kernel', '--table-budget', 0]));
+    const starved = await json(
+      'health',
+      await recordRunning(compile('spin.c'), [], [...EBPF, '--no-kernel', '--table-budget', 0]),
+    );
     expect(starved.stops[0].code).toBe('table-over-budget');
-    expect(starved.ebpf.tables).toContainEqual({ path: expect.stringMatching(/spin$/), bytes: 0, refusedBytes: 4096 });
+    expect(starved.ebpf.tables).toContainEqual({
+      path: expect.stringMatching(/spin$/),
+      bytes: 0,
+      refusedBytes: 4096,
+    });
     const odd = compile('call-assembly.c handwritten.s', `${NO_FP} -DENTRY=looping_cfi`);
     const { stops } = await json('health', await recordRunning(odd, [], KERNEL_ALONE));
     expect(stops.map(({ code }) => code)).toEqual(['rule-not-expressible']);
@@ -156,15 +232,27 @@ describe('in the kernel', () => {
 
   test('it works through sudo', async (context) => {
     needTools(context, 'sudo');
-    const [capture, env] = [scratchPath('sudo.unspool'), { ...process.env, UNSPOOL_ELEVATE: 'sudo' }];
+    const [capture, env] = [
+      scratchPath('sudo.unspool'),
+      { ...process.env, UNSPOOL_ELEVATE: 'sudo' },
+    ];
     await using subject = await start(compile('spin.c'));
-    await succeed(['record', ...KERNEL_ALONE, '--pid', subject.pid, '-d', 0.6, '-o', capture], { env });
+    await succeed(['record', ...KERNEL_ALONE, '--pid', subject.pid, '-d', 0.6, '-o', capture], {
+      env,
+    });
     expect((await folded(capture)).share(`${TO_MAIN};outer;spin$`)).toBe(1);
   });
 
   test('the loader exits when the recorder is killed', async () => {
     await using subject = await start(compile('spin.c'));
-    const recorder = startUnspool(['record', ...EBPF, '--pid', subject.pid, '-o', scratchPath('killed')]);
+    const recorder = startUnspool([
+      'record',
+      ...EBPF,
+      '--pid',
+      subject.pid,
+      '-o',
+      scratchPath('killed'),
+    ]);
     await recorder.waitFor('stderr', /Sampling/);
     const [loader] = descendantsOf(recorder.child.pid);
     const heldBy = () => spawnSync('ls', ['-l', `/proc/${loader}/fd`], { encoding: 'utf8' }).stdout;
@@ -174,8 +262,10 @@ describe('in the kernel', () => {
   });
 
   describe('the loader', () => {
-    const message = (kind, ...parts) => Buffer.concat([u32s(kind, Buffer.concat(parts).length), ...parts]);
-    const begin = (period = 1e6) => message(Request.start, u64s(period, 8192), u32s(0, 0, 0, 1), Buffer.alloc(2));
+    const message = (kind, ...parts) =>
+      Buffer.concat([u32s(kind, Buffer.concat(parts).length), ...parts]);
+    const begin = (period = 1e6) =>
+      message(Request.start, u64s(period, 8192), u32s(0, 0, 0, 1), Buffer.alloc(2));
     const table = (rows, size = 32 + 16 + 8 + 2 * rows) =>
       Buffer.concat([Buffer.from('UNSD\x01\x02\x08\x01'), u64s(0), u32s(1, 1, rows, 0)], size);
 
@@ -194,7 +284,10 @@ describe('in the kernel', () => {
       ['too large', () => [u32s(Request.start, 2 ** 32 - 1)]],
       ['no such thread', () => [begin(), message(Request.attach, u32s(0, 0))]],
       ['unknown kind', () => [begin(), message(99, u64s(0))]],
-      ['not that of its parts', () => [begin(), message(Request.putTable, u32s(0, 1), table(9, 60))]],
+      [
+        'not that of its parts',
+        () => [begin(), message(Request.putTable, u32s(0, 1), table(9, 60))],
+      ],
       ['passes the budget', () => [begin(), message(Request.putTable, u32s(0, 1), table(9000))]],
       ['too short', () => [begin(), message(Request.putProcess, u64s(1), u32s(0))]],
     ])('refuses a bad request: %s', async ([problem, requests]) => {
@@ -207,7 +300,8 @@ describe('in the kernel', () => {
       await using roots = await start(program);
       await using theirs = await start(program, [], { uid: 65534, gid: 65534 });
       const attach = async (pid) =>
-        (await answers([begin(), message(Request.attach, u32s(pid, 1))], { SUDO_UID: '65534' })).said;
+        (await answers([begin(), message(Request.attach, u32s(pid, 1))], { SUDO_UID: '65534' }))
+          .said;
       const success = message(Answer.reply, u32s(0));
       expect((await attach(roots.pid)).toString()).toContain('owner');
       expect((await attach(theirs.pid)).lastIndexOf(success)).toBeGreaterThan(0);

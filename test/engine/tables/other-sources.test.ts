@@ -82,7 +82,7 @@ describe('.debug_frame', () => {
     splitDebugFile(program, join(folder, 'any name'), '--compress-debug-sections=zstd');
     copyFileSync(program, join(folder, 'a stripped copy'));
     const capture = await recordRunning(program);
-    expect(explainAll(capture)[0].stop.code).toBe('no-rule');
+    expect(explainAll(capture, 'dwarf')[0].stop.code).toBe('no-rule');
     expect((await folded(capture, '--debug-dir', folder)).share(`${TO_MAIN};outer;spin$`)).toBe(1);
     const { frames } = await json('explain', capture, '--sample', 0, '--debug-dir', folder);
     expect(frames[1]).toMatchObject({

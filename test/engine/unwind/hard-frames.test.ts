@@ -186,13 +186,14 @@ describe('a frame larger than the stack copy', () => {
     );
   });
 
-  test('whose pages are untouched ends the copy early, which is told apart', async () => {
+  test('whose pages are untouched ends the first copies early, until the recorder has read those pages', async () => {
     const program = compile(
       'big-frame.c',
       `${NO_FP} -fno-stack-clash-protection -DBYTES=30000 -DSTRIDE=BYTES`,
     );
-    const [{ stop }] = explainAll(await recordRunning(program));
-    expect(stop).toMatchObject({
+    const samples = explainAll(await recordRunning(program));
+    expect(samples.at(-1).stop.complete).toBe(true);
+    expect(samples[0].stop).toMatchObject({
       code: 'stack-page-missing',
       had: expect.toSatisfy((had) => had < 30000),
     });

@@ -62,7 +62,7 @@ test.for(['with symbols', 'stripped'])('static musl, %s', async (kind, context) 
   const capture = await recordRunning(
     kind === 'stripped' ? stripped(program) : program,
     [],
-    ['--no-kernel', '-F', 1999],
+    ['--no-kernel', '-F', 1999, '-d', 2],
   );
   const stacks = stacksOf(explainAll(capture), program);
   const main = '_start;libc_start_main_stage2;main';

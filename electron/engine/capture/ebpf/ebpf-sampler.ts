@@ -16,6 +16,7 @@ import {
 } from '../perf/records.ts';
 import { descendantsOf, readMappings } from '../record/proc.ts';
 import { Sampler } from '../record/sampler.ts';
+import { StackToucher } from '../record/stack-toucher.ts';
 import type { Target } from '../record/target.ts';
 import type { Sample } from '../sample.ts';
 import { findProgram } from './access.ts';
@@ -24,6 +25,7 @@ import { KernelTables, type KnownBinary } from './kernel-tables.ts';
 import { Loader, type EbpfOptions } from './loader.ts';
 import { Answer } from './protocol.ts';
 import { asRecord, SampleReader, wantedBy } from './sample-reader.ts';
+import { ebpfStopOf } from './stops.ts';
 
 const TABLES_MS = 15;
 /** A program with very many libraries is not kept waiting for all their tables. */
@@ -37,6 +39,7 @@ export class EbpfSampler extends Sampler {
   private readonly processes = new KernelProcesses(this.loader);
   private readonly tables: KernelTables;
   private readonly reader: SampleReader;
+  private readonly toucher: StackToucher;
   private arrived: PerfRecord[] = [];
   private caughtUpTo = 0;
   private hasUrgentRecords = false;
@@ -47,6 +50,7 @@ export class EbpfSampler extends Sampler {
     this.options = options;
     this.writer = writer;
     this.tables = new KernelTables(this.loader, writer, options.budgetBytes);
+    this.toucher = new StackToucher(arch, options.stackBytes);
     this.reader = new SampleReader(arch, writer);
   }
 
@@ -104,19 +108,15 @@ export class EbpfSampler extends Sampler {
     const placed =
       elf && placeMapping(elf, { start, end, offset: path === VDSO ? 0n : mapping.offset });
     if (elf === undefined || placed === undefined) {
-      return this.processes.map(
-        pid,
-        { start, end, bias: 0n, origin: 0n, binary: 0, flags: 0 },
-        undefined,
-      );
+      return this.processes.map(pid, { start, end, bias: 0n, origin: 0n, binary: 0 }, undefined);
     }
-    const { id: binary, flags, plan } = this.tables.know(elf, withoutDeletedMark(path));
+    const { id: binary, plan } = this.tables.know(elf, withoutDeletedMark(path));
     const bias = biasOf(placed);
     const origin = BigInt.asUintN(64, bias + elf.base);
     const hasLabels = plan.go !== undefined || plan.native !== undefined;
     this.processes.map(
       pid,
-      { start, end, bias, origin, binary, flags },
+      { start, end, bias, origin, binary },
       hasLabels ? { plan, origin } : undefined,
     );
   }
@@ -139,6 +139,7 @@ export class EbpfSampler extends Sampler {
 
   readSample(record: PerfRecord, sample: Sample): void {
     this.reader.read(record, sample);
+    if (ebpfStopOf(sample.ebpfStop).code === 'no-rule') this.toucher.examine(sample);
     sample.period = Math.round(1e9 / this.options.frequency);
     this.tables.want(...wantedBy(record));
   }

@@ -9,9 +9,8 @@ import { FileSearch } from '../../symbols/file-search.ts';
 import { DeltaList } from '../../tables/deltas.ts';
 import type { CaptureWriter } from '../file/writer.ts';
 import { planLabels, type LabelPlan } from '../labels/plan.ts';
-import { VDSO } from '../mapped-paths.ts';
 import type { Loader } from './loader.ts';
-import { kernelBytesFor, MappingFlag, PART_BYTES, Request, tableId } from './protocol.ts';
+import { kernelBytesFor, PART_BYTES, Request, tableId } from './protocol.ts';
 import { encodePart } from './table-part.ts';
 
 /** A binary with no more code than this has its table made before any sample asks for it. */
@@ -21,7 +20,6 @@ export interface KnownBinary {
   /** From 1. */
   id: number;
   binary: Binary;
-  flags: number;
   plan: LabelPlan;
   /** The parts that the kernel has, or has been refused. */
   settled: Set<number>;
@@ -63,13 +61,9 @@ export class KernelTables {
     let known = this.byIdentity.get(identity);
     if (known) return known;
     const binary = new Binary(elf, this.search, path);
-    // Their signal trampolines have no row, or one that does not mark them.
-    const mayHide = path === VDSO || binary.tables.go !== undefined;
-    const flags = MappingFlag.hasTables | (mayHide ? MappingFlag.mayHideTrampoline : 0);
     known = {
       id: this.binaries.length + 1,
       binary,
-      flags,
       plan: planLabels(binary),
       settled: new Set(),
     };

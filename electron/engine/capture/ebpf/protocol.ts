@@ -13,7 +13,6 @@ export const Request = {
 export const Answer = { reply: 1, perfRecords: 2, sample: 3, caughtUp: 4, failure: 5 } as const;
 
 export const PART_BYTES = 1 << 20;
-export const MappingFlag = { hasTables: 1, mayHideTrampoline: 2 } as const;
 
 const CHUNK_STRIDE = 3960;
 const CHUNK_COST = 4096;
@@ -24,8 +23,8 @@ export interface KernelMapping {
   end: bigint;
   bias: bigint;
   origin: bigint;
+  /** 0 for code that has none. */
   binary: number;
-  flags: number;
 }
 
 /** A binary's label plan, and where in the process that binary's module offsets count from. */
@@ -74,12 +73,12 @@ export function encodeProcess(
     variable(library?.plan.native, library?.origin),
     u32s(gM, mCurg, gLabels, layout === 'slice' ? elementBytes : 0),
     u64s(
-      ...mappings.flatMap(({ start, end, bias, origin, binary, flags }) => [
+      ...mappings.flatMap(({ start, end, bias, origin, binary }) => [
         start,
         end,
         bias,
         origin,
-        binary + flags * 2 ** 32,
+        binary,
       ]),
     ),
   ];

@@ -2,6 +2,7 @@ import { errorCode } from '../../support/errors.ts';
 import { addon, type EventOptions, type NativeSampler } from '../../support/native.ts';
 import { onlineCpus } from '../record/proc.ts';
 import { Sampler } from '../record/sampler.ts';
+import { StackToucher } from '../record/stack-toucher.ts';
 import type { Sample } from '../sample.ts';
 import { explainSamplerError, hostArchitecture } from './access.ts';
 import { readSample, splitRecords, type PerfRecord } from './records.ts';
@@ -10,9 +11,11 @@ import { readSample, splitRecords, type PerfRecord } from './records.ts';
 export class PerfSampler extends Sampler {
   private readonly native: NativeSampler;
   private readonly arch = hostArchitecture();
+  private readonly toucher: StackToucher;
 
   constructor(options: EventOptions) {
     super();
+    this.toucher = new StackToucher(this.arch, options.stackBytes);
     try {
       this.native = new (addon().Sampler)(options, onlineCpus());
     } catch (error) {
@@ -38,6 +41,7 @@ export class PerfSampler extends Sampler {
 
   readSample(record: PerfRecord, sample: Sample): void {
     readSample(record, this.arch, sample);
+    this.toucher.examine(sample);
   }
 
   disable(): number {

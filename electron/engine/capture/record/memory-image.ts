@@ -13,7 +13,7 @@ export const HEADERS_BYTES = 4096;
 const LARGEST_IMAGE = 1 << 30;
 const ADDRESS_TAGS: number[] = [DT.HASH, DT.STRTAB, DT.SYMTAB, DT.RELA, DT.JMPREL, DT.GNU_HASH];
 
-function readMemory(tid: number, address: bigint, length: number): Uint8Array | undefined {
+export function readMemory(tid: number, address: bigint, length: number): Uint8Array | undefined {
   return attempt(() => {
     const fd = openSync(`/proc/${tid}/mem`, 'r');
     try {

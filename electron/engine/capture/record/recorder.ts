@@ -180,7 +180,8 @@ class Recorder {
   private async sampleUntilEnd(): Promise<string> {
     const { stop } = this.hooks;
     const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
-    for (let checkedAt = 0; ;) {
+    // The first samples are looked at soon, as they show which pages of the stacks need reading.
+    for (let checkedAt = 0, wait = 2; ; wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)) {
       this.drain(false);
       if (this.sampler.now() - checkedAt > PATH_CHECK_NS) {
         this.images.checkPaths();
@@ -189,7 +190,7 @@ class Recorder {
       this.images.doChores(CHORES_MS);
       this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
       const left = (deadline - this.sampler.now()) / 1e6;
-      await this.sampler.pause(Math.max(0, Math.min(FLUSH_INTERVAL_MS, left)));
+      await this.sampler.pause(Math.max(0, Math.min(wait, left)));
       if (stop.aborted) return String(stop.reason);
       const ending = this.target.ending();
       if (ending !== undefined) return ending;
