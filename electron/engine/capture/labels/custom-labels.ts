@@ -1,6 +1,6 @@
 /** The custom-labels ABI, version 1: a thread-local pointer to a set, which any language can keep. */
 import type { Binary } from '../../binary/binary.ts';
-import { Cursor } from '../../binary/cursor.ts';
+import { Cursor, readString } from '../../binary/cursor.ts';
 import {
   dataRelocations,
   dynamicSymbols,
@@ -18,8 +18,10 @@ import { attempt, UserError } from '../../support/errors.ts';
 import { signed } from '../../support/text.ts';
 import type { LabelPlan, TlsOffset } from './plan.ts';
 
-const VERSION = 'custom_labels_abi_version';
-const CURRENT_SET = 'custom_labels_current_set';
+const PREFIX = 'custom_labels_';
+const VERSION = `${PREFIX}abi_version`;
+const CURRENT_SET = `${PREFIX}current_set`;
+const MOST_NAMES = 4096;
 const PT_TLS = 7;
 const STT_TLS = 6;
 const ARM64_THREAD_BLOCK_BYTES = 16;
@@ -37,28 +39,36 @@ interface Definition {
   value: bigint;
 }
 
-function definitionIn(table: SymbolSource, name: string): Definition | undefined {
-  const { symbols, names } = table;
-  const offsets = new Set(matchesIn(names, 0, names.size, Buffer.from(`${name}\0`)));
-  for (let index = 0; offsets.size > 0 && (index + 1) * SYMBOL_BYTES <= symbols.size; index++) {
-    const cursor = symbols.cursor(index * SYMBOL_BYTES, SYMBOL_BYTES);
-    if (!offsets.has(cursor.u32())) continue;
-    const [type, section] = [cursor.u8() & 0xf, cursor.skip(1).u16()];
-    if (section !== 0) return { index, type, value: cursor.u64() };
+/** The ABI's symbols that a table defines. One pass over its names rules out most binaries. */
+function definitionsIn({ symbols, names }: SymbolSource): Map<string, Definition> {
+  const named = new Map<number, string>();
+  for (const at of matchesIn(names, 0, names.size, Buffer.from(PREFIX))) {
+    named.set(at, readString(names, at));
+    if (named.size === MOST_NAMES) break;
   }
-  return undefined;
+  const found = new Map<string, Definition>();
+  for (let index = 0; named.size > 0 && (index + 1) * SYMBOL_BYTES <= symbols.size; index++) {
+    const cursor = symbols.cursor(index * SYMBOL_BYTES, SYMBOL_BYTES);
+    const name = named.get(cursor.u32());
+    if (name === undefined) continue;
+    const [type, section] = [cursor.u8() & 0xf, cursor.skip(1).u16()];
+    if (section !== 0) found.set(name, { index, type, value: cursor.u64() });
+  }
+  return found;
 }
 
 /** Damaged symbols are no sign that a binary uses the ABI, and are reported where names are read. */
-function definitionOf(elf: ElfFile, name: string): Definition | undefined {
-  return attempt(() => {
-    const dynamic = dynamicSymbols(elf);
-    const exported = dynamic && definitionIn(dynamic, name);
-    if (exported) return exported;
-    const all = sectionSymbols(elf, SHT.SYMTAB);
-    const found = all && all.names.size <= MOST_STATIC_NAME_BYTES && definitionIn(all, name);
-    return found ? { ...found, index: null } : undefined;
-  });
+function definitionsOf(elf: ElfFile): Map<string, Definition> {
+  const read = (open: () => SymbolSource | undefined, most: number): [string, Definition][] =>
+    attempt(() => {
+      const table = open();
+      return table && table.names.size <= most ? [...definitionsIn(table)] : [];
+    }) ?? [];
+  const found = new Map(read(() => dynamicSymbols(elf), Infinity));
+  for (const [name, each] of read(() => sectionSymbols(elf, SHT.SYMTAB), MOST_STATIC_NAME_BYTES)) {
+    if (!found.has(name)) found.set(name, { ...each, index: null });
+  }
+  return found;
 }
 
 /** x86-64 puts the executable's block just below the thread pointer, and arm64 just above it. */
@@ -108,7 +118,8 @@ function checkVersion(elf: ElfFile, symbol: Definition | undefined): void {
 export function planCustomLabels({ elf }: Binary): LabelPlan {
   const tls = elf.segments.find(({ type }) => type === PT_TLS);
   if (tls === undefined) return { sources: [] };
-  const [version, set] = [definitionOf(elf, VERSION), definitionOf(elf, CURRENT_SET)];
+  const defined = definitionsOf(elf);
+  const [version, set] = [defined.get(VERSION), defined.get(CURRENT_SET)];
   if (set === undefined) {
     // Another version has other symbols. A program may also hold a mere copy of a library's number.
     if (version && elf.loadAt(elf.relative(version.value))) checkVersion(elf, version);
