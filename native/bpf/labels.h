@@ -39,17 +39,24 @@ static __always_inline void AddLengths(struct Scratch* s, __u32 key, __u32 value
   s->length += 8;
 }
 
-static __always_inline void AddLabel(struct Scratch* s, struct Text key, struct Text value) {
+// Says that labels were left out. Its result ends a loop.
+static __always_inline long LeaveOut(struct Scratch* s) {
+  s->has_more_labels = true;
+  return 1;
+}
+
+static __always_inline bool AddLabel(struct Scratch* s, struct Text key, struct Text value) {
   const __u64 start = s->length;
   if (s->labels < kMostLabels && (key.length | value.length) < kMoreLabels) {
     AddLengths(s, key.length, value.length);
     if (AddText(s, &key, kLongestKey) && AddText(s, &value, kLongestValue)) {
       s->labels++;
-      return;
+      return true;
     }
   }
   s->length = start;
   s->has_more_labels = true;
+  return false;
 }
 
 static long AddGoElement(__u32 index, void* unused) {
@@ -57,7 +64,7 @@ static long AddGoElement(__u32 index, void* unused) {
   if (!s) return 1;
   struct Text pair[2];
   const __u64 element = s->cursor + (__u64)index * s->process.labels.element_bytes;
-  if (bpf_probe_read_user(pair, sizeof pair, (const void*)element) != 0) return 1;
+  if (bpf_probe_read_user(pair, sizeof pair, (const void*)element) != 0) return LeaveOut(s);
   AddLabel(s, pair[0], pair[1]);
   return 0;
 }
@@ -110,19 +117,21 @@ static __always_inline void AddGoMap(struct Scratch* s, __u64 variable) {
 static long AddNativeElement(__u32 index, void* unused) {
   struct Scratch* s = ThisScratch();
   __u64 element[4];
-  if (!s ||
-      bpf_probe_read_user(element, sizeof element, (const void*)(s->cursor + 32ull * index))) {
-    return 1;
-  }
+  if (!s) return 1;
+  if (bpf_probe_read_user(element, sizeof element, (const void*)(s->cursor + 32ull * index)))
+    return LeaveOut(s);
   const struct Text key = {element[1], element[0]}, value = {element[3], element[2]};
-  if (key.address != 0) AddLabel(s, key, value);
-  return 0;
+  // Past a label that cannot be read, one that it overrides would pass for the true one.
+  return key.address != 0 && !AddLabel(s, key, value);
 }
 
 // Reads a pointer and a count, as both a Go slice and a native set begin.
 static __always_inline __u32 BeginArray(struct Scratch* s, __u64 address) {
   struct Text array;
-  if (bpf_probe_read_user(&array, sizeof array, (const void*)address) != 0) return 0;
+  if (bpf_probe_read_user(&array, sizeof array, (const void*)address) != 0) {
+    s->has_more_labels = true;
+    return 0;
+  }
   s->cursor = array.address;
   if (array.length <= 2 * kMostLabels) return array.length;
   s->has_more_labels = true;
@@ -156,7 +165,10 @@ static __always_inline void AddLabels(struct Scratch* s) {
   s->has_more_labels = false;
   // The thread's own g may be the scheduler's or the signal handler's, which carry no labels.
   const __u64 m = Follow(ValueOf(s, &plan->goroutine), plan->g_m);
-  const __u64 labels = Follow(Follow(m, plan->m_curg), plan->g_labels);
+  const __u64 g = Follow(m, plan->m_curg);
+  // x28 may hold anything in the vDSO, and a plan outlives an exec for a moment. A true g points
+  // back.
+  const __u64 labels = Follow(g, plan->g_m) == m ? Follow(g, plan->g_labels) : 0;
   if (labels != 0 && plan->element_bytes == 0) AddGoMap(s, labels);
   if (labels != 0 && plan->element_bytes != 0) bpf_loop(BeginArray(s, labels), AddGoElement, 0, 0);
   const __u64 set = ValueOf(s, &plan->native_set);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "subject.h"
 
@@ -30,6 +31,20 @@ FRAME void unlabelled(void) {
   for (;;) SPIN(1000);
 }
 
+FRAME void unreadable(void) {
+  for (;;) SPIN(1000);
+}
+
+// A page that was never touched is not in memory, and a sampler cannot bring it there.
+static void *run_unreadable(void *unused) {
+  const char *absent = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const struct label labels[] = {{TEXT("trace"), {3, absent}}, {TEXT("trace"), TEXT("shadowed")}};
+  use_labels(&(struct label_set){labels, 2, 2});
+  unreadable();
+  KEEP_FRAME();
+  return unused;
+}
+
 static void *run_first(void *unused) {
   use_labels(&(struct label_set){FIRST, 4, 4});
   first();
@@ -52,6 +67,7 @@ int main(int count, char **arguments) {
   pthread_t thread;
   pthread_create(&thread, NULL, run_first, NULL);
   pthread_create(&thread, NULL, run_second, NULL);
+  pthread_create(&thread, NULL, run_unreadable, NULL);
   announce();
   unlabelled();
 }

@@ -5,43 +5,49 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/pprof"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
-var sink int
+// By goroutine, how often it has spun.
+var turns [3]int64
 
 //go:noinline
-func spin() {
+func spin(goroutine int) (sum int) {
 	for i := 0; i < 100000; i++ {
-		sink += i
+		sum = sum*31 + i
 	}
+	atomic.AddInt64(&turns[goroutine], 1)
+	return sum
 }
 
 //go:noinline
 func first(context.Context) {
 	for {
-		spin()
+		spin(0)
 	}
 }
 
-// Allocating takes it onto the system stack, whose own g has no labels.
+// Callers takes it onto the system stack, whose own g has no labels.
 //
 //go:noinline
 func second(context.Context) {
+	var frames [8]uintptr
 	for {
-		spin()
-		kept = make([]byte, 1<<16)
+		spin(1)
+		for i := 0; i < 50; i++ {
+			runtime.Callers(0, frames[:])
+		}
 	}
 }
-
-var kept []byte
 
 //go:noinline
 func unlabelled() {
 	for {
-		spin()
+		spin(2)
 	}
 }
 
@@ -79,6 +85,14 @@ func main() {
 	}
 	file, _ := os.Create(os.Args[2])
 	pprof.StartCPUProfile(file)
-	time.Sleep(time.Second)
+	// By work and not by time, so that each is sampled however busy the machine is.
+	for i := range turns {
+		atomic.StoreInt64(&turns[i], 0)
+	}
+	for i := range turns {
+		for atomic.LoadInt64(&turns[i]) < 4000 {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
 	pprof.StopCPUProfile()
 }
