@@ -15,6 +15,7 @@ import type { Verification } from '../engine/diagnose/verify/verify.ts';
 import type { RowDetail } from '../engine/tables/row-detail.ts';
 import type { FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
+import type { LabelListing } from '../engine/profile/label-costs.ts';
 import type { ModuleCost, ModuleReport } from '../engine/profile/module-costs.ts';
 import type { SampleRow } from '../engine/profile/sample-list.ts';
 import type { SourceListing } from '../engine/profile/source-costs.ts';
@@ -124,6 +125,7 @@ export interface Responses {
     modules: (ModuleCost & { binary: BinaryHandle | null })[];
   };
   flameGraph: FlameGraph;
+  listLabels: LabelListing;
   listSamples: Page<SampleRow>;
   inspectSample: SampleInspection;
   /** About the address that most of the box's weight passes through. */

@@ -26,6 +26,13 @@ export async function summarize(
   };
 }
 
+export async function listLabels(
+  { session }: Workbench,
+  request: Request<'listLabels'>,
+): Promise<Responses['listLabels']> {
+  return (await session.countedLabels(request)).list(request.limit, request.search);
+}
+
 export async function describeModule(
   { session }: Workbench,
   request: Request<'describeModule'>,

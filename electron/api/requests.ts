@@ -22,8 +22,14 @@ const nothing = z.object({});
 const unwinder = z.enum(UNWINDERS);
 const node = z.nullable(count);
 const page = { offset: count, limit: between(1, 1000) };
-/** Which tree is meant. Node numbers differ with the unwinder and with `inline`. */
-const view = { unwinder, sampleType: z.optional(z.string()), inline: z.optional(z.boolean()) };
+/** Which tree is meant. Node numbers differ with all of these but the sample type. */
+const view = {
+  unwinder,
+  sampleType: z.optional(z.string()),
+  inline: z.optional(z.boolean()),
+  labels: z.optional(z.array(z.tuple([z.string(), z.string()])).check(z.maxLength(256))),
+  groupBy: z.optional(z.array(z.string()).check(z.maxLength(8))),
+};
 const walks = {
   ...view,
   tables: z.enum(['auto', 'dwarf']),
@@ -67,6 +73,11 @@ export const requests = {
     zoom: node,
     pixels: between(1, 16384),
     search: z.string().check(z.maxLength(4096)),
+  }),
+  listLabels: z.object({
+    ...view,
+    search: z.optional(z.string().check(z.maxLength(4096))),
+    limit: between(0, 1000),
   }),
   listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
   inspectSample: z.object({ ...walks, index: count }),

@@ -7,7 +7,13 @@ import { ProcessList } from '../engine/capture/record/process-list.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
 import { describeFailure } from '../engine/support/errors.ts';
 import type { Method, Reply, Request, Responses } from './contract.ts';
-import { describeModule, inspectNode, showSource, summarize } from './profile-queries.ts';
+import {
+  describeModule,
+  inspectNode,
+  listLabels,
+  showSource,
+  summarize,
+} from './profile-queries.ts';
 import { requests } from './requests.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -36,6 +42,7 @@ function createHandlers(workbench: Workbench): Handlers {
     profileSummary: (request) => summarize(workbench, request),
     flameGraph: async (request) =>
       layOutFlameGraph(await workbench.session.namedTree(request), request),
+    listLabels: (request) => listLabels(workbench, request),
     listSamples: (request) => workbench.captureSession.listSamples(request),
     inspectSample: (request) => workbench.captureSession.inspect(request),
     compareWalks: async ({ against }) => (await workbench.captureSession.compare(against)).verdicts,

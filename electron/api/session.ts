@@ -1,7 +1,12 @@
 import type { Module } from '../engine/capture/module.ts';
 import { CallTree } from '../engine/profile/call-tree.ts';
 import type { Naming } from '../engine/profile/functions.ts';
-import { chooseSampleType, type StackProfile } from '../engine/profile/stack-profile.ts';
+import { LabelCosts } from '../engine/profile/label-costs.ts';
+import {
+  chooseSampleType,
+  type LabelFilter,
+  type StackProfile,
+} from '../engine/profile/stack-profile.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { BinaryHandle, CaptureStatus } from './contract.ts';
 import type { Tasks } from './tasks.ts';
@@ -10,17 +15,23 @@ export interface View {
   unwinder: UnwinderName;
   sampleType?: string;
   inline?: boolean;
+  labels?: LabelFilter;
+  groupBy?: string[];
 }
 
 export type SessionStatus = Omit<CaptureStatus, 'inputId' | 'path' | 'isUnsaved'>;
 
+/** Filters are without number. A tree that is made again has the same node numbers. */
+const KEPT_TREES = 8;
+
 let nextId = 1;
 
-/** One reading of the open capture or profile, with a tree for each view that has been asked for. */
+/** One reading of the open capture or profile, with a tree for each view lately asked for. */
 export abstract class Session<P extends StackProfile = StackProfile> {
   readonly id = nextId++;
   protected readonly tasks: Tasks;
   private readonly trees = new Map<string, CallTree<P>>();
+  private readonly labelCosts = new WeakMap<CallTree<P>, LabelCosts>();
 
   constructor(tasks: Tasks) {
     this.tasks = tasks;
@@ -34,14 +45,31 @@ export abstract class Session<P extends StackProfile = StackProfile> {
   abstract status(): SessionStatus;
   abstract close(): void;
 
-  tree({ unwinder, sampleType, inline = false }: View): CallTree<P> {
+  tree({
+    unwinder,
+    sampleType,
+    inline = false,
+    labels: filter = [],
+    groupBy = [],
+  }: View): CallTree<P> {
     const profile = this.profile(unwinder);
     const type = chooseSampleType(profile, sampleType);
-    const key = `${unwinder} ${type} ${inline}`;
+    const key = JSON.stringify([unwinder, type, inline, filter, groupBy]);
     const tree =
-      this.trees.get(key) ?? new CallTree(profile, { unnamed: 'by-entry', inline, type });
+      this.trees.get(key) ??
+      new CallTree(profile, { unnamed: 'by-entry', inline, type, filter, groupBy });
+    this.trees.delete(key);
     this.trees.set(key, tree);
+    if (this.trees.size > KEPT_TREES) this.trees.delete([...this.trees.keys()][0]);
     return tree;
+  }
+
+  async countedLabels(view: View): Promise<LabelCosts> {
+    const tree = this.tree(view);
+    const costs = this.labelCosts.get(tree) ?? new LabelCosts(tree);
+    this.labelCosts.set(tree, costs);
+    await this.tasks.run('Counting labels', costs.catchUp());
+    return costs;
   }
 
   /** The same, with the slow part done in slices. */

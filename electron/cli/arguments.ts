@@ -64,7 +64,7 @@ export function withLookupOptions(command: Command): Command {
     );
 }
 
-function collect(text: string, others: string[] = []): string[] {
+export function collect(text: string, others: string[] = []): string[] {
   return [...others, text];
 }
 

@@ -26,6 +26,7 @@ export interface InputFlags extends LookupFlags, InputOptions {
 export interface ViewFlags extends InputFlags {
   sampleType?: string;
   label?: LabelFilter;
+  groupBy?: string[];
 }
 
 export interface Loaded<T> {
@@ -82,6 +83,24 @@ function unmatchedFilter(tree: CallTree): string[] {
   return tree.view.filter.length > 0 ? [`No sample of the profile has those labels. ${hint}`] : [];
 }
 
+function unknownKeys({ profile }: CallTree, keys: string[]): string[] {
+  const known = new Set<string>();
+  const isUnknown = (key: string): boolean => !known.has(key);
+  for (let sample = 0; sample < profile.sampleCount && keys.some(isUnknown); sample++) {
+    for (const { key } of profile.labels(sample)) known.add(key);
+  }
+  const listed = [...known].slice(0, LISTED_LABELS).join(', ');
+  const hint = known.size > 0 ? `Its keys include ${listed}.` : 'It has no labels.';
+  return keys
+    .filter(isUnknown)
+    .map((key) => `No sample of the profile has the label ${key}. ${hint}`);
+}
+
+/** A mistyped label must not pass for an empty profile, or for one without that label. */
+export function labelWarnings(tree: CallTree, keys = tree.view.groupBy): string[] {
+  return [...unmatchedFilter(tree), ...unknownKeys(tree, keys)];
+}
+
 export function loadProfile(given: string, flags: InputFlags): Promise<Loaded<StackProfile>> {
   return withInput(given, flags, async (opened): Promise<StackProfile> => {
     if (!(opened instanceof Capture)) return opened;
@@ -98,11 +117,12 @@ export async function loadTree(
 ): Promise<Loaded<CallTree>> {
   const loaded = await loadProfile(given, flags);
   const type = chooseSampleType(loaded.result, flags.sampleType);
-  const tree = new CallTree(loaded.result, { ...naming, type, filter: flags.label });
+  const { label: filter, groupBy } = flags;
+  const tree = new CallTree(loaded.result, { ...naming, type, filter, groupBy });
   await withProgress('Naming', tree.catchUp());
   return {
     ...loaded,
     result: tree,
-    warnings: () => [...loaded.warnings(), ...unmatchedFilter(tree)],
+    warnings: () => [...loaded.warnings(), ...labelWarnings(tree)],
   };
 }

@@ -16,6 +16,7 @@ import { LISTED_SOURCES } from '../engine/tables/sources.ts';
 import {
   address,
   addresses,
+  collect,
   processId,
   seconds,
   wholeNumber,
@@ -101,7 +102,12 @@ export function createProgram(): Command {
     )
     .option('-o, --output <file>', 'write here, and not to standard output')
     .option('--no-inline', 'show only frames that are on the stack')
+    .option('--group-by <key>', 'start each stack with this label (repeatable)', collect)
     .action(loading(() => import('./commands/report.ts')));
+
+  withViewOptions(inspecting('labels', "list the samples' labels, with what each value weighs"))
+    .option('--key <key>', 'only this key, with all its values')
+    .action(loading(() => import('./commands/labels.ts')));
 
   withInputOptions(inspecting('explain', 'print how each frame of one sample was found and named'))
     .requiredOption('--sample <number>', 'counted from 0', wholeNumber(0, Number.MAX_SAFE_INTEGER))

@@ -21,6 +21,8 @@ export const useSelection = defineStore('selection', () => {
   /** The profile's default, if undefined. */
   const sampleType = ref<string>();
   const inline = ref(true);
+  const labels = shallowRef<NonNullable<SampleQuery['labels']>>([]);
+  const groupBy = ref<string | null>(null);
   const tables = ref<SampleQuery['tables']>('auto');
   const pointers = ref<SampleQuery['pointers']>('fp');
   const filter = ref<SampleQuery['filter']>('all');
@@ -42,12 +44,21 @@ export const useSelection = defineStore('selection', () => {
   const boxName = ref<string>();
 
   const isImported = computed(() => Boolean(workbench.capture?.importedAs));
-  const view = computed(
+  /** The view before labels filter or group it. */
+  const wholeView = computed(
     () =>
       workbench.capture && {
         unwinder: unwinder.value,
         sampleType: sampleType.value,
         inline: inline.value,
+      },
+  );
+  const view = computed(
+    () =>
+      wholeView.value && {
+        ...wholeView.value,
+        labels: labels.value,
+        groupBy: groupBy.value === null ? [] : [groupBy.value],
       },
   );
   const shownType = computed(() => {
@@ -97,6 +108,12 @@ export const useSelection = defineStore('selection', () => {
     [binary.value, address.value] = [handle, at];
   }
 
+  function addLabel(key: string, value: string): void {
+    if (labels.value.some((pair) => pair[0] === key && pair[1] === value)) return;
+    // The sample that was selected may not have the label.
+    [labels.value, sample.value] = [[...labels.value, [key, value]], null];
+  }
+
   function followFrame(): void {
     if (frame.value === null) return;
     source.value = undefined;
@@ -139,10 +156,13 @@ export const useSelection = defineStore('selection', () => {
     moduleId.value = now?.moduleId ?? moduleId.value;
     inlineDepth.value = Math.max(0, now?.frames.findIndex((each) => each.function === wanted) ?? 0);
   });
-  watch(inline, () => (node.value = zoom.value = null), { flush: 'sync' });
+  watch([inline, labels, groupBy], () => (node.value = zoom.value = null), { flush: 'sync' });
   watch(
     () => workbench.capture?.inputId,
-    () => ([sample.value, sampleType.value, moduleId.value] = [null, undefined, null]),
+    () => {
+      [sample.value, sampleType.value, moduleId.value] = [null, undefined, null];
+      [labels.value, groupBy.value] = [[], null];
+    },
     { flush: 'sync' },
   );
   watch([binary, address], () => (bytes.value = null), { flush: 'sync' });
@@ -174,9 +194,12 @@ export const useSelection = defineStore('selection', () => {
     unwinder,
     sampleType,
     inline,
+    labels,
+    groupBy,
     moduleId,
     inlineDepth,
     isImported,
+    wholeView,
     view,
     shownType,
     names,
@@ -205,6 +228,7 @@ export const useSelection = defineStore('selection', () => {
     place,
     row,
     rowError,
+    addLabel,
     pickNode,
     pickSample,
     pickTableFrame,

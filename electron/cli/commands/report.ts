@@ -116,6 +116,12 @@ function mixedEvents({ profile, view }: CallTree): string[] {
 export async function run(input: string, flags: Flags): Promise<void> {
   const { format, inline } = flags;
   refuseToOverwrite(input, flags.output);
+  if (flags.groupBy && (format === 'pprof' || format === 'capture')) {
+    throw new UserError(
+      `The ${format} format keeps labels as labels, and has no frames for them.`,
+      'Give --group-by when you read it.',
+    );
+  }
   if (format === 'capture') return bundle(input, flags);
   if (format === 'pprof' && flags.output === undefined && process.stdout.isTTY) {
     throw new UserError('A pprof profile is not text.', 'Name a file for it with -o.');

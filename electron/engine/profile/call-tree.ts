@@ -1,20 +1,29 @@
 import { Column } from '../support/columns.ts';
 import { finish, type Work } from '../support/work.ts';
 import { Functions, type Naming, type ProfileFunction } from './functions.ts';
+import { LabelGroups } from './label-groups.ts';
 import { PrefixTree } from './prefix-tree.ts';
-import { NO_PARENT, passesFilter, type LabelFilter, type StackProfile } from './stack-profile.ts';
+import {
+  FIRST_GROUP,
+  NO_PARENT,
+  passesFilter,
+  type LabelFilter,
+  type StackProfile,
+} from './stack-profile.ts';
 
 export interface TreeView extends Naming {
   /** The sample type that is summed; the profile's default if undefined. */
   type?: number;
   filter?: LabelFilter;
+  /** Label keys, each of which gives every stack a first frame `KEY=VALUE`. */
+  groupBy?: string[];
 }
 
 export interface Weights {
   /** By node: what ends there, and what passes through or ends there. */
   self: Float64Array;
   total: Float64Array;
-  /** By node of the profile's own stacks: what ends there. */
+  /** By node of `stacks`: what ends there. */
   byStack: Float64Array;
   sum: number;
 }
@@ -26,25 +35,35 @@ export class CallTree<P extends StackProfile = StackProfile> {
   readonly profile: P;
   readonly view: Required<TreeView>;
   readonly functions: Functions;
+  /** Labelled with locations: the profile's own stacks, unless they are grouped. */
+  readonly stacks: PrefixTree;
   readonly nodes = new PrefixTree();
   /** By node: 1 if the function was inlined there. */
   readonly inlined = new Column(Uint8Array);
+  private readonly groups: LabelGroups | undefined;
   private readonly nodeOfStack = new Column(Int32Array);
   private counted: { samples: number; weights: Weights } | undefined;
 
-  constructor(profile: P, { type = profile.defaultType, filter = [], ...naming }: TreeView) {
+  constructor(profile: P, view: TreeView) {
+    const { type = profile.defaultType, filter = [], groupBy = [], ...naming } = view;
     this.profile = profile;
-    this.view = { type, filter, ...naming };
+    this.view = { type, filter, groupBy, ...naming };
     this.functions = new Functions(profile, naming);
+    if (groupBy.length > 0)
+      this.groups = new LabelGroups(profile, groupBy, (sample) => this.includes(sample));
+    this.stacks = (this.groups ?? profile).stacks;
   }
 
   /** Names the stacks that are new. This is where debug data is read. */
   *catchUp(): Work<void> {
-    const { stacks } = this.profile;
+    const { stacks, groups, functions } = this;
+    if (groups) yield* groups.catchUp();
     while (this.nodeOfStack.length < stacks.size) {
       const stack = this.nodeOfStack.length;
       let node = this.nodeOf(stacks.parents.values[stack]);
-      const ids = this.functions.idsOf(stacks.labels.values[stack]);
+      const id = stacks.labels.values[stack];
+      const isGroup = groups && id <= FIRST_GROUP;
+      const ids = isGroup ? [functions.idOfGroup(groups.nameOf(id))] : functions.idsOf(id);
       for (let depth = 0; depth < ids.length; depth++) {
         node = this.nodes.child(node, ids[depth]);
         if (node === this.inlined.length) this.inlined.push(depth > 0 ? 1 : 0);
@@ -54,14 +73,14 @@ export class CallTree<P extends StackProfile = StackProfile> {
     }
   }
 
-  /** The innermost node of a stack. Valid after `weights`, as are the next two. */
+  /** The innermost node of a stack. Valid after `weights`, as are the next three. */
   nodeOf(stack: number): number {
     return stack === NO_PARENT ? NO_PARENT : this.nodeOfStack.values[stack];
   }
 
   /** The nodes that a stack's last location gave, outermost first. */
   nodesOf(stack: number): number[] {
-    const caller = this.nodeOf(this.profile.stacks.parents.values[stack]);
+    const caller = this.nodeOf(this.stacks.parents.values[stack]);
     const nodes: number[] = [];
     for (let at = this.nodeOf(stack); at !== caller; at = this.nodes.parents.values[at]) {
       nodes.unshift(at);
@@ -69,8 +88,13 @@ export class CallTree<P extends StackProfile = StackProfile> {
     return nodes;
   }
 
+  /** A sample's leaf in `stacks`. Grouped, one that the filter leaves out has none. */
+  stackOf(sample: number): number {
+    return (this.groups ?? this.profile).stack.values[sample];
+  }
+
   leafOf(sample: number): number {
-    return this.nodeOfStack.values[this.profile.stack.values[sample]];
+    return this.nodeOf(this.stackOf(sample));
   }
 
   functionAt(node: number): ProfileFunction {
@@ -87,11 +111,11 @@ export class CallTree<P extends StackProfile = StackProfile> {
     const samples = profile.sampleCount;
     if (this.counted?.samples === samples) return this.counted.weights;
     finish(this.catchUp());
-    const byStack = new Float64Array(profile.stacks.size);
+    const byStack = new Float64Array(this.stacks.size);
     byStack.set(this.counted?.weights.byStack ?? []);
     for (let sample = this.counted?.samples ?? 0; sample < samples; sample++) {
       if (!this.includes(sample)) continue;
-      byStack[profile.stack.values[sample]] += profile.value(sample, this.view.type);
+      byStack[this.stackOf(sample)] += profile.value(sample, this.view.type);
     }
     const self = new Float64Array(this.nodes.size);
     byStack.forEach((weight, stack) => (self[this.nodeOf(stack)] += weight));

@@ -5,7 +5,7 @@ import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK_NAME, type StackProfile } from '.
 export interface ProfileFunction {
   name: string;
   module: string;
-  kind: ModuleKind | 'incomplete';
+  kind: ModuleKind | 'incomplete' | 'label';
   /** Numbers the modules as they first occur, so that the main ones can get distinct colours. */
   moduleRank: number;
 }
@@ -34,6 +34,7 @@ export class Functions {
   private readonly byLocation = new Map<number, number[]>();
   private readonly moduleRanks = new Map<string, number>();
   private readonly byKey = new Map<string, number>();
+  private readonly byGroup = new Map<string, number>();
 
   constructor(profile: StackProfile, naming: Naming) {
     this.profile = profile;
@@ -50,6 +51,14 @@ export class Functions {
       this.byLocation.set(locationId, ids);
     }
     return ids;
+  }
+
+  /** For a frame that names a label, and is no code. */
+  idOfGroup(name: string): number {
+    let id = this.byGroup.get(name);
+    id ??= this.all.push({ name, module: '', kind: 'label', moduleRank: 0 }) - 1;
+    this.byGroup.set(name, id);
+    return id;
   }
 
   private namesOf(location: Location): string[] {

@@ -18,9 +18,9 @@ export function costsBy<Key>(
   tree: CallTree,
   keysOf: (location: Location) => (Key | null)[],
 ): Map<Key, Cost> {
-  const { profile } = tree;
+  const { profile, stacks } = tree;
   const { byStack } = tree.weights();
-  const [parents, labels] = [profile.stacks.parents.values, profile.stacks.labels.values];
+  const [parents, labels] = [stacks.parents.values, stacks.labels.values];
   const costs = new Map<Key, Tally>();
   const byLocation = new Map<number, (Tally | null)[]>();
   const costsAt = (id: number): (Tally | null)[] => {
@@ -52,7 +52,7 @@ export function costsBy<Key>(
 
 /** The location that most of a node's weight passes through. */
 export function heaviestLocation(tree: CallTree, node: number): Location | undefined {
-  const { stacks } = tree.profile;
+  const { stacks } = tree;
   const through = tree.weights().byStack.slice();
   const byLocation = new Map<number, number>();
   for (let stack = through.length - 1; stack >= 0; stack--) {

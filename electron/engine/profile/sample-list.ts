@@ -86,6 +86,7 @@ export class SampleList {
     const below = node === null ? null : tree.markBelow((each) => each === node);
     for (; this.examined < ready; this.examined++) {
       const sample = this.examined;
+      if (!tree.includes(sample)) continue;
       if ((!below || below[tree.leafOf(sample)]) && this.passes(sample)) this.matches.push(sample);
     }
   }
@@ -116,7 +117,7 @@ export class SampleList {
       guessed: (marks & SampleMark.guessed) !== 0,
       ...this.compare(index),
       frame:
-        node !== null && tree.functionAt(node).kind === 'incomplete'
+        node !== null && ['incomplete', 'label'].includes(tree.functionAt(node).kind)
           ? Math.max(0, userPath.length - 1)
           : Math.max(
               0,
@@ -129,10 +130,9 @@ export class SampleList {
 /** The tree's nodes for each of a sample's user frames, leaf first: its own, then those inlined. */
 export function userNodes(tree: CallTree, sample: number): number[][] {
   tree.weights();
-  const { stacks, stack } = tree.profile;
-  return stacks
-    .pathTo(stack.values[sample])
+  return tree.stacks
+    .pathTo(tree.stackOf(sample))
     .map((each) => tree.nodesOf(each))
-    .filter(([node]) => !['kernel', 'incomplete'].includes(tree.functionAt(node).kind))
+    .filter(([node]) => !['kernel', 'incomplete', 'label'].includes(tree.functionAt(node).kind))
     .reverse();
 }

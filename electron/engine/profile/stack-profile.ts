@@ -13,6 +13,10 @@ export const INCOMPLETE_NAME = '[incomplete]';
 /** Stands in for the locations of an imported sample that has none. */
 export const NO_STACK = -2;
 export const NO_STACK_NAME = '[no stack]';
+/** From here down, the stand-ins for frames that name a label. */
+export const FIRST_GROUP = -3;
+/** In a group's name or a filter, the value of a key that a sample lacks. */
+export const NO_VALUE = '(none)';
 
 export interface SampleType {
   name: string;
@@ -65,9 +69,14 @@ export function chooseSampleType(profile: StackProfile, name: string | undefined
 
 export type LabelFilter = [key: string, value: string][];
 
+export function valuesOf(labels: Label[], key: string): string[] {
+  return labels.filter((label) => label.key === key).map(({ value }) => String(value));
+}
+
 /** A sample must have every key of the filter, each with any one of its values. */
 export function passesFilter(labels: Label[], filter: LabelFilter): boolean {
   const has = ([key, value]: LabelFilter[number]): boolean =>
-    labels.some((label) => label.key === key && String(label.value) === value);
+    labels.some((label) => label.key === key && String(label.value) === value) ||
+    (value === NO_VALUE && labels.every((label) => label.key !== key));
   return filter.every(([key]) => filter.some((pair) => pair[0] === key && has(pair)));
 }

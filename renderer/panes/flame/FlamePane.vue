@@ -2,11 +2,12 @@
 import { computed, ref, shallowRef } from 'vue';
 import type { FlameBox } from '../../../electron/api/contract.ts';
 import FlameCanvas from '../../components/flame/FlameCanvas.vue';
-import { fillByMatch } from '../../components/flame/paint.ts';
+import { fillByMatch, fillByModule } from '../../components/flame/paint.ts';
 import { useQuery } from '../../engine/use-query.ts';
 import { amount, percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
+import LabelBar from './LabelBar.vue';
 
 const workbench = useWorkbench();
 const selection = useSelection();
@@ -45,6 +46,11 @@ const described = computed(
 
 function pick(box: FlameBox | undefined): void {
   void selection.pickNode(box?.node ?? null, box?.name);
+}
+
+/** A label is no code, so it does not take a module's colour. */
+function fillByKind(box: FlameBox, isDark: boolean): string {
+  return box.kind === 'label' ? `hsl(228 45% ${isDark ? 34 : 88}%)` : fillByModule(box, isDark);
 }
 
 function cost(value: number): string {
@@ -87,12 +93,22 @@ function cost(value: number): string {
         >Callers on top, siblings by name. Double-click zooms.</span
       >
     </div>
+    <LabelBar />
     <p v-if="error" class="hint bad">{{ error }}</p>
     <p v-else-if="!workbench.capture" class="hint">
       Choose a process on the left and press Attach, or open a capture or a profile. Its flame graph
       grows here. To see how a binary will unwind, drop it on the window.
     </p>
     <p v-else-if="!graph" class="hint">Naming the frames…</p>
+    <p
+      v-else-if="boxes.length === 0 && selection.groupBy !== null && graph.samples > 0"
+      class="hint"
+    >
+      Each value of {{ selection.groupBy }} is narrower than a pixel. Filter by label to see one.
+    </p>
+    <p v-else-if="boxes.length === 0 && selection.labels.length > 0" class="hint">
+      No sample has those labels.
+    </p>
     <p v-else-if="boxes.length === 0 && selection.isImported" class="hint">
       This profile has nothing of this sample type.
     </p>
@@ -107,7 +123,7 @@ function cost(value: number): string {
         :label="`Flame graph of ${graph.samples} samples`"
         :selected="selected"
         :path="path"
-        :fill="search ? fillByMatch : undefined"
+        :fill="search ? fillByMatch : fillByKind"
         @pick="pick"
         @hover="hovered = $event"
         @resize="width = $event"
@@ -129,6 +145,10 @@ function cost(value: number): string {
 </template>
 
 <style scoped>
+.pane {
+  container-type: size;
+}
+
 .detail {
   gap: 12px;
   height: 24px;

@@ -19,6 +19,7 @@ function xmlText(text: string): string {
 
 function fillOf({ kind, moduleRank, inlined, depth }: FlameBox): string {
   if (kind === 'incomplete') return '#f29a9a';
+  if (kind === 'label') return '#d5dcf5';
   if (kind === 'kernel') return '#c3c8cf';
   return `hsl(${30 + ((moduleRank * 173) % 290)},70%,${inlined ? 86 : 74 + 3 * (depth % 2)}%)`;
 }
