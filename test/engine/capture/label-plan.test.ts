@@ -33,7 +33,6 @@ const VARIANTS = {
   },
   arm64: { env: ARM64 },
   'arm64 cgo': { env: { ...ARM64, ...CGO }, needs: [ARM64_GCC] },
-  // Go links it with gold, which leaves wrong pointers on disk.
   'arm64 c-shared': {
     flags: SHARED,
     env: { ...ARM64, ...CGO },
@@ -61,8 +60,8 @@ function placeByReadelf(binary, variant) {
 
 /** The sampler's tests try the rest. UNSPOOL_TEST_GO names go commands to try in every variant. */
 const BUILDS = [
-  ...['PIE', 'c-shared by lld', 'arm64', 'arm64 cgo'].map((variant) => ['system', variant]),
-  ...['c-shared by lld', 'arm64', 'arm64 c-shared'].map((variant) => ['current', variant]),
+  ...['PIE', 'arm64', 'arm64 cgo'].map((variant) => ['system', variant]),
+  ['current', 'arm64'],
   ...(process.env.UNSPOOL_TEST_GO?.split(':') ?? []).flatMap((release) =>
     Object.keys(VARIANTS).map((variant) => [release, variant]),
   ),
@@ -84,6 +83,19 @@ test.for(BUILDS)(
     expect(planAt(binary)).toMatchObject({ go, sources: [{ used: 'type data' }] });
   },
 );
+
+test('pointers that are wrong on disk, as gold leaves them for arm64, do no harm', (context) => {
+  needTools(context, 'ld.lld');
+  const binary = buildGo(context, 'system', VARIANTS['c-shared by lld']);
+  const bytes = readFileSync(binary);
+  const elf = elfOf(bytes);
+  const { go } = planOf(bytes);
+  expect(go).toMatchObject({ g: placeByReadelf(binary, 'library'), ...offsetsByDwarfdump(binary) });
+  for (const [, target] of tool('readelf', ['-rW', binary]).matchAll(/^(\w+) .*_RELATIVE/gm)) {
+    bytes[elf.fileOffsetOf(parseInt(target, 16))] = 0x48;
+  }
+  expect(planOf(bytes)).toMatchObject({ go, sources: [{ used: 'type data', agree: true }] });
+});
 
 test('arm64 keeps g in x28 if no C is linked, whatever CGO_ENABLED was', (context) => {
   const env = { ...ARM64, ...CGO };

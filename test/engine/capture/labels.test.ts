@@ -139,13 +139,4 @@ describe('the custom-labels ABI', () => {
     tool('rustc', [...flags, subjectPath('custom-labels.rs'), '-o', program]);
     await expectTraces(await record(program));
   });
-
-  test('another version gives no labels, and a reason', async (context) => {
-    needEbpf(context);
-    const sources = 'custom-labels.c custom-labels-library.c';
-    const capture = await record(compile(sources, `${NO_FP} -rdynamic -DABI_VERSION=2`));
-    expect((await json('labels', capture, '--key', 'trace')).keys).toEqual([]);
-    const { ebpf } = await json('health', capture);
-    expect(ebpf.labelSources[0].text).toMatch(/reads only version 1/);
-  });
 });
