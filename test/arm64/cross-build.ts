@@ -7,6 +7,7 @@ import { compilerRoot } from './packages.ts';
 
 /** Kept between runs, so that make has little to do. */
 const OUT = join(ROOT, 'dist/native-arm64');
+const PRODUCTS = ['unspool.node', 'unspool-gate', 'unspool-tracer', 'unspool-bpf'];
 
 /** The tests already need clang, and with a sysroot it is a cross compiler for C++ too. */
 export function buildNative() {
@@ -19,7 +20,9 @@ export function buildNative() {
   ].join(' ');
   const settings = [`OUT=${OUT}`, `CC=clang ${cross}`, `CXX=clang++ ${cross}`];
   tool('make', ['-C', join(ROOT, 'native'), ...settings]);
-  return ['unspool.node', 'unspool-gate'].map((name) => join(OUT, name));
+  const headers = `CPPFLAGS=--sysroot=${sysroot} -isystem ${sysroot}/usr/include/aarch64-linux-gnu`;
+  tool('make', ['-C', join(ROOT, 'native/bpf'), ...settings, 'ARCH=arm64', headers]);
+  return PRODUCTS.map((name) => join(OUT, name));
 }
 
 export function crossC(sources, flags) {

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, cpSync, mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
 import { ROOT, scratchPath, tool } from '../support/machine.ts';
 import { packInitramfs } from './initramfs.ts';
 import { arm64Node, kernel, qemu, runtimeRoot } from './packages.ts';
@@ -46,8 +47,9 @@ export function layOutGuest(root, nativeFiles) {
   install(root, arm64Node(), 'usr/bin/node');
   for (const [index, name] of DISK_DRIVERS.entries())
     install(root, join(kernel().drivers, `${name}.ko`), `drivers/${index}.ko`);
-  install(root, join(ROOT, 'package.json'), 'opt/unspool/package.json');
-  cpSync(join(ROOT, 'dist/node'), join(root, 'opt/unspool/dist/node'), { recursive: true });
+  const modules = Object.keys(manifest.dependencies).map((name) => `node_modules/${name}`);
+  for (const path of ['package.json', 'dist/node', ...modules])
+    cpSync(join(ROOT, path), join(root, 'opt/unspool', path), { recursive: true });
   for (const file of nativeFiles) install(root, file, `opt/unspool/dist/native/${basename(file)}`);
 }
 

@@ -13,11 +13,17 @@ const C_CHAIN = {
   chain: `${TO_MAIN}${upTo('level1', 'level2', 'level3', 'leaf')}$`,
 };
 const GO_CALLS = ['level1', 'level2', 'middle', 'inner', 'leaf'].map((name) => `main.${name}`);
+const GO_LABELS = {
+  args: 'traces',
+  labelled: { one: ';main.first', two: ';main.second', none: ';main.unlabelled' },
+};
 const EDGES = ['prologue', 'epilogue'];
 
 /**
  * Every stack that matches `among`, which leaves out start-up, must match `chain`.
  * `culprits` has the causes for which `compare` may blame some functions.
+ * `labelled` has the stacks that carry each value of the label `trace`, and those that carry none.
+ * `complete` and `inKernel` replace the usual lowest percentages.
  */
 export const SUBJECTS = {
   'c-nofp': {
@@ -38,6 +44,8 @@ export const SUBJECTS = {
   },
   vdso: {
     build: () => crossC('vdso.c', NO_FP),
+    // The vDSO has no table, so user space finishes the stacks that end in it.
+    inKernel: 25,
     among: 'clock_gettime',
     chain: `${TO_MAIN};ask_time(;clock_gettime@plt|;clock_gettime(;__kernel_clock_gettime)?)$`,
     culprits: { in: '__kernel', causes: ['frameless-leaf'] },
@@ -48,5 +56,28 @@ export const SUBJECTS = {
     // The scheduler's signal may add frames of its own.
     chain: `^runtime.goexit;runtime.main;main.main${upTo(...GO_CALLS)}($|;runtime\\.|;__kernel_rt_sig)`,
     culprits: { in: 'main.(level|leaf)', causes: ['frameless-leaf', ...EDGES] },
+  },
+  deep: {
+    build: () => crossC('recursion.c', NO_FP),
+    args: '3000',
+    // Until the tables are loaded there is only a copy of the stack, which is too small.
+    complete: 90,
+    among: '^_start.*spin',
+    chain: `${TO_MAIN}(;descend){3000};spin$`,
+  },
+  'go-labels': {
+    build: () => crossGo('current', { subject: 'go-labels' }),
+    ...GO_LABELS,
+  },
+  'cgo-labels': {
+    build: () => crossGo('current', { subject: 'go-labels', cgo: true }),
+    ...GO_LABELS,
+  },
+  'c-labels': {
+    build: () => crossC('custom-labels.c custom-labels-library.c', `${NO_FP} -rdynamic`),
+    labelled: { one: ';first', two: ';second', none: ';unlabelled' },
+  },
+  miscounted: {
+    build: () => crossC('arm64-miscounted.c', `${NO_FP} -mbranch-protection=pac-ret -Wl,-z,now`),
   },
 };
