@@ -14,6 +14,8 @@
 // The object is part of this executable, so no file that a user can write is ever loaded.
 asm(".section .rodata\n"
     ".balign 8\n"
+    // lld gets the GOT entry of a local symbol wrong on arm64.
+    ".globl unspool_object, unspool_object_end\n"
     "unspool_object: .incbin \"" BPF_OBJECT
     "\"\n"
     "unspool_object_end:\n"
