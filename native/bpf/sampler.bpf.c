@@ -37,8 +37,8 @@ static long CopyPiece(__u32 index, void* unused) {
   const __u64 left = settings.copy_bytes - s->header.copy_bytes;
   __u64 length = kPageBytes - address % kPageBytes;
   if (length > left) length = left;
-  barrier_var(length);
-  if (length == 0 || length > kPageBytes) return 1;
+  if (length == 0) return 1;
+  CLAMP(length, kPageBytes);
   if (bpf_probe_read_user(RecordEnd(s), length, (const void*)address) != 0) return 1;
   s->length += length;
   s->header.copy_bytes += length;

@@ -67,6 +67,11 @@ struct {
   __uint(max_entries, 1 << 24);
 } samples SEC(".maps");
 
+// Limits a 64-bit variable, in a way that the verifier must see. Given a comparison in C, clang may
+// test one copy and use another from the stack, and Linux 6.1 does not know them to be the same.
+#define CLAMP(variable, most) \
+  asm volatile("if %0 <= %1 goto +1\n%0 = %1" : "+r"(variable) : "i"(most))
+
 static __always_inline struct Scratch* ThisScratch(void) {
   const __u32 cpu = bpf_get_smp_processor_id();
   return bpf_map_lookup_elem(&scratches, &cpu);
@@ -83,8 +88,8 @@ static __always_inline const void* Fetch(__u64 owner, __u64 offset) {
   const struct ChunkKey key = {owner, offset / kChunkStride};
   const struct Chunk* chunk = bpf_map_lookup_elem(&chunks, &key);
   __u64 within = offset % kChunkStride;
-  barrier_var(within);
-  return chunk && within < kChunkStride ? chunk->bytes + within : 0;
+  CLAMP(within, kChunkStride - 1);
+  return chunk ? chunk->bytes + within : 0;
 }
 
 static __always_inline bool Peek(__u64 address, __u64* value) {

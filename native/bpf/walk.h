@@ -6,17 +6,17 @@
 
 // Only the stack and frame pointers are carried from frame to frame.
 static __always_inline bool ReadRegister(struct Scratch* s, __u64 number) {
-  barrier_var(number);
   if (number >= kRegisters) return false;
+  CLAMP(number, kRegisters - 1);
   s->word = s->registers[number];
   return number == kFp ? s->has_frame_pointer : number == kSp || s->has_all_registers;
 }
 
 static long RestoreRegister(__u32 index, void* unused) {
   struct Scratch* s = ThisScratch();
+  if (!s) return 1;
   __u64 number = index;
-  barrier_var(number);
-  if (!s || number >= kRegisters) return 1;
+  CLAMP(number, kRegisters - 1);
   s->has_all_registers = ReadWord(s, s->cursor + 8 * SIGNAL_SLOT(number));
   s->registers[number] = s->word;
   return !s->has_all_registers;
