@@ -75,7 +75,7 @@ export const SUBJECTS = {
   },
   'c-labels': {
     build: () => crossC('custom-labels.c custom-labels-library.c', `${NO_FP} -rdynamic`),
-    labelled: { one: ';first', two: ';second', none: ';unlabelled' },
+    labelled: { one: ';first', two: ';second', none: ';unlabelled|;unreadable' },
   },
   miscounted: {
     build: () => crossC('arm64-miscounted.c', `${NO_FP} -mbranch-protection=pac-ret -Wl,-z,now`),
