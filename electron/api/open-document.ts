@@ -1,5 +1,11 @@
+import { basename } from 'node:path';
+import { bundleCapture } from '../engine/capture/bundle.ts';
 import { Capture } from '../engine/capture/capture.ts';
+import { CAPTURE_MODE } from '../engine/capture/file/writer.ts';
+import { exportProfile, unnamedFor, type ExportFormat } from '../engine/profile/export/formats.ts';
+import { onlyStacks } from '../engine/profile/import/imported-profile.ts';
 import { describeFailure } from '../engine/support/errors.ts';
+import { writeWholeFile } from '../engine/support/output-file.ts';
 import type { FileSearch } from '../engine/symbols/file-search.ts';
 import { wantedByModule } from '../engine/symbols/wanted-files.ts';
 import { CaptureSession } from './capture-session.ts';
@@ -8,7 +14,7 @@ import { ImportedSession } from './imported-session.ts';
 import type { Input } from './input.ts';
 import type { LiveRecording } from './live-recording.ts';
 import type { Debuginfod } from './remote/debuginfod.ts';
-import type { Session } from './session.ts';
+import type { Session, View } from './session.ts';
 import type { Tasks } from './tasks.ts';
 
 export interface Surroundings {
@@ -33,12 +39,12 @@ export class OpenDocument {
   readonly input: Input;
   readonly recording: LiveRecording | null;
   session: Session;
+  readonly notes = new Set<string>();
   savedAs: string | null = null;
   private readonly inputId: number;
   private readonly surroundings: Surroundings;
   private updates = Promise.resolve();
   private updatedSession = 0;
-  private failure: string | null = null;
   private isClosed = false;
 
   private constructor(
@@ -81,7 +87,7 @@ export class OpenDocument {
       this.session = fresh;
     };
     return (this.updates = this.updates.then(replace).catch((error: unknown) => {
-      this.failure = `New names cannot be shown. ${describeFailure(error)}`;
+      this.notes.add(`New names cannot be shown. ${describeFailure(error)}`);
     }));
   }
 
@@ -98,9 +104,27 @@ export class OpenDocument {
     }
   }
 
+  get captureSession(): CaptureSession {
+    if (this.session instanceof CaptureSession) return this.session;
+    throw onlyStacks(this.input.file.name);
+  }
+
+  saveAs(path: string): void {
+    writeWholeFile(path, this.captureSession.capture.reader.everyByte(), CAPTURE_MODE);
+    this.savedAs = path;
+  }
+
+  async exportTo(path: string, format: ExportFormat | 'capture', view: View): Promise<void> {
+    if (format === 'capture') {
+      return this.surroundings.tasks.run('Bundling', bundleCapture(this.captureSession.capture, path));
+    }
+    const tree = await this.session.exportTree(view, unnamedFor(format));
+    writeWholeFile(path, await exportProfile(tree, format, basename(this.input.file.name)));
+  }
+
   status(): CaptureStatus {
     this.updateOnce();
-    const { inputId, savedAs, failure } = this;
+    const { inputId, savedAs, notes } = this;
     const status = this.session.status();
     return {
       ...status,
@@ -108,7 +132,7 @@ export class OpenDocument {
       path: savedAs ?? this.input.file.name,
       isUnsaved: this.recording !== null && savedAs === null,
       warnings: [
-        ...(failure ? [failure] : []),
+        ...notes,
         ...this.surroundings.debuginfod.warnings,
         ...status.warnings,
       ],

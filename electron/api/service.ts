@@ -36,8 +36,8 @@ function createHandlers(workbench: Workbench): Handlers {
     startRecording: (request) => workbench.startRecording(request),
     stopRecording: () => workbench.stopRecording(),
     openFile: ({ path }) => workbench.openFile(path),
-    saveCapture: (request) => workbench.saveCapture(request),
-    exportProfile: (request) => workbench.exportProfile(request),
+    saveCapture: (request) => workbench.save(request, (document, path) => document.saveAs(path)),
+    exportProfile: (request) => workbench.save(request, (document, path) => document.exportTo(path, request.format, request)),
 
     profileSummary: (request) => summarize(workbench, request),
     flameGraph: async (request) =>

@@ -1,22 +1,17 @@
-import { createWriteStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { basename, join, resolve } from 'node:path';
 import { Binary } from '../engine/binary/binary.ts';
 import { ElfFile } from '../engine/binary/elf-file.ts';
 import { ELF_MAGIC, hasMagic } from '../engine/binary/file-kind.ts';
-import { bundleCapture } from '../engine/capture/bundle.ts';
-import { CAPTURE_MODE } from '../engine/capture/file/writer.ts';
 import { holdsEvidence } from '../engine/capture/open-capture.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../engine/capture/record/settings.ts';
-import { exportProfile, unnamedFor } from '../engine/profile/export/formats.ts';
-import { onlyStacks } from '../engine/profile/import/imported-profile.ts';
 import { UserError } from '../engine/support/errors.ts';
-import { writeWholeFile } from '../engine/support/output-file.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
 import type { FileSearch } from '../engine/symbols/file-search.ts';
-import { CaptureSession } from './capture-session.ts';
+import type { CaptureSession } from './capture-session.ts';
 import type { BinaryHandle, Request, Responses, Status } from './contract.ts';
+import { DroppedFiles } from './dropped-files.ts';
 import { InputFile } from './input-file.ts';
 import { Input } from './input.ts';
 import { Inspector } from './inspector.ts';
@@ -52,7 +47,7 @@ export class Workbench {
   private readonly files = new Map<string, { handle: BinaryHandle; binary: Binary }>();
   private readonly inspectors = new WeakMap<Binary, Inspector>();
   private filesOpened = 0;
-  private dropFolder: string | undefined;
+  private readonly dropped = new DroppedFiles();
 
   constructor(search: FileSearch) {
     this.search = search;
@@ -89,9 +84,7 @@ export class Workbench {
   }
 
   get captureSession(): CaptureSession {
-    const { session, input } = this.document;
-    if (session instanceof CaptureSession) return session;
-    throw onlyStacks(input.file.name);
+    return this.document.captureSession;
   }
 
   status(): Status {
@@ -163,6 +156,8 @@ export class Workbench {
       if (module && (isWanted || module.names?.source.dwarfFile === undefined)) {
         this.search.addFile(path);
         await this.current?.update();
+      } else if (elf.isDebugOnly) {
+        this.current?.notes.add(`${name} names nothing in this profile: its build id, ${elf.buildId ?? 'which is absent'}, is that of no module.`);
       }
     } finally {
       if (isWanted) elf.close();
@@ -174,46 +169,20 @@ export class Workbench {
     return handle;
   }
 
-  /** A browser gives a dropped file's bytes and not its path. The copy lasts until we close. */
-  async openDropped(name: string, bytes: AsyncIterable<Uint8Array>): Promise<BinaryHandle | null> {
-    this.dropFolder ??= mkdtempSync(join(cacheFolder('dropped'), 'drop-'));
-    const safeName = /^(?!\.\.?$)[^\0]{1,80}$/.exec(basename(name))?.[0] ?? 'dropped';
-    const path = join(mkdtempSync(join(this.dropFolder, 'file-')), safeName);
-    try {
-      await pipeline(bytes, createWriteStream(path, { mode: CAPTURE_MODE }));
-      return await this.openFile(path, name);
-    } catch (error) {
-      rmSync(dirname(path), { recursive: true, force: true });
-      throw error;
-    }
+  openDropped(name: string, bytes: AsyncIterable<Uint8Array>): Promise<BinaryHandle | null> {
+    return this.dropped.open(name, bytes, (path) => this.openFile(path, name));
   }
 
-  saveCapture({ path, replace }: Request<'saveCapture'>): Responses['saveCapture'] {
+  /** Runs `write` on the open document, unless that would replace a file unasked. */
+  async save(
+    { path, replace }: Request<'saveCapture'>,
+    write: (document: OpenDocument, destination: string) => void | Promise<void>,
+  ): Promise<Responses['saveCapture']> {
     this.requireIdle();
-    const { capture } = this.captureSession;
+    const { document } = this;
     const destination = resolvePath(path);
     if (!replace && existsSync(destination)) return 'exists';
-    writeWholeFile(destination, capture.reader.everyByte(), CAPTURE_MODE);
-    this.document.savedAs = destination;
-    return 'saved';
-  }
-
-  async exportProfile({
-    path,
-    replace,
-    format,
-    ...view
-  }: Request<'exportProfile'>): Promise<Responses['exportProfile']> {
-    this.requireIdle();
-    const destination = resolvePath(path);
-    const { session, input } = this.document;
-    if (!replace && existsSync(destination)) return 'exists';
-    if (format === 'capture') {
-      await this.tasks.run('Bundling', bundleCapture(this.captureSession.capture, destination));
-      return 'saved';
-    }
-    const tree = await session.exportTree(view, unnamedFor(format));
-    writeWholeFile(destination, await exportProfile(tree, format, basename(input.file.name)));
+    await write(document, destination);
     return 'saved';
   }
 
@@ -238,7 +207,7 @@ export class Workbench {
     this.current?.close();
     this.current = null;
     for (const { binary } of this.files.values()) binary.close();
-    if (this.dropFolder) rmSync(this.dropFolder, { recursive: true, force: true });
+    this.dropped.close();
     return status?.isUnsaved ? status.path : undefined;
   }
 }

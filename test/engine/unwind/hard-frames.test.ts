@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { json, recordCommand, recordRunning } from '../../support/cli.ts';
-import { needTools } from '../../support/machine.ts';
+import { isRoot, needTools } from '../../support/machine.ts';
 import { explainAll, folded, LIBC, names, TO_MAIN } from '../../support/stacks.ts';
 import { stepThrough, wrongSteps } from '../../support/stepping.ts';
 import { compile, extentOf, NO_FP, WITH_FP } from '../../support/subjects.ts';
@@ -192,7 +192,8 @@ describe('a frame larger than the stack copy', () => {
       `${NO_FP} -fno-stack-clash-protection -DBYTES=30000 -DSTRIDE=BYTES`,
     );
     const samples = explainAll(await recordRunning(program));
-    expect(samples.at(-1).stop.complete).toBe(true);
+    // Yama may keep an ordinary user from the memory of a process that is not the recorder's child.
+    if (isRoot) expect(samples.at(-1).stop.complete).toBe(true);
     expect(samples[0].stop).toMatchObject({
       code: 'stack-page-missing',
       had: expect.toSatisfy((had) => had < 30000),
