@@ -27,7 +27,7 @@ export const EVIDENCE = {
   'jit-pushed':
     'A guess: this code was generated and has no table. It has pushed the frame pointer and not yet set it, so the return address is the second word of the stack.',
   'jit-register':
-    "A guess: this builtin of V8's has no table, and has popped its return address into a register.",
+    "A guess: this code of V8's has no table, and has popped its return address into a register.",
   'sp-from-record':
     "A guess: generated code did not give this frame's stack pointer. The table says where the function keeps its frame record, so the row was applied from the frame pointer.",
 } as const;

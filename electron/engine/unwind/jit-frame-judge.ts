@@ -52,6 +52,7 @@ export class JitFrameJudge {
     }
     const builtin = builtinAt(site);
     if (builtin) return this.ofBuiltin(builtin, isPushed ? undefined : returnSite);
+    if (this.isDroppingArguments(site)) return this.heldIn(RCX);
     if (returnSite === undefined || top === machine.valueOf(fp)) return 'jit-frame';
     if (site.address - (site.symbol?.start ?? NaN) === Number(isPushed)) return frameless;
     // Without knowing the JIT, a call from compiled code may be live or stale.
@@ -86,7 +87,9 @@ export class JitFrameJudge {
       return 'jit-register';
     }
     const isOnTop = returnSite !== undefined && isGenerated(returnSite);
-    if (builtin.makesCallersFrame && this.findReturnRegister(true)) return 'jit-register';
+    // That one pops its return address just before the prologue. Until then, a register's is stale.
+    const isPopped = builtin.makesCallersFrame && !(frame === 'none' && isOnTop);
+    if (isPopped && this.findReturnRegister(true)) return this.heldIn(this.returnRegister);
     if (frame === 'entry') return 'jit-frameless';
     if (frame === 'pushed') return 'jit-pushed';
     if (frame === 'none' && !isOnTop) return this.findReturnRegister(false) ? 'jit-register' : null;
@@ -97,6 +100,14 @@ export class JitFrameJudge {
       record - machine.valueOf(machine.arch.sp) === builtin.frameBytes &&
       (builtin.frameType === null || builtin.frameType === machine.peek(record + TYPE_SLOT));
     return isOnTop && !isOwn ? 'jit-frameless' : 'jit-stale-top';
+  }
+
+  /** The register keeps the return address after it has been pushed back. */
+  private heldIn(register: number): JitFrame {
+    const { machine } = this.walk;
+    this.returnRegister = register;
+    const isPushed = machine.peek(machine.valueOf(machine.arch.sp)) === machine.valueOf(register);
+    return isPushed ? 'jit-frameless' : 'jit-register';
   }
 
   /** A stub that moves arguments pops its return address first. Just one value must fit. */
@@ -112,6 +123,19 @@ export class JitFrameJudge {
       this.returnRegister = register;
     }
     return !Number.isNaN(found);
+  }
+
+  /**
+   * An epilogue that drops arguments has left its frame, and holds its return address in rcx. A stale
+   * one there would be in this function, which it returned to, or in the caller that the frame names.
+   */
+  private isDroppingArguments({ symbol }: Site): boolean {
+    const { machine } = this.walk;
+    const held = machine.valueOf(RCX);
+    const caller = symbol && held % CODE_ALIGNMENT !== 0 ? this.callerAt(held) : undefined;
+    if (!caller?.symbol || caller.module.kind !== 'anonymous' || !this.isInV8()) return false;
+    const saved = this.callerAt(machine.peek(machine.valueOf(machine.arch.fp) + 8));
+    return ![symbol?.start, saved?.symbol?.start].includes(caller.symbol.start);
   }
 
   private isInV8(): boolean {

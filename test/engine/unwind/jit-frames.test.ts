@@ -75,6 +75,16 @@ describe.for([
     expect(count('wasm-function')).toBeGreaterThan(0);
   });
 
+  test('with the known chain, in baseline code, whose frames a builtin makes', async () => {
+    const { samples, count } = await record(
+      node,
+      [...naming, '--no-opt', '--no-maglev', '--sparkplug'],
+      800,
+    );
+    expectKnownChains(samples);
+    expect(count('JS:\\^leaf')).toBeGreaterThan(0);
+  });
+
   test('with the known chain, in the interpreter', async () => {
     const { samples, share } = await record(
       node,
