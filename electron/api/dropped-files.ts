@@ -9,7 +9,11 @@ export class DroppedFiles {
   private folder: string | undefined;
 
   /** The copy keeps its name, by which a debug file may be matched. One that does not open is removed. */
-  async open<T>(name: string, bytes: AsyncIterable<Uint8Array>, open: (path: string) => Promise<T>): Promise<T> {
+  async open<T>(
+    name: string,
+    bytes: AsyncIterable<Uint8Array>,
+    open: (path: string) => Promise<T>,
+  ): Promise<T> {
     this.folder ??= mkdtempSync(join(cacheFolder('dropped'), 'drop-'));
     const safeName = /^(?!\.\.?$)[^\0]{1,80}$/.exec(basename(name))?.[0] ?? 'dropped';
     const path = join(mkdtempSync(join(this.folder, 'file-')), safeName);

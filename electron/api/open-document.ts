@@ -116,7 +116,10 @@ export class OpenDocument {
 
   async exportTo(path: string, format: ExportFormat | 'capture', view: View): Promise<void> {
     if (format === 'capture') {
-      return this.surroundings.tasks.run('Bundling', bundleCapture(this.captureSession.capture, path));
+      return this.surroundings.tasks.run(
+        'Bundling',
+        bundleCapture(this.captureSession.capture, path),
+      );
     }
     const tree = await this.session.exportTree(view, unnamedFor(format));
     writeWholeFile(path, await exportProfile(tree, format, basename(this.input.file.name)));
@@ -131,11 +134,7 @@ export class OpenDocument {
       inputId,
       path: savedAs ?? this.input.file.name,
       isUnsaved: this.recording !== null && savedAs === null,
-      warnings: [
-        ...notes,
-        ...this.surroundings.debuginfod.warnings,
-        ...status.warnings,
-      ],
+      warnings: [...notes, ...this.surroundings.debuginfod.warnings, ...status.warnings],
     };
   }
 

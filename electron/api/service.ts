@@ -37,7 +37,8 @@ function createHandlers(workbench: Workbench): Handlers {
     stopRecording: () => workbench.stopRecording(),
     openFile: ({ path }) => workbench.openFile(path),
     saveCapture: (request) => workbench.save(request, (document, path) => document.saveAs(path)),
-    exportProfile: (request) => workbench.save(request, (document, path) => document.exportTo(path, request.format, request)),
+    exportProfile: (request) =>
+      workbench.save(request, (document, path) => document.exportTo(path, request.format, request)),
 
     profileSummary: (request) => summarize(workbench, request),
     flameGraph: async (request) =>

@@ -157,7 +157,9 @@ export class Workbench {
         this.search.addFile(path);
         await this.current?.update();
       } else if (elf.isDebugOnly) {
-        this.current?.notes.add(`${name} names nothing in this profile: its build id, ${elf.buildId ?? 'which is absent'}, is that of no module.`);
+        this.current?.notes.add(
+          `${name} names nothing in this profile: its build id, ${elf.buildId ?? 'which is absent'}, is that of no module.`,
+        );
       }
     } finally {
       if (isWanted) elf.close();

@@ -1,5 +1,5 @@
 /** A Go program with a 160 MB pclntab, beside `go tool addr2line`. */
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json, jsonLines } from '../support/cli.ts';
 import { ROOT, tool } from '../support/machine.ts';
@@ -11,17 +11,41 @@ const FOLDER = join(TOOLCHAINS, 'big-go');
 /** The generator's last function. Its step k lowers sp by 16 * (1 + digit k of this, in base 4). */
 const LAST = 499_999;
 
+/** The generator's own main exits at once. This one calls all 500,000 functions until it is ended. */
+function writeBusyMain() {
+  const packages = readdirSync(FOLDER).filter((name) => /^p\d+$/.test(name));
+  const source = `package main
+import ("unsafe"; ${packages.map((name) => `"biggo/${name}"`).join('; ')})
+func main() {
+  for {
+    for _, table := range [][]uintptr{${packages.map((name) => `${name}.Table[:]`).join(', ')}} {
+      for index := range table {
+        // A func value is a pointer to the code's address.
+        entry := &table[index]
+        (*(*func())(unsafe.Pointer(&entry)))()
+      }
+    }
+  }
+}
+`;
+  mkdirSync(join(FOLDER, 'busy'), { recursive: true });
+  writeFileSync(join(FOLDER, 'busy/main.go'), source);
+}
+
 /** Undefined, having said so, if it cannot be built here. */
 export function buildBigGo(GOARCH) {
   const go = findGo('current');
   if (!go || !existsSync(GENERATOR)) {
-    return console.log('  skipped: needs a current Go, and the generator that UNSPOOL_BIG_GO names');
+    return console.log(
+      '  skipped: needs a current Go, and the generator that UNSPOOL_BIG_GO names',
+    );
   }
-  const binary = join(FOLDER, `big-${GOARCH}`);
+  const binary = join(FOLDER, `busy-${GOARCH}`);
   if (existsSync(binary)) return binary;
   console.log(`  building ${binary}`);
   tool('python3', [GENERATOR, FOLDER]);
-  const args = ['build', '-buildvcs=false', '-trimpath', '-ldflags=-s -w', '-o', binary, '.'];
+  writeBusyMain();
+  const args = ['build', '-buildvcs=false', '-trimpath', '-ldflags=-s -w', '-o', binary, './busy'];
   tool(go, args, { cwd: FOLDER, env: goEnvironment({ GOARCH }) });
   return binary;
 }

@@ -28,7 +28,7 @@ interface Flags extends ViewFlags, JsonFlag {
 /** A module that is missing a few names is not worth a warning. */
 const NOTABLE_SHARE = 0.05;
 
-function doubts({ samples, guessed, stops }: Health): string[] {
+function doubts({ samples, guessed, stops, ebpf }: Health): string[] {
   const share = (count: number): string =>
     `${counted(count, 'stack')} (${percent(count, samples)})`;
   const lines = stops
@@ -37,8 +37,17 @@ function doubts({ samples, guessed, stops }: Health): string[] {
       ({ samples, code, example, message, remedy }) =>
         `${share(samples)} incomplete [${code}], such as sample ${example}. ${message} ${remedy}`,
     );
-  const guesses = `${share(guessed)} with a guessed step, where no table covers the code. --unwinder dwarf makes no guess.`;
-  return guessed > 0 ? [...lines, guesses] : lines;
+  if (guessed > 0) {
+    lines.push(
+      `${share(guessed)} with a guessed step, where no table covers the code. --unwinder dwarf makes no guess.`,
+    );
+  }
+  if (ebpf?.finishedLater) {
+    lines.push(
+      `${share(ebpf.finishedLater)} finished in user space, where the eBPF program stopped. \`unspool health\` says why.`,
+    );
+  }
+  return lines;
 }
 
 function unnamedCosts(tree: CallTree): string[] {

@@ -120,6 +120,17 @@ describe('in the kernel', () => {
     ).toBe(1);
   });
 
+  test('a stack that user space had to finish is reported as such', async () => {
+    const capture = await recordRunning(
+      compile('chain.c', `${NO_FP} -fno-asynchronous-unwind-tables -g0`),
+      [],
+      [...EBPF, '--no-kernel'],
+    );
+    const { share, stderr } = await folded(capture);
+    expect(share(TO_MAIN)).toBe(1);
+    expect(stderr).toMatch(/\(100(\.0+)?%\) finished in user space/);
+  });
+
   test('new threads, forks and execs are followed, and no other process is', async () => {
     await using bystander = await start(compile('spin.c', `${NO_FP} -DSPINNER=bystander`));
     await using subject = await start(compile('family.c', `${NO_FP} -pthread`), [
