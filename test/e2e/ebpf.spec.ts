@@ -3,11 +3,22 @@ import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
 import { serve } from '../support/cli.ts';
 import { isRoot } from '../support/machine.ts';
 import { compile, start } from '../support/subjects.ts';
-import { attach, frameCell, needChromium, openTab, pane, rows, selectedRow, test } from './workbench.ts';
+import {
+  attach,
+  frameCell,
+  needChromium,
+  openTab,
+  pane,
+  rows,
+  selectedRow,
+  test,
+} from './workbench.ts';
 
 test.beforeEach(needChromium);
 
-test('the eBPF sampler is chosen in the dialog, and its frames are explained', async ({ page }, info) => {
+test('the eBPF sampler is chosen in the dialog, and its frames are explained', async ({
+  page,
+}, info) => {
   test.skip(!isRoot || !(await checkEbpf()).isReady, 'needs the right to load BPF');
   await using subject = await start(compile('recursion.c'), [3]);
   await using server = await serve();
@@ -23,6 +34,8 @@ test('the eBPF sampler is chosen in the dialog, and its frames are explained', a
   await expect(pane(page, 'Decision')).toContainText('So the caller is descend');
   await expect(selectedRow(page, 'Stack memory')).toContainText('return address descend+0x');
   await openTab(page, 'Health');
-  await expect(page.locator('[data-test=ebpf-facts]')).toContainText(/100.0%: It reached a root.*libc.so.6: [\d.]+ KiB/);
+  await expect(page.locator('[data-test=ebpf-facts]')).toContainText(
+    /100.0%: It reached a root.*libc.so.6: [\d.]+ KiB/,
+  );
   await page.screenshot({ path: info.outputPath('ebpf.png') });
 });

@@ -53,14 +53,30 @@ FRAME void cases(int which) {
   char byte;
   touch(&byte);
   switch (which) {
-    case 0: red_zone(); break;
-    case 1: realigned(); break;
-    case 2: shrink_wrapped(0); break;
-    case 3: shrink_wrapped(24); break;
-    case 4: realigned_and_variable(24, 1, 2, 3, 4, 5, 6); break;
-    case 5: probed(); break;
-    case 6: complain(); sink = 6; break;
-    case 9: never();
+    case 0:
+      red_zone();
+      break;
+    case 1:
+      realigned();
+      break;
+    case 2:
+      shrink_wrapped(0);
+      break;
+    case 3:
+      shrink_wrapped(24);
+      break;
+    case 4:
+      realigned_and_variable(24, 1, 2, 3, 4, 5, 6);
+      break;
+    case 5:
+      probed();
+      break;
+    case 6:
+      complain();
+      sink = 6;
+      break;
+    case 9:
+      never();
   }
   sink = which;
 }
