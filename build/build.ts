@@ -1,7 +1,6 @@
 /** Builds everything into dist/. With --if-stale, only if a source has changed since. */
 import { spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 
 const root = join(import.meta.dirname, '..');
@@ -20,27 +19,15 @@ function isStale(): boolean {
   );
 }
 
-function buildNativeCode(): void {
-  const args = ['-s', '-C', join(root, 'native'), `-j${availableParallelism()}`];
-  if (spawnSync('make', args, { stdio: 'inherit' }).status === 0) return;
-  console.error('The native code did not build. It needs: sudo apt-get install g++ make');
-  process.exit(1);
-}
-
-/** Its toolchain may be installed at any time, so this is tried even when nothing has changed. */
-function buildBpfLoader(isQuiet: boolean): void {
-  const make = (stdio: 'inherit' | 'ignore', ...goals: string[]): boolean =>
-    spawnSync('make', ['-s', '-C', join(root, 'native/bpf'), ...goals], { stdio }).status === 0;
-  if (make('ignore', '-q') || (make('ignore', 'possible') && make('inherit')) || isQuiet) return;
-  console.error('The eBPF sampler is left out. It needs: sudo apt-get install clang libbpf-dev');
-}
-
 const isDue = !process.argv.includes('--if-stale') || isStale();
-buildBpfLoader(!isDue);
 if (isDue) {
   console.error('Building Unspool...');
   rmSync(stamp, { force: true });
-  buildNativeCode();
+}
+// The eBPF toolchain may be installed at any time, so this runs even when nothing has changed.
+const native = [join(root, 'build/native.sh'), ...(isDue ? [] : ['--quiet'])];
+if (spawnSync('sh', native, { stdio: 'inherit' }).status !== 0) process.exit(1);
+if (isDue) {
   const { build } = await import('vite');
   const { nodeConfig, preloadConfig } = await import('./vite.node.ts');
   const { rendererConfig } = await import('./vite.renderer.ts');

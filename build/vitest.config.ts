@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   root: join(import.meta.dirname, '..'),
   test: {
-    include: ['test/**/*.test.ts'],
+    // Installing takes minutes and a registry, so `npm run test:install` has it to itself.
+    include: [mode === 'install' ? 'test/package/*.install.ts' : 'test/**/*.test.ts'],
     globalSetup: 'test/support/scratch-setup.ts',
     reporters: 'verbose',
     // The tests compile and sample real programs.
@@ -12,4 +13,4 @@ export default defineConfig({
     hookTimeout: 120_000,
     maxWorkers: 2,
   },
-});
+}));

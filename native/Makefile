@@ -1,14 +1,15 @@
 OUT := ../dist/native
-MODULES := ../node_modules
+# npm may put these beside an installed package, and not inside it.
+folder_of = $(shell node -p "path.dirname(require.resolve('$(1)'))")
 
 WARNINGS := -Wall -Wextra
 CXXFLAGS ?= -O2
 CFLAGS ?= -O2
 
 # Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
-ADDON_FLAGS := -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
+ADDON_FLAGS = -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
 	-DNAPI_CPP_EXCEPTIONS -DNODE_API_NO_EXTERNAL_BUFFERS_ALLOWED \
-	-isystem $(MODULES)/node-addon-api -isystem $(MODULES)/node-api-headers/include
+	-isystem "$(call folder_of,node-addon-api)" -isystem "$(call folder_of,node-api-headers)/include"
 ADDON_LINK := -shared -pthread -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
 
 OBJECTS := $(addprefix $(OUT)/,addon.o sampler.o ring.o perf_event.o)

@@ -2,29 +2,15 @@
  * The wiring of the main process and the preload, with stand-ins for Electron's objects. The
  * engine behind them is the real, built one, in a child process. No window is opened.
  */
-import { fork } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
 import { startApplication } from '../../electron/main/application.ts';
 import { createBridge } from '../../electron/preload/bridge.ts';
+import { forkEngine } from '../support/engine-process.ts';
 import { scratchPath, until } from '../support/machine.ts';
 import { folded } from '../support/stacks.ts';
 import { compile, start } from '../support/subjects.ts';
-
-function forkEngine(script, engines) {
-  const parentPort = scratchPath('parent-port.cjs');
-  writeFileSync(
-    parentPort,
-    `process.parentPort = {
-      on: (name, listener) => process.on(name, (data) => listener({ data })),
-      postMessage: (message) => process.send(message),
-    };`,
-  );
-  const child = fork(script, { execArgv: ['--require', parentPort], serialization: 'advanced' });
-  engines.push(child);
-  return Object.assign(child, { postMessage: (message) => child.send(message) });
-}
 
 async function launch(args = []) {
   const seen = { order: [], handlers: {}, engines: [], errors: [] };
@@ -45,7 +31,6 @@ async function launch(args = []) {
     registerSchemesAsPrivileged: () => seen.order.push('scheme'),
     handle: (_scheme, handler) => (seen.serve = handler),
   };
-  onTestFinished(() => seen.engines.forEach((engine) => engine.kill()));
   await startApplication(
     {
       app,
@@ -62,7 +47,11 @@ async function launch(args = []) {
         defaultSession: { setPermissionRequestHandler: (handler) => (seen.onPermission = handler) },
       },
       utilityProcess: {
-        fork: (script) => (seen.order.push('engine'), forkEngine(script, seen.engines)),
+        fork: (script) => {
+          seen.order.push('engine');
+          seen.engines.push(forkEngine(script));
+          return seen.engines.at(-1);
+        },
       },
     },
     ['--inspect=0', '/the/application', ...args],

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { errorText, UserError } from './errors.ts';
-import { nativeFile } from './paths.ts';
+import { nativeFile, REBUILD } from './paths.ts';
 
 export interface EventOptions {
   periodNs: number;
@@ -32,7 +32,7 @@ export function addon(): Addon {
   } catch (error) {
     throw new UserError(
       `The native addon does not load: ${errorText(error).split('\n')[0]}.`,
-      'Run `npm run build`; it needs g++ and make.',
+      `Run ${REBUILD}; it needs g++ and make.`,
     );
   }
 }

@@ -14,6 +14,11 @@ function findPackageRoot(): string {
 
 export const packageRoot = findPackageRoot();
 
+/** How to build the native files again, in a checkout or in an installed copy. */
+export const REBUILD = existsSync(join(packageRoot, 'electron'))
+  ? '`npm run build`'
+  : '`npm rebuild unspool`';
+
 export function builtFile(...parts: string[]): string {
   return join(packageRoot, 'dist', ...parts);
 }

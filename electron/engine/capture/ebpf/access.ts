@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { UserError } from '../../support/errors.ts';
-import { nativeFile } from '../../support/paths.ts';
+import { nativeFile, REBUILD } from '../../support/paths.ts';
 import { hasCapability } from '../record/proc.ts';
 
 const CAP = { sysAdmin: 21n, perfmon: 38n, bpf: 39n };
@@ -59,7 +59,7 @@ export function loaderCommand(): string[] {
   if (!existsSync(loader)) {
     throw new UserError(
       'The eBPF sampler was not built, as clang or libbpf was missing.',
-      `Run \`sudo apt-get install clang libbpf-dev\` and \`npm run build\`, ${OR_PERF}`,
+      `Run \`sudo apt-get install clang libbpf-dev\` and ${REBUILD}, ${OR_PERF}`,
     );
   }
   requireKernel();
@@ -69,7 +69,7 @@ export function loaderCommand(): string[] {
 export function explainEarlyExit([program, ...rest]: string[], said: string): UserError {
   const quote = said ? `: "${said}"` : '';
   if (rest.length === 0)
-    return new UserError(`The eBPF loader does not start${quote}.`, 'Run `npm run build`.');
+    return new UserError(`The eBPF loader does not start${quote}.`, `Run ${REBUILD}.`);
   return new UserError(
     `The eBPF sampler needs CAP_BPF and CAP_PERFMON, and ${program} did not grant them${quote}.`,
     `Run it in a terminal where sudo may ask for your password, or as root, ${OR_PERF}`,

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { getSystemErrorMap } from 'node:util';
 import { errorText, UserError } from '../../support/errors.ts';
-import { nativeFile } from '../../support/paths.ts';
+import { nativeFile, REBUILD } from '../../support/paths.ts';
 import { commandLine, readStat, readStatus } from './proc.ts';
 
 export interface Target {
@@ -58,7 +58,7 @@ export async function holdCommand(
     stdio: [stdio, stdio, stdio, 'pipe'],
   });
   await once(child, 'spawn').catch((error: unknown) => {
-    throw new UserError(`Cannot start the launcher: ${errorText(error)}.`, 'Run `npm run build`.');
+    throw new UserError(`Cannot start the launcher: ${errorText(error)}.`, `Run ${REBUILD}.`);
   });
   const gate = child.stdio[3] as Socket;
   const nextByte = (): Promise<number | undefined> =>

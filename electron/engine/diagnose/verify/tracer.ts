@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 import { errorText, UserError } from '../../support/errors.ts';
-import { nativeFile } from '../../support/paths.ts';
+import { nativeFile, REBUILD } from '../../support/paths.ts';
 import { MessageSplitter, type Message } from './messages.ts';
 
 export interface TracedCommand {
@@ -61,7 +61,7 @@ export async function trace(
   const args = [stepsEverything ? 'all' : 'function', String(maxSteps), ...command];
   const tracer = spawn(nativeFile('unspool-tracer'), args, { stdio: STDIO[output] });
   await once(tracer, 'spawn').catch((error: unknown) => {
-    throw new UserError(`Cannot start the tracer: ${errorText(error)}.`, 'Run `npm run build`.');
+    throw new UserError(`Cannot start the tracer: ${errorText(error)}.`, `Run ${REBUILD}.`);
   });
   const exited = once(tracer, 'exit');
   const socket = tracer.stdio[3] as Socket;

@@ -1,0 +1,91 @@
+/** Runs electron-builder on a placeholder for Electron's binary, which has only its fuses. */
+import { once } from 'node:events';
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { extractAll, listPackage } from '@electron/asar';
+import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
+import { LinuxTargetHelper } from 'app-builder-lib/out/targets/LinuxTargetHelper.js';
+import { build } from 'electron-builder';
+import { beforeAll, expect, test } from 'vitest';
+import { forkEngine } from '../support/engine-process.ts';
+import { ROOT, scratchFolder } from '../support/machine.ts';
+import { compile, start } from '../support/subjects.ts';
+import { expectToWork } from './works.ts';
+
+const FUSE_SENTINEL = 'dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX';
+/** Version 1, and eight fuses as Electron ships them. */
+const FUSE_WIRE = '\x01\x0810110001';
+
+const packed = {};
+
+beforeAll(async () => {
+  const electronDist = scratchFolder();
+  writeFileSync(join(electronDist, 'electron'), FUSE_SENTINEL + FUSE_WIRE);
+  const config = JSON.parse(readFileSync(join(ROOT, 'build/electron-builder.json'), 'utf8'));
+  config.directories.output = scratchFolder();
+  async function afterPack({ appOutDir, packager }) {
+    const helper = new LinuxTargetHelper(packager);
+    packed.folder = appOutDir;
+    packed.desktopEntry = await helper.computeDesktopEntry(packager.platformSpecificBuildOptions);
+    packed.icons = await helper.icons;
+  }
+  await build({
+    projectDir: ROOT,
+    linux: ['dir'],
+    publish: 'never',
+    config: { ...config, electronDist, afterPack },
+  });
+
+  // Plain Node cannot read the archive, so a folder takes its place, without what lies beside it.
+  const archive = join(packed.folder, 'resources/app.asar');
+  packed.files = listPackage(archive);
+  const contents = scratchFolder();
+  extractAll(archive, contents);
+  rmSync(join(contents, 'dist/native'), { recursive: true });
+  rmSync(archive);
+  renameSync(contents, archive);
+  packed.root = archive;
+});
+
+test('the native files lie beside the archive, and no source or header is in it', () => {
+  const built = readdirSync(join(ROOT, 'dist/native')).filter((name) => !name.endsWith('.o'));
+  expect(readdirSync(`${packed.root}.unpacked/dist/native`)).toEqual(built);
+  expect(packed.files).toEqual(
+    expect.arrayContaining(['/dist/node/main.cjs', '/dist/preload/preload.cjs']),
+  );
+  expect(packed.files.filter((path) => /\.(cc|h|o|vue)$|^\/(test|electron)\//.test(path))).toEqual(
+    [],
+  );
+});
+
+test('the packed command works', () => expectToWork(join(packed.root, 'dist/node/unspool.cjs')));
+
+test('the packed engine samples a process', async () => {
+  await using subject = await start(compile('spin.c'));
+  const engine = forkEngine(join(packed.root, 'dist/node/engine-process.cjs'));
+  const ask = async (message) => {
+    engine.postMessage({ id: 1, ...message });
+    return (await once(engine, 'message'))[0].reply;
+  };
+  expect(await ask({ type: 'start', search: {}, files: [], pid: subject.pid })).toMatchObject({
+    ok: true,
+  });
+  const samples = async () =>
+    (await ask({ type: 'call', method: 'status', request: {} })).value.capture.samples;
+  await expect.poll(samples, { timeout: 30_000 }).toBeGreaterThan(0);
+  await ask({ type: 'close' });
+});
+
+test('the binary cannot be made to run other code', async () => {
+  const wire = await getCurrentFuseWire(join(packed.folder, 'unspool'));
+  const on = Object.keys(FuseV1Options).filter(
+    (name) => wire[FuseV1Options[name]] === '1'.charCodeAt(0),
+  );
+  expect(on).toEqual(['OnlyLoadAppFromAsar']);
+});
+
+test('the desktop entry has our icon, and opens captures by path', () => {
+  expect(packed.icons.map(({ file }) => file)).toEqual([join(ROOT, 'assets/icon.svg')]);
+  expect(packed.desktopEntry).toMatch(/^Exec=\S+\/unspool %F$/m);
+  expect(packed.desktopEntry).toMatch(/^MimeType=application\/x-unspool-capture;$/m);
+});
