@@ -17,6 +17,8 @@ import type { FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
 import type { LabelListing } from '../engine/profile/label-costs.ts';
 import type { ModuleCost, ModuleReport } from '../engine/profile/module-costs.ts';
+import type { OutlineRow } from '../engine/profile/outline.ts';
+import type { FunctionRow, Neighbours } from '../engine/profile/top.ts';
 import type { SampleRow } from '../engine/profile/sample-list.ts';
 import type { SourceListing } from '../engine/profile/source-costs.ts';
 import type { SampleType } from '../engine/profile/stack-profile.ts';
@@ -27,6 +29,7 @@ import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
 
 export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
+export type { FunctionRow, OutlineRow };
 export type { ModuleCost, PairedGraph, SampleType, SourceListing, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
@@ -125,6 +128,10 @@ export interface Responses {
     modules: (ModuleCost & { binary: BinaryHandle | null })[];
   };
   flameGraph: FlameGraph;
+  listCallTree: Page<OutlineRow>;
+  listFunctionCosts: Page<FunctionRow>;
+  /** The heaviest thousand of each. */
+  listNeighbours: Neighbours;
   listLabels: LabelListing;
   listSamples: Page<SampleRow>;
   inspectSample: SampleInspection;

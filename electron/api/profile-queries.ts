@@ -3,12 +3,14 @@ import { existsSync } from 'node:fs';
 import { healthOf } from '../engine/profile/health.ts';
 import { heaviestLocation } from '../engine/profile/location-costs.ts';
 import { moduleCosts, moduleReports } from '../engine/profile/module-costs.ts';
+import { outlineOf } from '../engine/profile/outline.ts';
 import { Profile } from '../engine/profile/profile.ts';
 import { listSource } from '../engine/profile/source-costs.ts';
+import { functionRows, neighboursOf } from '../engine/profile/top.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { explainNames } from '../engine/symbols/location.ts';
 import { buildIdOf } from '../engine/symbols/wanted-files.ts';
-import type { Request, Responses } from './contract.ts';
+import type { Page, Request, Responses } from './contract.ts';
 import type { Workbench } from './workbench.ts';
 
 export async function summarize(
@@ -24,6 +26,39 @@ export async function summarize(
       binary: session.handleOf(cost.moduleId),
     })),
   };
+}
+
+const MOST_NEIGHBOURS = 1000;
+
+function pageOf<Row>(rows: Row[], { offset, limit }: { offset: number; limit: number }): Page<Row> {
+  return { total: rows.length, rows: rows.slice(offset, offset + limit) };
+}
+
+export async function listCallTree(
+  { session }: Workbench,
+  request: Request<'listCallTree'>,
+): Promise<Responses['listCallTree']> {
+  return pageOf(outlineOf(await session.namedTree(request), request), request);
+}
+
+export async function listFunctionCosts(
+  { session }: Workbench,
+  request: Request<'listFunctionCosts'>,
+): Promise<Responses['listFunctionCosts']> {
+  const rows = functionRows(await session.namedTree(request), request.order);
+  const search = request.search.toLowerCase();
+  return pageOf(
+    rows.filter((row) => row.function.toLowerCase().includes(search)),
+    request,
+  );
+}
+
+export async function listNeighbours(
+  { session }: Workbench,
+  request: Request<'listNeighbours'>,
+): Promise<Responses['listNeighbours']> {
+  const { callers, callees } = neighboursOf(await session.namedTree(request), request.id);
+  return { callers: callers.slice(0, MOST_NEIGHBOURS), callees: callees.slice(0, MOST_NEIGHBOURS) };
 }
 
 export async function listLabels(

@@ -21,6 +21,7 @@ const text = z.string().check(z.minLength(1), z.maxLength(4096), z.regex(/^[^\0]
 const nothing = z.object({});
 const unwinder = z.enum(UNWINDERS);
 const node = z.nullable(count);
+const keys = z.array(count).check(z.maxLength(100_000));
 const page = { offset: count, limit: between(1, 1000) };
 /** Which tree is meant. Node numbers differ with all of these but the sample type. */
 const view = {
@@ -74,6 +75,14 @@ export const requests = {
     pixels: between(1, 16384),
     search: z.string().check(z.maxLength(4096)),
   }),
+  listCallTree: z.object({ ...view, ...page, inverted: z.boolean(), opened: keys, closed: keys }),
+  listFunctionCosts: z.object({
+    ...view,
+    ...page,
+    order: z.enum(['self', 'total']),
+    search: z.string().check(z.maxLength(4096)),
+  }),
+  listNeighbours: z.object({ ...view, id: count }),
   listLabels: z.object({
     ...view,
     search: z.optional(z.string().check(z.maxLength(4096))),

@@ -10,7 +10,10 @@ import type { Method, Reply, Request, Responses } from './contract.ts';
 import {
   describeModule,
   inspectNode,
+  listCallTree,
+  listFunctionCosts,
   listLabels,
+  listNeighbours,
   showSource,
   summarize,
 } from './profile-queries.ts';
@@ -43,6 +46,9 @@ function createHandlers(workbench: Workbench): Handlers {
     profileSummary: (request) => summarize(workbench, request),
     flameGraph: async (request) =>
       layOutFlameGraph(await workbench.session.namedTree(request), request),
+    listCallTree: (request) => listCallTree(workbench, request),
+    listFunctionCosts: (request) => listFunctionCosts(workbench, request),
+    listNeighbours: (request) => listNeighbours(workbench, request),
     listLabels: (request) => listLabels(workbench, request),
     listSamples: (request) => workbench.captureSession.listSamples(request),
     inspectSample: (request) => workbench.captureSession.inspect(request),

@@ -1,5 +1,6 @@
 import type { AddPanelPositionOptions, DockviewApi, VueComponent } from 'dockview-vue';
 import { defineComponent, h } from 'vue';
+import CallTreePane from '../panes/call-tree/CallTreePane.vue';
 import ChecksPane from '../panes/checks/ChecksPane.vue';
 import CostPane from '../panes/cost/CostPane.vue';
 import CulpritsPane from '../panes/culprits/CulpritsPane.vue';
@@ -9,6 +10,7 @@ import DisassemblyPane from '../panes/disassembly/DisassemblyPane.vue';
 import FlamePane from '../panes/flame/FlamePane.vue';
 import FramePointersPane from '../panes/frame-pointers/FramePointersPane.vue';
 import FramePane from '../panes/frame/FramePane.vue';
+import FunctionsPane from '../panes/functions/FunctionsPane.vue';
 import GraphsPane from '../panes/graphs/GraphsPane.vue';
 import HealthPane from '../panes/health/HealthPane.vue';
 import HexPane from '../panes/hex/HexPane.vue';
@@ -28,6 +30,8 @@ const PANES = {
   processes: ['Processes', ProcessesPane],
   modules: ['Modules', ModulesPane],
   flame: ['Flame graph', FlamePane],
+  tree: ['Call tree', CallTreePane],
+  top: ['Functions', FunctionsPane],
   samples: ['Samples', SamplesPane],
   stacks: ['Stacks', StacksPane],
   decision: ['Decision', DecisionPane],
@@ -72,6 +76,8 @@ interface Layout {
 const PROFILE_LAYOUT: Layout = {
   panes: [
     ['flame'],
+    ['tree', 'within', 'flame'],
+    ['top', 'within', 'flame'],
     ['processes', 'left', 'flame'],
     ['stacks', 'right', 'flame'],
     ['modules', 'below', 'processes'],
@@ -128,6 +134,8 @@ const COMPARE_LAYOUT: Layout = {
 const IMPORTED_LAYOUT: Layout = {
   panes: [
     ['flame'],
+    ['tree', 'within', 'flame'],
+    ['top', 'within', 'flame'],
     ['processes', 'left', 'flame'],
     ['modules', 'below', 'processes'],
     ['source', 'below', 'flame'],

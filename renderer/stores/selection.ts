@@ -61,6 +61,8 @@ export const useSelection = defineStore('selection', () => {
         groupBy: groupBy.value === null ? [] : [groupBy.value],
       },
   );
+  /** Changes when the numbers of nodes and functions lose their meaning. */
+  const treeName = computed(() => JSON.stringify([workbench.capture?.id, view.value]));
   const shownType = computed(() => {
     const name = sampleType.value ?? workbench.capture?.defaultSampleType;
     return workbench.capture?.sampleTypes.find((type) => type.name === name);
@@ -201,6 +203,7 @@ export const useSelection = defineStore('selection', () => {
     isImported,
     wholeView,
     view,
+    treeName,
     shownType,
     names,
     tables,

@@ -1,4 +1,6 @@
+/** What each function costs, wherever it is called from. */
 import type { CallTree } from './call-tree.ts';
+import { NO_PARENT } from './stack-profile.ts';
 
 export interface FunctionCost {
   function: string;
@@ -8,32 +10,82 @@ export interface FunctionCost {
   total: number;
 }
 
-/** Every function, by falling self cost. */
-export function functionCosts(tree: CallTree): FunctionCost[] {
+export interface FunctionRow extends FunctionCost {
+  /** Belongs to one tree, as node numbers do. */
+  id: number;
+  /** The heaviest of the nodes that were counted. */
+  node: number;
+}
+
+export interface Neighbours {
+  /** Each one's `total` is of the stacks that hold that call, and `self` of those that end in it. */
+  callers: FunctionRow[];
+  callees: FunctionRow[];
+}
+
+const UNCOUNTED = -1;
+
+/** Sums the nodes under the function that `idOf` gives each, counting no stack twice for one. */
+function sumByFunction(tree: CallTree, idOf: (node: number) => number): FunctionRow[] {
   const { self, total } = tree.weights();
-  const costs = tree.functions.all.map(({ name, module }) => ({
-    function: name,
-    module,
-    self: 0,
-    total: 0,
-  }));
+  const { all } = tree.functions;
+  const rows = new Map<number, FunctionRow>();
   const { first, next } = tree.children();
-  const onPath = new Int32Array(costs.length);
+  const onPath = new Int32Array(all.length);
   // A node is pushed to be entered, and its complement to be left.
   const pending = first[tree.nodes.size] < 0 ? [] : [first[tree.nodes.size]];
   for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    const id = tree.nodes.labels.values[node < 0 ? ~node : node];
     if (node < 0) {
-      onPath[id]--;
+      onPath[idOf(~node)]--;
       continue;
     }
-    costs[id].self += self[node];
-    if (onPath[id]++ === 0) costs[id].total += total[node];
     if (next[node] >= 0) pending.push(next[node]);
-    pending.push(~node);
+    const id = idOf(node);
+    if (id !== UNCOUNTED) {
+      let row = rows.get(id);
+      if (row === undefined) {
+        row = { function: all[id].name, module: all[id].module, self: 0, total: 0, id, node };
+        rows.set(id, row);
+      }
+      row.self += self[node];
+      if (onPath[id]++ === 0) row.total += total[node];
+      if (total[node] > total[row.node]) row.node = node;
+      pending.push(~node);
+    }
     if (first[node] >= 0) pending.push(first[node]);
   }
-  return costs
-    .filter((cost) => cost.total !== 0 || cost.self !== 0)
-    .sort((a, b) => b.self - a.self || b.total - a.total || (a.function < b.function ? -1 : 1));
+  return [...rows.values()].filter((row) => row.total !== 0 || row.self !== 0);
+}
+
+const byName = (a: FunctionCost, b: FunctionCost): number => (a.function < b.function ? -1 : 1);
+
+export const FUNCTION_ORDERS = {
+  self: (a: FunctionCost, b: FunctionCost) => b.self - a.self || b.total - a.total || byName(a, b),
+  total: (a: FunctionCost, b: FunctionCost) => b.total - a.total || b.self - a.self || byName(a, b),
+};
+
+export function functionRows(tree: CallTree, order: keyof typeof FUNCTION_ORDERS): FunctionRow[] {
+  return sumByFunction(tree, (node) => tree.nodes.labels.values[node]).sort(FUNCTION_ORDERS[order]);
+}
+
+/** Every function, by falling self cost. */
+export function functionCosts(tree: CallTree): FunctionCost[] {
+  return functionRows(tree, 'self').map(({ function: name, module, self, total }) => ({
+    function: name,
+    module,
+    self,
+    total,
+  }));
+}
+
+export function neighboursOf(tree: CallTree, id: number): Neighbours {
+  const { labels, parents } = tree.nodes;
+  const own = (node: number): number => labels.values[node];
+  const caller = (node: number): number =>
+    parents.values[node] === NO_PARENT ? UNCOUNTED : own(parents.values[node]);
+  const across = (near: typeof own, far: typeof own): FunctionRow[] =>
+    sumByFunction(tree, (node) => (near(node) === id ? far(node) : UNCOUNTED)).sort(
+      FUNCTION_ORDERS.total,
+    );
+  return { callers: across(own, caller), callees: across(caller, own) };
 }

@@ -1,0 +1,146 @@
+<script setup lang="ts">
+import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue';
+import type { OutlineRow } from '../../../electron/api/contract.ts';
+import CostCell from '../../components/CostCell.vue';
+import PagedRows from '../../components/PagedRows.vue';
+import { useSize } from '../../components/use-size.ts';
+import { usePages } from '../../engine/use-pages.ts';
+import { useSelection } from '../../stores/selection.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
+
+const INDENT = 10;
+
+const workbench = useWorkbench();
+const selection = useSelection();
+const size = useSize(useTemplateRef<HTMLElement>('root'));
+const inverted = ref(false);
+const choices = ref(new Map<number, boolean>());
+const picked = shallowRef<{ row: OutlineRow; index: number } | null>(null);
+const firstShown = ref(0);
+
+const keysThatAre = (isOpen: boolean): number[] =>
+  [...choices.value].filter((choice) => choice[1] === isOpen).map(([key]) => key);
+
+const pages = usePages(
+  'listCallTree',
+  () =>
+    size.height > 0 && selection.view
+      ? {
+          ...selection.view,
+          inverted: inverted.value,
+          opened: keysThatAre(true),
+          closed: keysThatAre(false),
+        }
+      : null,
+  () => workbench.revision,
+);
+const { error } = pages;
+
+/** The last count stands while a row opens, so that the list keeps its place and its focus. */
+const total = ref<number | null>(null);
+watch(pages.total, (count) => (total.value = count ?? total.value));
+
+/** Rows move as a live profile grows. */
+const selected = computed(() => {
+  if (picked.value === null) return null;
+  const { row, index } = picked.value;
+  return (pages.rowAt(index)?.key ?? row.key) === row.key ? index : null;
+});
+
+/** Deep rows move left together, or their names would leave the pane. */
+const hiddenDepth = computed(() =>
+  Math.max(0, (pages.rowAt(firstShown.value)?.depth ?? 0) - Math.floor(size.width / 5 / INDENT)),
+);
+
+function show(first: number): void {
+  firstShown.value = first;
+  pages.show(first);
+}
+
+function pick(row: OutlineRow, index: number): void {
+  picked.value = { row, index };
+  void selection.pickNode(row.node, row.function);
+}
+
+function setOpen(row: OutlineRow | undefined, isOpen: boolean): void {
+  if (row && row.isOpen !== null) choices.value.set(row.key, isOpen);
+}
+
+function onKey({ key }: KeyboardEvent): void {
+  if (key === 'ArrowRight' || key === 'ArrowLeft') setOpen(picked.value?.row, key === 'ArrowRight');
+}
+
+watch(
+  [inverted, () => selection.treeName],
+  () => ([choices.value, picked.value] = [new Map(), null]),
+);
+</script>
+
+<template>
+  <section ref="root" class="pane tree">
+    <div class="bar">
+      <label title="Starts from the functions that were running, and opens to their callers">
+        <input v-model="inverted" type="checkbox" /> Inverted
+      </label>
+      <span class="grow clip muted number">The flame graph's choices and filters apply.</span>
+    </div>
+    <p v-if="error" class="hint bad">{{ error }}</p>
+    <p v-else-if="!workbench.capture" class="hint">Attach to a process, or open a profile.</p>
+    <p v-else-if="total === null" class="hint">Naming the frames…</p>
+    <p v-else-if="total === 0" class="hint">There are no samples to show.</p>
+    <template v-else>
+      <div class="columns heading">
+        <span class="number">Total</span><span class="number">Self</span><span>Function</span
+        ><span>Module</span>
+      </div>
+      <PagedRows
+        v-slot="{ row }"
+        label="Calls"
+        :total="total"
+        :row-at="pages.rowAt"
+        :selected="selected"
+        @show="show"
+        @pick="pick"
+        v-on="{ keydown: onKey }"
+      >
+        <CostCell :value="row.total" />
+        <CostCell :value="row.self" />
+        <span
+          class="mono"
+          :title="row.function"
+          :style="{ paddingLeft: `${INDENT * Math.max(0, row.depth - hiddenDepth)}px` }"
+        >
+          <button
+            class="twisty"
+            tabindex="-1"
+            :disabled="row.isOpen === null"
+            :aria-label="row.isOpen ? 'Close' : 'Open'"
+            @mousedown.prevent
+            @click="setOpen(row, !row.isOpen)"
+          >
+            {{ row.isOpen ? '▾' : '▸' }}
+          </button>
+          {{ row.function }}
+        </span>
+        <span class="muted">{{ row.module }}</span>
+      </PagedRows>
+    </template>
+  </section>
+</template>
+
+<style scoped>
+.tree {
+  --columns: 116px 116px 1fr 16%;
+}
+
+.twisty {
+  width: 14px;
+  padding: 0;
+  border: 0;
+  background: none;
+}
+
+.twisty:disabled {
+  visibility: hidden;
+}
+</style>
