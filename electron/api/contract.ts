@@ -135,6 +135,8 @@ export interface Responses {
   listLabels: LabelListing;
   listSamples: Page<SampleRow>;
   inspectSample: SampleInspection;
+  /** Markdown. */
+  reportSample: string;
   /** About the address that most of the box's weight passes through. */
   inspectNode: { names: Symbolization; binary: BinaryHandle | null } | null;
   compareWalks: Verdicts;

@@ -89,6 +89,7 @@ export const requests = {
     limit: between(0, 1000),
   }),
   listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
+  reportSample: z.object({ ...walks, index: count }),
   inspectSample: z.object({ ...walks, index: count }),
   compareWalks: z.object({ against: walks.pointers }),
   compareGraph: z.object({

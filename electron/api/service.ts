@@ -4,6 +4,7 @@ import { en } from 'zod/locales';
 import { describeBinary } from '../engine/binary/overview.ts';
 import { checkEbpf } from '../engine/capture/ebpf/readiness.ts';
 import { ProcessList } from '../engine/capture/record/process-list.ts';
+import { bugReport } from '../engine/diagnose/bug-report.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
 import { describeFailure } from '../engine/support/errors.ts';
 import type { Method, Reply, Request, Responses } from './contract.ts';
@@ -52,6 +53,10 @@ function createHandlers(workbench: Workbench): Handlers {
     listLabels: (request) => listLabels(workbench, request),
     listSamples: (request) => workbench.captureSession.listSamples(request),
     inspectSample: (request) => workbench.captureSession.inspect(request),
+    reportSample(request) {
+      const { tables, pointers } = workbench.captureSession.inspect(request);
+      return bugReport(tables, pointers, workbench.session.modules);
+    },
     compareWalks: async ({ against }) => (await workbench.captureSession.compare(against)).verdicts,
     async compareGraph({ against, side, ...view }) {
       const { stacks } = await workbench.captureSession.compare(against);

@@ -1,7 +1,7 @@
 import { writeSync } from 'node:fs';
 import { errorCode, errorText, UserError } from '../engine/support/errors.ts';
 import { OutputFile } from '../engine/support/output-file.ts';
-import { printable } from '../engine/support/text.ts';
+import { printable, tableLines } from '../engine/support/text.ts';
 
 const BUFFER_BYTES = 128 << 10;
 
@@ -67,19 +67,8 @@ export class Output {
     this.line(toJson(value));
   }
 
-  /** `alignment` has an `l` or an `r` for each column. Cells are made printable. */
   table(alignment: string, rows: string[][], indent = ''): void {
-    const cells = rows.map((row) => row.map(printable));
-    const widths = [...alignment].map((_, column) =>
-      cells.reduce((widest, row) => Math.max(widest, row[column].length), 0),
-    );
-    for (const row of cells) {
-      const padded = row.map((cell, column) => {
-        if (alignment[column] === 'r') return cell.padStart(widths[column]);
-        return column === row.length - 1 ? cell : cell.padEnd(widths[column]);
-      });
-      this.line((indent + padded.join('  ')).trimEnd());
-    }
+    for (const line of tableLines(alignment, rows, indent)) this.line(line);
   }
 
   flush(): void {

@@ -75,7 +75,9 @@ export async function startApplication(electron: ElectronParts, args: string[]):
   await app.whenReady();
 
   protocol.handle(PAGE_SCHEME.scheme, servePage);
-  session.defaultSession.setPermissionRequestHandler((_page, _permission, decide) => decide(false));
+  session.defaultSession.setPermissionRequestHandler((_page, permission, decide) =>
+    decide(permission === 'clipboard-sanitized-write'),
+  );
   Menu.setApplicationMenu(Menu.buildFromTemplate(MENU));
 
   const showError = (message: string): void =>

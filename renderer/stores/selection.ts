@@ -218,6 +218,7 @@ export const useSelection = defineStore('selection', () => {
     address,
     source,
     bytes,
+    walks,
     sampleQuery,
     summary,
     inspection,

@@ -1,9 +1,9 @@
 import { expect } from '@playwright/test';
-import { recordRunning, serve } from '../support/cli.ts';
+import { recordRunning, serve, succeed } from '../support/cli.ts';
 import { cpython, scratchPath, tool } from '../support/machine.ts';
 import { readelfRows } from '../support/readelf.ts';
 import { folded } from '../support/stacks.ts';
-import { compile, start, subjectPath, WITH_FP } from '../support/subjects.ts';
+import { compile, NO_FP, start, subjectPath, WITH_FP } from '../support/subjects.ts';
 import {
   attach,
   clickBox,
@@ -141,4 +141,26 @@ test('markup in a name stays text in every pane', async ({ page }) => {
   await frameCell(page, 'tables', 'outer').click();
   await expect(page.locator('.view-lines')).toContainText('id=planted');
   await expect(page.locator('#planted')).toHaveCount(0);
+});
+
+test('a bug report holds what `explain` says, and no name can break out of it', async ({
+  page,
+  context,
+}) => {
+  const program = compile('spin.c', `${NO_FP} -Wl,--build-id=0x00c0ffee00c0ffee`);
+  tool('objcopy', ['--redefine-sym', 'spin=a\n```\n# b', program]);
+  const capture = await recordRunning(program);
+  await using server = await serve(capture);
+  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+  await page.goto(server.url);
+  await rows(page, 'Sample list').first().click();
+  await page.getByRole('button', { name: 'Copy as bug report' }).click();
+  await expect(page.getByRole('button', { name: 'Copied' })).toBeVisible();
+  const report = await page.evaluate(() => navigator.clipboard.readText());
+  for (const unwinder of ['auto', 'fp']) {
+    const { stdout } = await succeed(['explain', capture, '--sample', 0, '--unwinder', unwinder]);
+    expect(report).toContain(`\n\`\`\`\`text\n${stdout}\`\`\`\`\n`);
+  }
+  expect(report).toContain('#0  a\\x0a```\\x0a# b');
+  expect(report).toMatch(/ 00c0ffee00c0ffee$/m);
 });

@@ -20,6 +20,8 @@ const cleanUp = setUpScratch();
   await attach(page, python.pid, 'busy.py');
   await until(async () => (await graphedSamples(page)) > 4000, 'samples');
   await page.getByRole('button', { name: 'Stop' }).click();
+  await page.getByLabel('Inlined').uncheck();
+  await page.waitForTimeout(1000);
   await clickBox(page, 11, 0.3);
   await frameCell(page, 'tables', 'PyEval_EvalCode').click();
   await page.locator('.current-line-mark').first().waitFor();

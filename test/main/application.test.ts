@@ -8,7 +8,7 @@ import { expect, test, vi } from 'vitest';
 import { startApplication } from '../../electron/main/application.ts';
 import { createBridge } from '../../electron/preload/bridge.ts';
 import { forkEngine } from '../support/engine-process.ts';
-import { scratchPath, until } from '../support/machine.ts';
+import { until } from '../support/machine.ts';
 import { folded } from '../support/stacks.ts';
 import { compile, start } from '../support/subjects.ts';
 
@@ -79,7 +79,9 @@ test('the window is isolated and sandboxed, and can go nowhere', async () => {
   window.webContents.emit('will-navigate', navigation);
   expect(navigation.preventDefault).toHaveBeenCalled();
   expect(onOpen()).toEqual({ action: 'deny' });
-  expect(await new Promise((resolve) => onPermission(null, 'media', resolve))).toBe(false);
+  const isGranted = (name) => new Promise((resolve) => onPermission(null, name, resolve));
+  const asked = ['media', 'clipboard-read', 'clipboard-sanitized-write'];
+  expect(await Promise.all(asked.map(isGranted))).toEqual([false, false, true]);
   // A sandboxed preload can require almost nothing.
   expect(
     readFileSync(options.webPreferences.preload, 'utf8').match(/require\(.*?\)|^import /gm),

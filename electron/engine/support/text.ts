@@ -31,3 +31,18 @@ export function signed(value: number | bigint): string {
 export function hexBytes(bytes: Uint8Array, separator = ' '): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join(separator);
 }
+
+/** `alignment` has an `l` or an `r` for each column. Cells are made printable. */
+export function tableLines(alignment: string, rows: string[][], indent = ''): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = [...alignment].map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column].length), 0),
+  );
+  return cells.map((row) => {
+    const padded = row.map((cell, column) => {
+      if (alignment[column] === 'r') return cell.padStart(widths[column]);
+      return column === row.length - 1 ? cell : cell.padEnd(widths[column]);
+    });
+    return (indent + padded.join('  ')).trimEnd();
+  });
+}

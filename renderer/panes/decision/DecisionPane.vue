@@ -2,6 +2,7 @@
 import { computed } from 'vue';
 import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import { useSelection } from '../../stores/selection.ts';
+import CopyReport from './CopyReport.vue';
 import StepRows from './StepRows.vue';
 
 const selection = useSelection();
@@ -25,6 +26,7 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
           <span class="muted grow number clip"
             >sample {{ selection.walk.sample.index }}, frame {{ selection.depth }}</span
           >
+          <CopyReport />
         </div>
         <p>
           <span class="mono">{{ frame.address }}</span> is
@@ -74,7 +76,7 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
   gap: 8px;
 }
 
-p {
+p:not(.hint) {
   margin: 4px 0;
   overflow-wrap: anywhere;
 }
