@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue';
+import { computed, ref, useTemplateRef, watch } from 'vue';
 import type { OutlineRow } from '../../../electron/api/contract.ts';
 import CostCell from '../../components/CostCell.vue';
 import PagedRows from '../../components/PagedRows.vue';
+import { usePickedRow } from '../../components/use-picked-row.ts';
 import { useSize } from '../../components/use-size.ts';
 import { usePages } from '../../engine/use-pages.ts';
 import { useSelection } from '../../stores/selection.ts';
@@ -15,7 +16,6 @@ const selection = useSelection();
 const size = useSize(useTemplateRef<HTMLElement>('root'));
 const inverted = ref(false);
 const choices = ref(new Map<number, boolean>());
-const picked = shallowRef<{ row: OutlineRow; index: number } | null>(null);
 const firstShown = ref(0);
 
 const keysThatAre = (isOpen: boolean): number[] =>
@@ -35,17 +35,11 @@ const pages = usePages(
   () => workbench.revision,
 );
 const { error } = pages;
+const { picked, selected, pick } = usePickedRow(pages.rowAt, 'key');
 
 /** The last count stands while a row opens, so that the list keeps its place and its focus. */
 const total = ref<number | null>(null);
 watch(pages.total, (count) => (total.value = count ?? total.value));
-
-/** Rows move as a live profile grows. */
-const selected = computed(() => {
-  if (picked.value === null) return null;
-  const { row, index } = picked.value;
-  return (pages.rowAt(index)?.key ?? row.key) === row.key ? index : null;
-});
 
 /** Deep rows move left together, or their names would leave the pane. */
 const hiddenDepth = computed(() =>
@@ -57,11 +51,6 @@ function show(first: number): void {
   pages.show(first);
 }
 
-function pick(row: OutlineRow, index: number): void {
-  picked.value = { row, index };
-  void selection.pickNode(row.node, row.function);
-}
-
 function setOpen(row: OutlineRow | undefined, isOpen: boolean): void {
   if (row && row.isOpen !== null) choices.value.set(row.key, isOpen);
 }
@@ -70,10 +59,8 @@ function onKey({ key }: KeyboardEvent): void {
   if (key === 'ArrowRight' || key === 'ArrowLeft') setOpen(picked.value?.row, key === 'ArrowRight');
 }
 
-watch(
-  [inverted, () => selection.treeName],
-  () => ([choices.value, picked.value] = [new Map(), null]),
-);
+watch([inverted, () => selection.treeName], () => (choices.value = new Map()));
+watch(inverted, () => (picked.value = null));
 </script>
 
 <template>

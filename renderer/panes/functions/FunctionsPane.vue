@@ -1,8 +1,8 @@
 <script setup lang="ts">
-import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue';
-import type { FunctionRow } from '../../../electron/api/contract.ts';
+import { computed, ref, useTemplateRef } from 'vue';
 import CostCell from '../../components/CostCell.vue';
 import PagedRows from '../../components/PagedRows.vue';
+import { usePickedRow } from '../../components/use-picked-row.ts';
 import { useSize } from '../../components/use-size.ts';
 import { usePages } from '../../engine/use-pages.ts';
 import { useQuery } from '../../engine/use-query.ts';
@@ -15,7 +15,6 @@ const selection = useSelection();
 const size = useSize(useTemplateRef<HTMLElement>('root'));
 const search = ref('');
 const order = ref<'self' | 'total'>('self');
-const picked = shallowRef<{ row: FunctionRow; index: number } | null>(null);
 
 /** A hidden tab asks for nothing. */
 const view = computed(() => (size.height > 0 ? selection.view : null));
@@ -24,27 +23,11 @@ const { total, rowAt, show, error } = usePages(
   () => view.value && { ...view.value, order: order.value, search: search.value },
   () => workbench.revision,
 );
+const { picked, selected, pick } = usePickedRow(rowAt, 'id');
 const { current: neighbours } = useQuery(
   'listNeighbours',
   () => view.value && picked.value && { ...view.value, id: picked.value.row.id },
   () => workbench.revision,
-);
-
-/** Rows move as a live profile grows. */
-const selected = computed(() => {
-  if (picked.value === null) return null;
-  const { row, index } = picked.value;
-  return (rowAt(index)?.id ?? row.id) === row.id ? index : null;
-});
-
-function pick(row: FunctionRow, index: number): void {
-  picked.value = { row, index };
-  void selection.pickNode(row.node, row.function);
-}
-
-watch(
-  () => selection.treeName,
-  () => (picked.value = null),
 );
 </script>
 
