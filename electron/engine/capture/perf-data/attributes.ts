@@ -1,5 +1,6 @@
 /** A `perf_event_attr`: what an event counts, and which fields its records have. */
 import type { Cursor } from '../../binary/cursor.ts';
+import type { PerfDataRecord } from './record.ts';
 
 export const Field = {
   ip: 1 << 0,
@@ -106,16 +107,18 @@ export class EventList {
     if (index !== undefined) this.all[index].name = name;
   }
 
-  /** perf makes sure that the id is at the same place for every event. The cursor is not moved. */
-  ofSample(body: Cursor): number {
-    if (this.all.length === 0) body.fail('a sample comes before any event is described');
+  /** perf makes sure that the id is at the same place for every event. */
+  ofSample(record: PerfDataRecord): number {
+    const { start } = record;
     if (this.all.length === 1) return 0;
-    const { fields } = this.all[0];
-    if (!(fields & (Field.id | Field.identifier))) body.fail('a sample does not name its event');
+    const { fields } =
+      this.all.at(0) ?? record.fail(start, 'a sample comes before any event is described');
+    if (!(fields & (Field.id | Field.identifier))) {
+      record.fail(start, 'a sample does not name its event');
+    }
     const before = Field.ip | Field.tid | Field.time | Field.address;
-    const id = body.skip(fields & Field.identifier ? 0 : bytesOf(fields, before)).size64();
-    body.position = 0;
-    return this.byId.get(id) ?? body.fail('a sample belongs to no event of the recording');
+    const id = record.sizeAt(start + (fields & Field.identifier ? 0 : bytesOf(fields, before)));
+    return this.byId.get(id) ?? record.fail(start, 'a sample belongs to no event of the recording');
   }
 
   /** How far from the end of any other record its time is; undefined if it has none. */

@@ -2,44 +2,35 @@
 import { readSync } from 'node:fs';
 import { Decompress } from 'fzstd';
 import type { FileSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
-import { errorText, FormatError } from '../../support/errors.ts';
+import { errorText } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
+import { PerfDataRecord } from './record.ts';
 
 const Type = { tracingData: 66, auxTrace: 71, compressed: 81, compressed2: 83 };
 /** Far above the kernel's types and perf's own, so what exceeds it is no record at all. */
 const HIGHEST_TYPE = 255;
 const HEADER_BYTES = 8;
-const WINDOW_BYTES = 512 << 10;
+const WINDOW_BYTES = 256 << 10;
 
-/** `body` is valid only during the call. Its offsets are the file's unless `wasCompressed`. */
-export type RecordVisitor = (
-  type: number,
-  misc: number,
-  body: Cursor,
-  wasCompressed: boolean,
-) => void;
+/** The record is valid only during the call. */
+export type RecordVisitor = (record: PerfDataRecord) => void;
 
-/** Visits the whole records among some bytes, and returns where the next one starts. */
-function split(bytes: Uint8Array, name: string, origin: number, visit: RecordVisitor): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+/** Visits the whole records in the first of a record's bytes, and returns where the next one starts. */
+function split(record: PerfDataRecord, length: number, visit: RecordVisitor): number {
+  const { view } = record;
   let at = 0;
-  while (at + HEADER_BYTES <= bytes.length) {
-    const type = view.getUint32(at, true);
-    const end = at + view.getUint16(at + 6, true);
-    const start = at + HEADER_BYTES;
-    if (end < start || type === 0 || type > HIGHEST_TYPE) {
-      throw new FormatError(name, origin + at, 'no record starts here');
-    }
-    if (end > bytes.length) break;
-    const body = new Cursor(bytes, name, origin + start, start, end);
+  while (at + HEADER_BYTES <= length) {
+    const type = (record.type = view.getUint32(at, true));
+    const start = (record.start = at + HEADER_BYTES);
+    const end = (record.end = at + view.getUint16(at + 6, true));
+    record.misc = view.getUint16(at + 4, true);
+    if (end < start || type === 0 || type > HIGHEST_TYPE) record.fail(at, 'no record starts here');
+    if (end > length) break;
+    at = end;
     // Two kinds are followed by data that their size does not count.
-    if (type === Type.tracingData) at = end + body.u32();
-    else if (type === Type.auxTrace) at = end + body.size64();
-    else {
-      visit(type, view.getUint16(at + 4, true), body, false);
-      at = end;
-    }
+    if (type === Type.tracingData) at += record.cursor().u32();
+    else if (type === Type.auxTrace) at += record.sizeAt(start);
+    else visit(record);
   }
   return at;
 }
@@ -55,14 +46,16 @@ class Inflater {
 
   constructor(name: string, visit: RecordVisitor) {
     this.name = `The decompressed data of ${name}`;
-    this.visit = (type, misc, body) => visit(type, misc, body, true);
+    this.visit = visit;
   }
 
   get isMidRecord(): boolean {
     return this.pending.length > 0;
   }
 
-  push(body: Cursor, length: number): void {
+  push(record: PerfDataRecord): void {
+    const body = record.cursor();
+    const length = record.type === Type.compressed ? body.remaining : body.size64();
     // The decoder keeps what it cannot use yet, and the window will be overwritten.
     const stored = new Uint8Array(body.take(length));
     try {
@@ -76,7 +69,9 @@ class Inflater {
   private take(piece: Uint8Array): void {
     this.isVisiting = true;
     const bytes = this.isMidRecord ? Buffer.concat([this.pending, piece]) : piece;
-    const used = split(bytes, this.name, this.position, this.visit);
+    const record = new PerfDataRecord(bytes, this.name, true);
+    record.origin = this.position;
+    const used = split(record, bytes.length, this.visit);
     this.pending = bytes.subarray(used);
     this.position += used;
     this.isVisiting = false;
@@ -90,16 +85,16 @@ export function* visitRecords(
   visit: RecordVisitor,
 ): Work<boolean> {
   const inflater = new Inflater(file.name, visit);
-  const visitOuter: RecordVisitor = (type, misc, body) => {
-    if (type === Type.compressed) inflater.push(body, body.remaining);
-    else if (type === Type.compressed2) inflater.push(body, body.size64());
-    else visit(type, misc, body, false);
+  const visitOuter: RecordVisitor = (record) => {
+    if (record.type === Type.compressed || record.type === Type.compressed2) inflater.push(record);
+    else visit(record);
   };
-  const window = new Uint8Array(WINDOW_BYTES);
+  const record = new PerfDataRecord(new Uint8Array(WINDOW_BYTES), file.name);
   let position = start;
   while (position < end) {
-    const length = readSync(file.fd, window, 0, Math.min(WINDOW_BYTES, end - position), position);
-    const used = split(window.subarray(0, length), file.name, position, visitOuter);
+    record.origin = position;
+    const wanted = Math.min(WINDOW_BYTES, end - position);
+    const used = split(record, readSync(file.fd, record.bytes, 0, wanted, position), visitOuter);
     if (used === 0) break;
     position += used;
     yield Math.min(1, position / end);

@@ -1,59 +1,22 @@
 /** Where each sample of a perf.data lies, so that it can be read when it is wanted. */
-import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { closeSync, readSync } from 'node:fs';
 import type { FileSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
 import { Column, sortedOrder } from '../../support/columns.ts';
-import { errorText, UserError } from '../../support/errors.ts';
+import { UserError } from '../../support/errors.ts';
 import type { SampleStream } from '../file/sample-stream.ts';
 import { Sample } from '../sample.ts';
+import { PerfDataRecord } from './record.ts';
 import type { SampleParser } from './sample-parser.ts';
+import { Spill } from './spill.ts';
 
-const LARGEST_RECORD = 64 << 10;
-const SPILL_BUFFER_BYTES = 1 << 20;
+/** Samples are read ahead in batches that fit a processor's cache. */
+const BATCH_BYTES = 256 << 10;
+const BATCH_SAMPLES = 1024;
+/** To copy this much that is not wanted costs about as much as another read. */
+const LARGEST_GAP = 16 << 10;
 
-/** A zstd stream can be read only from its start, so its samples wait in a file without a name. */
-class Spill {
-  readonly fd: number;
-  private size = 0;
-  private readonly buffer = new Uint8Array(SPILL_BUFFER_BYTES);
-  private buffered = 0;
-
-  constructor() {
-    this.fd = this.reporting(() => {
-      const folder = mkdtempSync(join(tmpdir(), 'unspool-'));
-      try {
-        return openSync(join(folder, 'samples'), 'wx+', 0o600);
-      } finally {
-        rmSync(folder, { recursive: true });
-      }
-    });
-  }
-
-  private reporting<T>(action: () => T): T {
-    try {
-      return action();
-    } catch (error) {
-      throw new UserError(
-        `Cannot decompress the samples into ${tmpdir()}: ${errorText(error)}.`,
-        'Set TMPDIR to a folder with room.',
-      );
-    }
-  }
-
-  /** Returns their offset. */
-  add(bytes: Uint8Array): number {
-    if (this.buffered + bytes.length > SPILL_BUFFER_BYTES) this.flush();
-    this.buffer.set(bytes, this.buffered);
-    this.buffered += bytes.length;
-    return (this.size += bytes.length) - bytes.length;
-  }
-
-  flush(): void {
-    this.reporting(() => writeFileSync(this.fd, this.buffer.subarray(0, this.buffered)));
-    this.buffered = 0;
-  }
+function offsetIn(place: number): number {
+  return place < 0 ? -1 - place : place;
 }
 
 export class SampleStore {
@@ -61,8 +24,8 @@ export class SampleStore {
   /** Those in the spill are negative, and count from -1. */
   private readonly offsets = new Column(Float64Array);
   /** In the low half, the length; in the high half, the record's `misc`. */
-  private readonly shapes = new Column(Uint32Array);
-  private readonly events = new Column(Uint32Array);
+  private readonly shapes = new Column(Int32Array);
+  private readonly events = new Column(Int32Array);
   private readonly times = new Column(Float64Array);
   private order: Uint32Array = new Uint32Array(0);
   private spill: Spill | undefined;
@@ -76,16 +39,13 @@ export class SampleStore {
   }
 
   /** Keeps the first `length` bytes of a body: most of the room for a stack is never filled. */
-  add(
-    body: Cursor,
-    length: number,
-    wasCompressed: boolean,
-    { misc, event, time }: { misc: number; event: number; time: number },
-  ): void {
-    body.position = 0;
-    const spill = wasCompressed ? (this.spill ??= new Spill()) : undefined;
-    this.offsets.push(spill ? -1 - spill.add(body.take(length)) : body.offset);
-    this.shapes.push(misc * 0x10000 + length);
+  add(record: PerfDataRecord, length: number, event: number, time: number): void {
+    const { bytes, start } = record;
+    const spill = record.wasCompressed ? (this.spill ??= new Spill()) : undefined;
+    this.offsets.push(
+      spill ? -1 - spill.add(bytes.subarray(start, start + length)) : record.origin + start,
+    );
+    this.shapes.push((record.misc << 16) | length);
     this.events.push(event);
     this.times.push(time);
   }
@@ -100,32 +60,70 @@ export class SampleStore {
 
   /** `parsers` and `eventNumbers` go by the index of the event in the file. */
   stream(parsers: SampleParser[], eventNumbers: number[]): SampleStream {
-    const bytes = new Uint8Array(LARGEST_RECORD);
+    const record = new PerfDataRecord(new Uint8Array(BATCH_BYTES), this.file.name);
+    const starts = new Int32Array(BATCH_SAMPLES);
     const sample = new Sample();
-    sample.stack = new DataView(bytes.buffer);
+    sample.stack = record.view;
+    let first = 0;
+    let count = 0;
     return {
       at: (index) => {
+        if (index < first || index >= first + count) {
+          count = 0;
+          count = this.readBatch((first = index), record.bytes, starts);
+        }
         const stored = this.order[index];
-        const [shape, event] = [this.shapes.values[stored], this.events.values[stored]];
-        const body = this.read(this.offsets.values[stored], shape & 0xffff, bytes);
-        parsers[event].read(body, shape >>> 16, sample);
+        const shape = this.shapes.values[stored];
+        const event = this.events.values[stored];
+        record.misc = shape >>> 16;
+        record.start = starts[index - first];
+        record.end = record.start + (shape & 0xffff);
+        record.origin = offsetIn(this.offsets.values[stored]) - record.start;
+        sample.stackOffset = parsers[event].read(record, sample);
+        sample.stackLength = record.end - sample.stackOffset;
         sample.index = index;
         sample.event = eventNumbers[event];
         sample.time = this.times.values[stored];
-        sample.stackOffset = body.position;
-        sample.stackLength = body.remaining;
         return sample;
       },
     };
   }
 
-  private read(place: number, length: number, into: Uint8Array): Cursor {
+  /** Reads samples from `first` on, with one call for each run of neighbours. Returns how many. */
+  private readBatch(first: number, into: Uint8Array, starts: Int32Array): number {
+    const { order } = this;
+    const places = this.offsets.values;
+    const shapes = this.shapes.values;
+    const most = Math.min(starts.length, this.count - first);
+    let run = places[order[first]];
+    let runStart = 0;
+    let used = 0;
+    let count = 0;
+    for (; count < most; count++) {
+      const stored = order[first + count];
+      const place = places[stored];
+      const gap = offsetIn(place) - offsetIn(run) - (used - runStart);
+      const isNear = place < 0 === run < 0 && gap >= 0 && gap <= LARGEST_GAP;
+      const start = isNear ? used + gap : used;
+      const end = start + (shapes[stored] & 0xffff);
+      if (end > into.length) break;
+      if (!isNear) {
+        this.read(run, into, runStart, used);
+        run = place;
+        runStart = used;
+      }
+      starts[count] = start;
+      used = end;
+    }
+    this.read(run, into, runStart, used);
+    return count;
+  }
+
+  private read(place: number, into: Uint8Array, start: number, end: number): void {
     const { fd } = (place < 0 && this.spill) || this.file;
-    const offset = place < 0 ? -1 - place : place;
-    if (readSync(fd, into, 0, length, offset) < length) {
+    if (readSync(fd, into, start, end - start, offsetIn(place)) < end - start) {
       throw new UserError(`${this.file.name} shrank while it was open.`, 'Open it again.');
     }
-    return new Cursor(into, this.file.name, offset, 0, length);
   }
 
   close(): void {

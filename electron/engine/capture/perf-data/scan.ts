@@ -7,6 +7,7 @@ import { Field, readAttributes } from './attributes.ts';
 import { Clock } from './clock.ts';
 import { PerfHeader } from './header.ts';
 import { KernelNames } from './kernel-names.ts';
+import type { PerfDataRecord } from './record.ts';
 import { SampleParser } from './sample-parser.ts';
 import type { SampleStore } from './sample-store.ts';
 import { Timeline } from './timeline.ts';
@@ -39,10 +40,14 @@ export class Scan {
     return this.isInBatch && !this.wasInjected;
   }
 
-  visit(type: number, misc: number, body: Cursor, wasCompressed: boolean): void {
+  visit(record: PerfDataRecord): void {
+    if (record.type === RecordType.sample) this.addSample(record);
+    else this.addOther(record.type, record.misc, record.cursor());
+  }
+
+  private addOther(type: number, misc: number, body: Cursor): void {
     const { header } = this;
-    if (type === RecordType.sample) this.addSample(misc, body, wasCompressed);
-    else if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
+    if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
     else if (type === PerfType.endOfRound) this.isInBatch = false;
     else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
     else if (type === PerfType.feature) header.addFeature(body.size64(), body);
@@ -62,26 +67,31 @@ export class Scan {
     return time;
   }
 
-  private addSample(misc: number, body: Cursor, wasCompressed: boolean): void {
+  private addSample(record: PerfDataRecord): void {
     const { header, sample, clock } = this;
+    const { misc, view } = record;
     this.isInBatch = true;
     if (!isUserMode(misc) && !isKernelMode(misc)) {
       this.guestSamples++;
       return;
     }
-    const event = header.events.ofSample(body);
+    const event = header.events.ofSample(record);
     const parser = (this.parsers[event] ??= new SampleParser(
       header.events.all[event],
       header.arch,
     ));
-    const room = parser.read(body, misc, sample);
-    const stackOffset = body.position;
+    const stackAt = parser.measure(record);
+    const room = parser.hasStack ? record.sizeAt(stackAt - 8) : 0;
     const copied =
-      room === 0 ? 0 : Math.min(room, parser.event.stackBytes, body.skip(room).size64());
-    const stackLength = sample.abi === RegisterAbi.none ? 0 : copied - (copied % 8);
-    const hasTime = (parser.event.fields & Field.time) !== 0;
-    const time = hasTime ? clock.note(parser.timeLow, parser.timeHigh) : clock.next();
-    this.kernelNames.add(sample);
-    this.store.add(body, stackOffset + stackLength, wasCompressed, { misc, event, time });
+      room === 0 ? 0 : Math.min(room, parser.event.stackBytes, record.sizeAt(stackAt + room));
+    const stackLength = parser.abi === RegisterAbi.none ? 0 : copied & ~7;
+    const timeAt = record.start + parser.timeAt;
+    const time =
+      parser.event.fields & Field.time
+        ? clock.note(view.getUint32(timeAt, true), view.getUint32(timeAt + 4, true))
+        : clock.next();
+    parser.readFrames(record, sample);
+    if (sample.kernelDepth > 0) this.kernelNames.add(sample);
+    this.store.add(record, stackAt + stackLength - record.start, event, time);
   }
 }
