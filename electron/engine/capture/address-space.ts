@@ -17,6 +17,8 @@ export interface Mapping {
   place?: () => Pick<Mapping, 'origin' | 'module' | 'placed'>;
 }
 
+let versions = 0;
+
 /** The code mappings of one process, from its fork or exec until its next exec. */
 export class AddressSpace {
   readonly since: number;
@@ -24,6 +26,8 @@ export class AddressSpace {
   /** What names its generated code, the best first. A child does not inherit them. */
   readonly jits: JitModule[] = [];
   runsNode: boolean;
+  /** Changes whenever `mappings` does. No two spaces share one. */
+  version = ++versions;
   private readonly history: Mapping[];
   private applied = 0;
   private time = 0;
@@ -48,6 +52,7 @@ export class AddressSpace {
     if (this.applied > 0 && this.history[this.applied - 1].time > time) {
       this.applied = 0;
       this.current = [];
+      this.version = ++versions;
     }
     while (this.applied < this.history.length && this.history[this.applied].time <= time) {
       this.overlay(this.history[this.applied++]);
@@ -95,5 +100,6 @@ export class AddressSpace {
       if (above.end > mapping.end) pieces.push({ ...above, start: mapping.end });
     }
     this.current.splice(first, last - first, ...pieces);
+    this.version = ++versions;
   }
 }

@@ -3,6 +3,7 @@ import { UserError } from '../support/errors.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
 import type { Row } from '../tables/unwind-table.ts';
 import { guessRow } from './guesses.ts';
+import type { PlainRule } from './plain-rule.ts';
 
 /** Entry code without CFI, as in the dynamic loader, ends within this distance. */
 const ENTRY_CODE_BYTES = 256;
@@ -19,6 +20,8 @@ export class Site {
   /** Why the table could not be read here. */
   readonly damage: string | null = null;
   readonly isRoot: boolean;
+  /** Undefined until a walk has asked. */
+  plainRule: PlainRule | null | undefined;
   private guessed: Row | null | undefined;
   private named: FunctionSymbol | null | undefined;
 

@@ -13,9 +13,14 @@ import type { Trace } from './trace.ts';
 const LARGEST_SIGNAL_FRAME = 32 << 10;
 
 /** The registers that are unchanged if a row from this source does not mention them. */
-function keptRegisters(source: RuleSource, arch: Architecture): number {
+export function keptRegisters(source: RuleSource, arch: Architecture): number {
   if (source === 'pclntab' || source === 'frame-pointer') return 0;
   return source === 'sframe' ? 1 << arch.fp : arch.preserved;
+}
+
+/** Whether a rule's word on a register is acted on. The return address is found apart. */
+export function isRecovered(register: number, rule: FrameRule, arch: Architecture): boolean {
+  return register < arch.registerCount && register !== arch.pc && register !== rule.returnRegister;
 }
 
 /** Applies one row: turns the machine's registers into those of the caller. */
@@ -107,8 +112,7 @@ export class Stepper {
     let changed = 0;
     for (const rule of row.rule.registers) {
       const { register } = rule;
-      if (register >= arch.registerCount || register === arch.pc) continue;
-      if (register === row.rule.returnRegister) continue;
+      if (!isRecovered(register, row.rule, arch)) continue;
       trace?.beginRegister(register, rule, false);
       known &= ~(1 << register);
       if (this.recover(site, row, rule) !== null) continue;

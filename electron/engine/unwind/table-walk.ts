@@ -4,6 +4,7 @@ import type { Row } from '../tables/unwind-table.ts';
 import { goFrameOf } from './go-sites.ts';
 import { GoSteps } from './go-steps.ts';
 import { JitSteps } from './jit-steps.ts';
+import { takePlainSteps } from './plain-steps.ts';
 import type { Site, Sites } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
 import { isGenerated } from './v8-builtins.ts';
@@ -20,8 +21,10 @@ export class TableWalk extends Walk {
     this.mayGuess = mayGuess;
   }
 
-  protected advance(site: Site, sample: Sample): StopCode | null {
+  protected advance(from: Site, sample: Sample): StopCode | null {
     if (this.depth === 1) this.goSteps.reset();
+    const mayHurry = !this.trace && this.capture.sampled[sample.event].stack === 'copy';
+    const site = mayHurry ? takePlainSteps(this, from, sample) : from;
     const root = this.rootProof(site);
     if (root) return root;
     const { row, module } = site;

@@ -1,5 +1,4 @@
 import { WORD_RANGE } from '../binary/addresses.ts';
-import { AddressSpace } from '../capture/address-space.ts';
 import type { Capture } from '../capture/capture.ts';
 import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
@@ -8,13 +7,14 @@ import type { Evidence } from './evidence.ts';
 import { tableStopBehind } from './ebpf-replay.ts';
 import { Basis, FrameList } from './frame-list.ts';
 import { Machine, type SampleShape } from './machine.ts';
+import { SiteCache } from './site-cache.ts';
 import type { Site, Sites } from './sites.ts';
 import { Stepper } from './stepper.ts';
 import { isComplete, type StopCode } from './stop-reasons.ts';
 import type { Trace } from './trace.ts';
 
 /** The largest copy holds fewer return addresses than this. */
-const MOST_FRAMES = 8200;
+export const MOST_FRAMES = 8200;
 /** A core has whole stacks. One of 8 MiB that overflowed holds half as many frames at most. */
 const MOST_FRAMES_IN_CORE = 1 << 20;
 const LONGEST_EXEC_NS = 1e9;
@@ -53,16 +53,17 @@ export abstract class Walk extends FrameList {
   sharedWithEbpf = 0;
   readonly capture: Capture;
   readonly stepper: Stepper;
+  readonly siteCache: SiteCache;
   trace: Trace | undefined;
   private readonly sites: Sites;
   private readonly shapes: SampleShape[];
   private sample: Sample | undefined;
-  private space = new AddressSpace(0, false);
 
   constructor(capture: Capture, sites: Sites) {
     super();
     this.capture = capture;
     this.sites = sites;
+    this.siteCache = new SiteCache(sites);
     this.machine = new Machine(capture.arch, capture.start.stackBytes);
     this.shapes = capture.sampled.map((event) => shapeOf(event, capture));
     this.stepper = new Stepper(this.machine);
@@ -92,7 +93,8 @@ export abstract class Walk extends FrameList {
           ? this.followChain(site, sample)
           : this.advance(site, sample);
     }
-    if (this.space.runsNode) this.capture.nodeAdvice.observe(this.space, this.frames, this.depth);
+    const { space } = this.siteCache;
+    if (space.runsNode) this.capture.nodeAdvice.observe(space, this.frames, this.depth);
     // An exiting thread keeps its registers for a while after its memory has gone.
     const mayBeExiting = sample.inKernel && sample.stackLength === 0 && !isComplete(stop);
     if (mayBeExiting && this.isExiting(sample)) this.stop = 'no-user-state';
@@ -144,7 +146,7 @@ export abstract class Walk extends FrameList {
   }
 
   get runsNode(): boolean {
-    return this.space.runsNode;
+    return this.siteCache.space.runsNode;
   }
 
   private isExiting(sample: Sample): boolean {
@@ -168,14 +170,14 @@ export abstract class Walk extends FrameList {
       this.loadFromChain(sample, 0);
     } else if (sample.abi === RegisterAbi.none) return 'no-user-state';
     if (sample.inKernel && machine.valueOf(pc) === 0) return 'no-user-state';
-    this.space = this.capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
+    const space = this.capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
+    this.siteCache.space = space;
     const site = this.siteAt(machine.valueOf(pc), false);
     if (site) {
       this.addFrame(site);
       return sample.abi === RegisterAbi.bits32 ? 'unsupported-abi' : null;
     }
-    const isNewProgram =
-      this.space.startedByExec && sample.time - this.space.since < LONGEST_EXEC_NS;
+    const isNewProgram = space.startedByExec && sample.time - space.since < LONGEST_EXEC_NS;
     if (sample.inKernel && isNewProgram) return 'exec-in-progress';
     const { unmapped, unmappedHigh } = this.capture.modules;
     machine.readRegister(pc);
@@ -190,9 +192,7 @@ export abstract class Walk extends FrameList {
   /** Undefined where no code is mapped. */
   siteAt(address: number, isReturn: boolean): Site | undefined {
     if (Number.isNaN(address)) return undefined;
-    // A call may be the last instruction of its mapping.
-    const mapping = this.space.find(isReturn ? address - 1 : address);
-    return mapping && this.sites.at(mapping.module, address - mapping.origin, isReturn);
+    return this.siteCache.at(address | 0, (address / WORD_RANGE) | 0, isReturn);
   }
 
   addFrame(site: Site, basis: Basis = Basis.table): void {

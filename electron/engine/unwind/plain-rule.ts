@@ -1,0 +1,60 @@
+import type { Architecture } from '../arch/architecture.ts';
+import type { FrameRule } from '../tables/frame-rule.ts';
+import type { Row } from '../tables/unwind-table.ts';
+import { goFrameOf } from './go-sites.ts';
+import type { Site } from './sites.ts';
+import { isRecovered, keptRegisters } from './stepper.ts';
+
+/** Small enough that sums of offsets are exact as 32-bit integers. */
+const LARGEST_OFFSET = 1 << 24;
+
+/** A rule of the commonest kind: the CFA is a register plus a number, and all else is in slots. */
+export interface PlainRule {
+  cfaRegister: number;
+  cfaOffset: number;
+  /** Slots are counted from the CFA. */
+  returnSlot: number;
+  lowestSlot: number;
+  highestSlot: number;
+  /** A register and then its slot, for each that is saved. */
+  saved: number[];
+  /** Bits as in `Machine.known`: the registers that stay as they are, and those that get a value. */
+  kept: number;
+  recovered: number;
+}
+
+const made = new WeakMap<FrameRule, PlainRule | null>();
+
+function simplify({ rule, source }: Row, arch: Architecture): PlainRule | null {
+  const { cfaRegister, cfaOffset } = rule;
+  const link = rule.ruleFor(rule.returnRegister);
+  if (link === undefined || rule.cfaExpression || rule.signalFrame || rule.role) return null;
+  if (cfaRegister < 0 || cfaRegister >= arch.registerCount || cfaRegister === arch.pc) return null;
+  const others = rule.registers.filter(({ register }) => isRecovered(register, rule, arch));
+  const read = [link, ...others];
+  const slots = read.map(({ value }) => value);
+  if (read.some(({ kind, register }) => kind !== 'offset' || register === arch.sp)) return null;
+  if ([cfaOffset, ...slots].some((offset) => Math.abs(offset) > LARGEST_OFFSET)) return null;
+  return {
+    cfaRegister: cfaRegister | 0,
+    cfaOffset: cfaOffset | 0,
+    returnSlot: link.value | 0,
+    lowestSlot: Math.min(...slots) | 0,
+    highestSlot: Math.max(...slots) | 0,
+    saved: others.flatMap(({ register, value }) => [register | 0, value | 0]),
+    kept: keptRegisters(source, arch),
+    recovered: others.reduce((bits, { register }) => bits | (1 << register), 1 << arch.sp),
+  };
+}
+
+/** Null unless every table walk steps from the site by such a rule, and by nothing else. */
+export function plainRuleOf(site: Site, arch: Architecture): PlainRule | null {
+  const goFrame = goFrameOf(site);
+  if (site.row?.rule.role !== null || (goFrame && goFrame.stance !== 'plain')) return null;
+  const row = goFrame?.row ?? site.row;
+  let plain = made.get(row.rule);
+  if (plain === undefined || (plain && plain.kept !== keptRegisters(row.source, arch))) {
+    made.set(row.rule, (plain = simplify(row, arch)));
+  }
+  return plain;
+}
