@@ -6,7 +6,7 @@
 set -eu
 cd "$(dirname "$0")/../native"
 
-if ! make -s -j"$(nproc)"; then
+if ! make -s -j"$(nproc)" || ! make -s -C demo; then
   echo "The native code did not build. It needs: sudo apt-get install g++ make" >&2
   exit 1
 fi
