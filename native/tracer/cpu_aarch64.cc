@@ -1,6 +1,5 @@
 #include <elf.h>
 #include <signal.h>
-#include <sys/ptrace.h>
 #include <sys/ucontext.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -11,6 +10,7 @@
 #include <cstring>
 
 #include "cpu.h"
+#include "request.h"
 
 namespace unspool {
 namespace {
@@ -20,7 +20,7 @@ constexpr long kRestartSys = 512, kRestartBlock = 516;
 user_regs_struct Raw(pid_t tid) {
   user_regs_struct raw = {};
   iovec into = {&raw, sizeof raw};
-  ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into);
+  Request(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into);
   return raw;
 }
 
@@ -43,7 +43,7 @@ Instruction Decode(const Code& code) {
 bool ReadRegisters(pid_t tid, Registers* registers) {
   user_regs_struct raw;
   iovec into = {&raw, sizeof raw};
-  if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into) != 0) return false;
+  if (!Request(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into)) return false;
   if (into.iov_len != sizeof raw) {
     errno = ENOEXEC;
     return false;
@@ -58,7 +58,7 @@ void SetPc(pid_t tid, Word pc) {
   user_regs_struct raw = Raw(tid);
   raw.pc = pc;
   iovec from = {&raw, sizeof raw};
-  ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &from);
+  Request(PTRACE_SETREGSET, tid, NT_PRSTATUS, &from);
 }
 
 SystemCall SystemCallAhead(const Registers& registers) {

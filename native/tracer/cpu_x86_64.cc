@@ -1,5 +1,4 @@
 #include <elf.h>
-#include <sys/ptrace.h>
 #include <sys/ucontext.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -8,6 +7,7 @@
 #include <cstddef>
 
 #include "cpu.h"
+#include "request.h"
 
 namespace unspool {
 namespace {
@@ -18,7 +18,7 @@ constexpr Word kStepFlag = 0x100;
 
 user_regs_struct Raw(pid_t tid) {
   user_regs_struct raw = {};
-  ptrace(PTRACE_GETREGS, tid, 0, &raw);
+  Request(PTRACE_GETREGS, tid, 0, &raw);
   return raw;
 }
 
@@ -59,7 +59,7 @@ Instruction Decode(const Code& code) {
 bool ReadRegisters(pid_t tid, Registers* registers) {
   user_regs_struct r;
   iovec into = {&r, sizeof r};
-  if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into) != 0) return false;
+  if (!Request(PTRACE_GETREGSET, tid, NT_PRSTATUS, &into)) return false;
   if (into.iov_len != sizeof r) {
     errno = ENOEXEC;
     return false;
@@ -69,7 +69,7 @@ bool ReadRegisters(pid_t tid, Registers* registers) {
   return true;
 }
 
-void SetPc(pid_t tid, Word pc) { ptrace(PTRACE_POKEUSER, tid, offsetof(user, regs.rip), pc); }
+void SetPc(pid_t tid, Word pc) { Request(PTRACE_POKEUSER, tid, offsetof(user, regs.rip), pc); }
 
 SystemCall SystemCallAhead(const Registers& registers) {
   return {registers[0], registers[5], registers[4]};
@@ -88,13 +88,13 @@ bool AwaitsRestart(pid_t tid) {
 
 void HideInterruption(pid_t tid) {
   if (ErrorOf(Raw(tid)) != EINTR) return;
-  ptrace(PTRACE_POKEUSER, tid, offsetof(user, regs.rax), -kRestartNoHand);
+  Request(PTRACE_POKEUSER, tid, offsetof(user, regs.rax), -kRestartNoHand);
 }
 
 void ClearStepFlag(pid_t tid) {
   const Word flags = Raw(tid).eflags;
   if (flags & kStepFlag)
-    ptrace(PTRACE_POKEUSER, tid, offsetof(user, regs.eflags), flags ^ kStepFlag);
+    Request(PTRACE_POKEUSER, tid, offsetof(user, regs.eflags), flags ^ kStepFlag);
 }
 
 Word SignalSlot(const Registers& at_handler, int number) {
@@ -106,7 +106,7 @@ Word SignalSlot(const Registers& at_handler, int number) {
 bool BreakAt(pid_t tid, Word address) {
   const auto set = [tid](int number, Word value) {
     const size_t offset = offsetof(user, u_debugreg) + number * sizeof(Word);
-    return ptrace(PTRACE_POKEUSER, tid, offset, value) == 0;
+    return Request(PTRACE_POKEUSER, tid, offset, value);
   };
   return address == 0 ? set(7, 0) : set(0, address) && set(7, 1);
 }

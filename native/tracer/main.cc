@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include <cstdlib>
 
 #include "channel.h"
+#include "request.h"
 #include "signals.h"
 #include "tracer.h"
 
@@ -52,7 +52,7 @@ int Trace(const Settings& settings, char** command) {
     execvp(command[0], command);
     _exit(Refuse(channel, Failure::kExec));
   }
-  if (pid < 0 || ptrace(PTRACE_SEIZE, pid, 0, kOptions) != 0 || write(gate[1], &byte, 1) != 1) {
+  if (pid < 0 || !Request(PTRACE_SEIZE, pid, 0, kOptions) || write(gate[1], &byte, 1) != 1) {
     return Refuse(channel, Failure::kTrace);
   }
   AllowMoreFiles();

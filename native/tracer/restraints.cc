@@ -1,10 +1,10 @@
 #include "restraints.h"
 
 #include <signal.h>
-#include <sys/ptrace.h>
 
 #include <initializer_list>
 
+#include "request.h"
 #include "signals.h"
 
 namespace unspool {
@@ -30,13 +30,13 @@ const cpu_set_t& TracersCpu() {
 
 void Restraints::DelaySignals(pid_t tid) {
   uint64_t mask = 0;
-  if (ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) != 0) return;
+  if (!Request(PTRACE_GETSIGMASK, tid, sizeof mask, &mask)) return;
   own_mask_ = mask;
   // Those that an instruction raises cannot wait.
   uint64_t raised = 0;
   for (const int signal : {SIGTRAP, SIGSEGV, SIGBUS, SIGILL, SIGFPE}) raised |= BitOf(signal);
   mask |= ~raised;
-  ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+  Request(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
 }
 
 void Restraints::CountStep(pid_t tid) {
@@ -59,7 +59,7 @@ void Restraints::ShareCpu(pid_t tid) {
 }
 
 void Restraints::AllowSignals(pid_t tid) {
-  if (own_mask_) ptrace(PTRACE_SETSIGMASK, tid, sizeof *own_mask_, &*own_mask_);
+  if (own_mask_) Request(PTRACE_SETSIGMASK, tid, sizeof *own_mask_, &*own_mask_);
   own_mask_.reset();
 }
 

@@ -2,11 +2,12 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/time.h>
 
 #include <fstream>
 #include <string>
+
+#include "request.h"
 
 namespace unspool {
 namespace {
@@ -46,9 +47,9 @@ bool HasHandler(pid_t tid, int signal) {
 
 void UnblockTrap(pid_t tid) {
   uint64_t mask = 0;
-  if (ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) != 0 || !(mask & BitOf(SIGTRAP))) return;
+  if (!Request(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) || !(mask & BitOf(SIGTRAP))) return;
   mask &= ~BitOf(SIGTRAP);
-  ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+  Request(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
 }
 
 }  // namespace unspool

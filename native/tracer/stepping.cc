@@ -1,10 +1,10 @@
 // The half of Tracer that moves a thread on by one instruction, and takes note of what it did.
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
 #include <utility>
 
+#include "request.h"
 #include "signals.h"
 #include "snapshot.h"
 #include "tracer.h"
@@ -133,18 +133,18 @@ void Tracer::Continue(Thread& thread, int signal) {
     if (thread.skip || !(thread.is_stepped || is_at_breakpoint)) request = PTRACE_CONT;
   }
   if (is_at_breakpoint) return PassBreakpoint(thread, request, signal);
-  ptrace(static_cast<__ptrace_request>(request), thread.tid, 0, signal);
+  Request(request, thread.tid, 0, signal);
 }
 
 // Runs the instruction under a breakpoint. Threads that could slip past meanwhile are held.
 void Tracer::PassBreakpoint(Thread& thread, int request, int signal) {
   for (const auto& [tid, other] : threads_) {
     const bool runs_freely = !other.is_stepped && !other.is_new && other.registers[kPc] == 0;
-    if (runs_freely && other.process == thread.process) ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    if (runs_freely && other.process == thread.process) Request(PTRACE_INTERRUPT, tid);
   }
   const Space& space = thread.process->space;
   space.Lift(thread.registers[kPc]);
-  if (ptrace(static_cast<__ptrace_request>(request), thread.tid, 0, signal) == 0) {
+  if (Request(request, thread.tid, 0, signal)) {
     for (bool has_stopped = false; !has_stopped && !is_done_;) {
       const auto event = Wait();
       if (event) postponed_.push_back(*event);

@@ -2,12 +2,12 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <cerrno>
 
+#include "request.h"
 #include "signals.h"
 
 namespace unspool {
@@ -28,8 +28,15 @@ bool SharesMemory(const Space& space, const SystemCall& call, int event) {
 
 pid_t EventMessage(pid_t tid) {
   unsigned long message = 0;
-  ptrace(PTRACE_GETEVENTMSG, tid, 0, &message);
+  Request(PTRACE_GETEVENTMSG, tid, 0, &message);
   return static_cast<pid_t>(message);
+}
+
+// A thread can go without a report, as in another's exec, and its id may then be a stranger's.
+void Kill(pid_t tid) {
+  siginfo_t info;
+  const bool is_ours = waitid(P_PID, tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+  if (is_ours) kill(tid, SIGKILL);
 }
 
 }  // namespace
@@ -75,7 +82,7 @@ void Tracer::Handle(const Event& event) {
   } else if (const auto found = threads_.find(tid); found != threads_.end()) {
     OnStop(found->second, status);
   } else {
-    unclaimed_.insert(tid);
+    unclaimed_[tid] = status;
   }
 }
 
@@ -84,7 +91,7 @@ void Tracer::OnStop(Thread& thread, int status) {
   if (event == PTRACE_EVENT_EXEC) return OnExec(thread);
   if (event == PTRACE_EVENT_STOP) {
     // Job control has stopped it, and it stays so until it is sent SIGCONT.
-    if (signal != SIGTRAP) return void(ptrace(PTRACE_LISTEN, thread.tid, 0, 0));
+    if (signal != SIGTRAP) return void(Request(PTRACE_LISTEN, thread.tid));
     if (thread.is_new) return OnBirth(thread);
     if (!thread.is_stepped) HideInterruption(thread.tid);
     return Continue(thread);
@@ -96,7 +103,8 @@ void Tracer::OnStop(Thread& thread, int status) {
     if (!thread.is_stepped) thread.registers[kPc] = 0;
     return thread.is_stepped && !thread.is_in_system_call ? OnStepped(thread) : Continue(thread);
   }
-  signal == SIGTRAP&& thread.process ? OnTrap(thread) : Continue(thread, signal);
+  if (signal == SIGTRAP && thread.process) return OnTrap(thread);
+  Continue(thread, signal);
 }
 
 void Tracer::OnClone(Thread& parent, int event) {
@@ -115,7 +123,8 @@ void Tracer::OnClone(Thread& parent, int event) {
   if (!child.process->space.is_open() && errno != ENOENT && errno != ESRCH) {
     return Fail(Failure::kMemory, errno);
   }
-  if (unclaimed_.erase(tid) > 0) OnBirth(child);
+  // That stop may be for job control, which must hold it still.
+  if (const auto early = unclaimed_.extract(tid)) OnStop(child, early.mapped());
   Continue(parent);
 }
 
@@ -145,7 +154,7 @@ void Tracer::OnExec(Thread& thread) {
 
 void Tracer::OnTrap(Thread& thread) {
   siginfo_t info;
-  if (ptrace(PTRACE_GETSIGINFO, thread.tid, 0, &info) != 0) return;
+  if (!Request(PTRACE_GETSIGINFO, thread.tid, 0, &info)) return;
   if (info.si_code <= 0 && !thread.is_entering_handler) return Continue(thread, SIGTRAP);
   if (info.si_code != kTrapCode) {
     if (thread.is_stepped) return OnStepped(thread);
@@ -180,10 +189,10 @@ void Tracer::Fail(Failure failure, int error) {
 // Should we be killed instead, PTRACE_O_EXITKILL has the kernel do this.
 void Tracer::EndAll() {
   for (const auto& [tid, status] : postponed_) {
-    WIFSTOPPED(status) ? void(unclaimed_.insert(tid)) : Handle({tid, status});
+    WIFSTOPPED(status) ? Kill(tid) : Handle({tid, status});
   }
-  for (const auto& [tid, thread] : threads_) unclaimed_.insert(tid);
-  for (const pid_t tid : unclaimed_) kill(tid, SIGKILL);
+  for (const auto& [tid, thread] : threads_) Kill(tid);
+  for (const auto& [tid, status] : unclaimed_) Kill(tid);
   // We reap orphans too, so no child is left once this fails.
   for (int status, ticks = 0; ticks < kReapingTicks; ticks += TakeTick()) {
     const pid_t tid = waitpid(-1, &status, __WALL);

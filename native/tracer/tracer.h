@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <set>
 
 #include "channel.h"
 #include "restraints.h"
@@ -84,8 +83,8 @@ class Tracer {
   const Settings settings_;
   const pid_t command_;
   std::map<pid_t, Thread> threads_;
-  // Children that stopped before their parent told us of them.
-  std::set<pid_t> unclaimed_;
+  // Children that stopped before their parent told us of them, each with its status.
+  std::map<pid_t, int> unclaimed_;
   std::deque<Event> postponed_;
   Word steps_ = 0;
   int ticks_past_limit_ = 0;
