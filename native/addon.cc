@@ -1,5 +1,6 @@
 // The JavaScript face of the native code. Its types are in electron/engine/support/native.ts.
 #include <cxxabi.h>
+#include <fcntl.h>
 #include <napi.h>
 
 #include <cstdlib>
@@ -96,6 +97,17 @@ void ProbeEvent(const Napi::CallbackInfo& info) {
   ReportingErrno(info.Env(), [&] { OpenSamplingEvent(options, tid, -1, false); });
 }
 
+// Node's own link() does not follow the link in /proc, which is the only way to such a file.
+void NameFile(const Napi::CallbackInfo& info) {
+  const std::string open =
+      "/proc/self/fd/" + std::to_string(info[0].As<Napi::Number>().Int32Value());
+  const std::string path = info[1].As<Napi::String>();
+  ReportingErrno(info.Env(), [&] {
+    if (linkat(AT_FDCWD, open.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      ThrowErrno("link");
+  });
+}
+
 Napi::Value Demangle(const Napi::CallbackInfo& info) {
   const std::string name = info[0].As<Napi::String>();
   const std::unique_ptr<char, decltype(&free)> text(
@@ -106,6 +118,7 @@ Napi::Value Demangle(const Napi::CallbackInfo& info) {
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("Sampler", SamplerObject::Define(env));
   exports.Set("probeEvent", Napi::Function::New<ProbeEvent>(env));
+  exports.Set("nameFile", Napi::Function::New<NameFile>(env));
   exports.Set("demangle", Napi::Function::New<Demangle>(env));
   return exports;
 }

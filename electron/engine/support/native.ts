@@ -21,6 +21,8 @@ export interface NativeSampler {
 interface Addon {
   Sampler: new (options: EventOptions, cpus: number[]) => NativeSampler;
   probeEvent(options: EventOptions, tid: number): void;
+  /** Gives a path to a file that was opened with O_TMPFILE. */
+  nameFile(fd: number, path: string): void;
   demangle(name: string): string | null;
 }
 
