@@ -5,12 +5,14 @@ folder_of = $(shell node -p "path.dirname(require.resolve('$(1)'))")
 WARNINGS := -Wall -Wextra
 CXXFLAGS ?= -O2
 CFLAGS ?= -O2
+# The sanitizers need the shared one, whose exceptions they intercept.
+LIBSTDCXX ?= -static-libstdc++
 
 # Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
 ADDON_FLAGS = -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
 	-DNAPI_CPP_EXCEPTIONS -DNODE_API_NO_EXTERNAL_BUFFERS_ALLOWED \
 	-isystem "$(call folder_of,node-addon-api)" -isystem "$(call folder_of,node-api-headers)/include"
-ADDON_LINK := -shared -pthread -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
+ADDON_LINK := -shared -pthread $(LIBSTDCXX) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
 
 OBJECTS := $(addprefix $(OUT)/,addon.o sampler.o ring.o perf_event.o)
 
@@ -32,7 +34,7 @@ $(OUT)/tracer-%.o: tracer/%.cc $(wildcard tracer/*.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) -std=c++17 -c $< -o $@
 
 $(OUT)/unspool-tracer: $(TRACER_PARTS:%=$(OUT)/tracer-%.o)
-	$(CXX) $(CXXFLAGS) -static-libstdc++ $^ -o $@
+	$(CXX) $(CXXFLAGS) $(LIBSTDCXX) $^ -o $@
 
 $(OUT):
 	mkdir -p $@

@@ -52,13 +52,17 @@ void Sampler::MapRings(const std::vector<int>& cpus, size_t largest) {
 }
 
 // The kernel maps inherited events only per CPU, so each thread needs an event on every CPU.
-void Sampler::Attach(pid_t tid, bool enable_on_exec) {
+void Sampler::Attach(pid_t tid, bool enable_on_exec, const std::function<void()>& approve) {
+  std::vector<Descriptor> opened;
   for (const auto& ring : rings_) {
-    Descriptor event = OpenSamplingEvent(options_, tid, ring->cpu(), enable_on_exec);
-    if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->fd()) != 0) ThrowErrno("ioctl");
-    if (!enable_on_exec && ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0) ThrowErrno("ioctl");
-    events_.push_back(std::move(event));
+    opened.push_back(OpenSamplingEvent(options_, tid, ring->cpu(), enable_on_exec));
+    if (ioctl(opened.back().get(), PERF_EVENT_IOC_SET_OUTPUT, ring->fd()) != 0) ThrowErrno("ioctl");
   }
+  if (approve) approve();
+  for (const Descriptor& event : opened) {
+    if (!enable_on_exec && ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0) != 0) ThrowErrno("ioctl");
+  }
+  for (Descriptor& event : opened) events_.push_back(std::move(event));
 }
 
 void Sampler::Take(std::vector<uint8_t>* records) {

@@ -2,6 +2,7 @@
 // a pause in JavaScript loses nothing.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -18,8 +19,9 @@ class Sampler {
           size_t largest_ring = 16 << 20);
   ~Sampler();
 
-  // Samples a thread, and all threads and processes that it creates from now on.
-  void Attach(pid_t tid, bool enable_on_exec);
+  // Samples a thread, and all threads and processes that it creates from now on: on every CPU or,
+  // if it throws, on none. `approve` runs once the events are open and before they are enabled.
+  void Attach(pid_t tid, bool enable_on_exec, const std::function<void()>& approve = {});
 
   // Replaces `records` with all that has arrived since the last call: whole perf records, in
   // order within each CPU.

@@ -10,7 +10,7 @@ BPF_FLAGS := -target bpf -O2 -g -Wall -D__$(GNU_ARCH)__ $(CPPFLAGS) \
 	-idirafter /usr/include/$(GNU_ARCH)-linux-gnu -idirafter /usr/$(GNU_ARCH)-linux-gnu/include
 
 PROGRAM := $(OUT)/sampler.bpf.o
-SOURCES := loader.cc program.cc ../sampler.cc ../ring.cc ../perf_event.cc
+SOURCES := loader.cc pipe.cc owner.cc program.cc ../sampler.cc ../ring.cc ../perf_event.cc
 
 $(OUT)/unspool-bpf: $(SOURCES) $(PROGRAM) $(wildcard *.h ../*.h)
 	$(CXX) -Wall -Wextra -std=c++17 -pthread $(CPPFLAGS) $(CXXFLAGS) -DBPF_OBJECT='"$(PROGRAM)"' \
@@ -20,7 +20,10 @@ $(PROGRAM): sampler.bpf.c $(wildcard *.h) Makefile
 	mkdir -p $(OUT)
 	$(CLANG) $(BPF_FLAGS) -c $< -o $@
 
+# Before 1.0, libbpf reports its errors in another way.
 possible:
+	echo '_Static_assert(LIBBPF_MAJOR_VERSION >= 1, "");' | \
+		$(CLANG) $(BPF_FLAGS) -include bpf/libbpf_version.h -fsyntax-only -xc -
 	echo '#include "state.h"' | $(CLANG) $(BPF_FLAGS) -I. -fsyntax-only -xc -
 	test -f "$$($(CXX) $(LDFLAGS) -print-file-name=libbpf.a)"
 

@@ -48,18 +48,24 @@ bpf_object* OpenObject() {
 
 }  // namespace
 
+uint32_t PossibleCpus() {
+  const int count = libbpf_num_possible_cpus();
+  if (count < 0) throw std::system_error(-count, std::generic_category(), "cpus");
+  return static_cast<uint32_t>(count);
+}
+
 Program::Program(const Settings& settings, uint64_t budget_bytes, SampleHandler on_sample)
     : on_sample_(std::move(on_sample)),
       object_(OpenObject(), bpf_object__close),
       ring_(nullptr, ring_buffer__free),
       table_chunks_left_(budget_bytes / kChunkCost),
       list_chunks_left_(kListChunks) {
-  const std::pair<const char*, uint64_t> sizes[] = {{"scratches", libbpf_num_possible_cpus()},
+  const std::pair<const char*, uint64_t> sizes[] = {{"scratches", PossibleCpus()},
                                                     {"processes", kMostProcesses},
                                                     {"tables", kMostTables},
                                                     {"chunks", table_chunks_left_ + kListChunks}};
   for (const auto& [name, size] : sizes) {
-    bpf_map__set_max_entries(Map(name), static_cast<uint32_t>(size));
+    if (bpf_map__set_max_entries(Map(name), static_cast<uint32_t>(size)) != 0) ThrowErrno("open");
   }
   if (bpf_map__set_initial_value(Map(".rodata.settings"), &settings, sizeof settings) != 0)
     ThrowErrno("open");
@@ -85,7 +91,9 @@ int Program::fd() const {
 Totals Program::ReadTotals() const {
   const uint32_t key = 0;
   Totals totals{};
-  bpf_map_lookup_elem(bpf_map__fd(Map(".bss")), &key, &totals);
+  if (bpf_map__lookup_elem(Map(".bss"), &key, sizeof key, &totals, sizeof totals, 0) != 0) {
+    ThrowErrno("lookup");
+  }
   return totals;
 }
 

@@ -13,6 +13,9 @@
 
 namespace unspool {
 
+// Online or not.
+uint32_t PossibleCpus();
+
 class Program {
  public:
   // Returns false once it has had enough for now.

@@ -1,22 +1,11 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { Answer, Request, u32s, u64s } from '../../../electron/engine/capture/ebpf/protocol.ts';
-import { checkEbpf } from '../../../electron/engine/capture/ebpf/readiness.ts';
 import { descendantsOf } from '../../../electron/engine/capture/record/proc.ts';
-import { nativeFile } from '../../../electron/engine/support/paths.ts';
-import {
-  json,
-  recordCommand,
-  recordRunning,
-  startUnspool,
-  succeed,
-  unspool,
-} from '../../support/cli.ts';
-import { cpython, isRoot, needTools, ROOT, scratchPath, until } from '../../support/machine.ts';
+import { json, recordCommand, recordRunning, succeed, unspool } from '../../support/cli.ts';
+import { cpython, needTools, ROOT, scratchPath } from '../../support/machine.ts';
 import { exported } from '../../support/profiles.ts';
+import { needSampler, startRecording } from '../../support/recording.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
 import { assemble, compile, NO_FP, start, subjectPath, WITH_FP } from '../../support/subjects.ts';
 import { buildGo } from '../../support/toolchains.ts';
@@ -50,14 +39,7 @@ test('a right that cannot be had is named with its fix, and no other backend sta
 });
 
 describe('in the kernel', () => {
-  let readiness;
-  beforeEach(async (context) => {
-    if (!isRoot) context.skip('needs root, to load BPF without a password');
-    readiness ??= await checkEbpf();
-    // A kernel that withholds the right is no fault of ours, and one that rejects the program is.
-    if (!readiness.isReady && !readiness.detail.includes('does not take'))
-      context.skip(readiness.detail);
-  });
+  beforeEach((context) => needSampler(context, 'ebpf'));
 
   test('prologues, epilogues and realigned frames are walked, and each step is explained', async () => {
     const capture = await recordRunning(compile('chain.c'), [], KERNEL_ALONE);
@@ -136,21 +118,9 @@ describe('in the kernel', () => {
     await using subject = await start(compile('family.c', `${NO_FP} -pthread`), [
       compile('spin.c'),
     ]);
-    const capture = scratchPath('family.unspool');
-    const recorder = startUnspool([
-      'record',
-      ...EBPF,
-      '--no-kernel',
-      '--pid',
-      subject.pid,
-      '-d',
-      2,
-      '-o',
-      capture,
-    ]);
-    await recorder.waitFor('stderr', /Sampling/);
+    const { capture, done } = await startRecording(subject.pid, [...EBPF, '-d', 2]);
     subject.child.stdin.write('!');
-    await recorder.done;
+    await done;
     const stacks = await folded(capture);
     for (const name of ['early_thread', 'late_thread', 'early_child', 'late_child', 'outer;spin']) {
       expect(stacks.share(`^(?!\\[incomplete).*;${name}$`, `${name}$`), name).toBe(1);
@@ -252,70 +222,5 @@ describe('in the kernel', () => {
       env,
     });
     expect((await folded(capture)).share(`${TO_MAIN};outer;spin$`)).toBe(1);
-  });
-
-  test('the loader exits when the recorder is killed', async () => {
-    await using subject = await start(compile('spin.c'));
-    const recorder = startUnspool([
-      'record',
-      ...EBPF,
-      '--pid',
-      subject.pid,
-      '-o',
-      scratchPath('killed'),
-    ]);
-    await recorder.waitFor('stderr', /Sampling/);
-    const [loader] = descendantsOf(recorder.child.pid);
-    const heldBy = () => spawnSync('ls', ['-l', `/proc/${loader}/fd`], { encoding: 'utf8' }).stdout;
-    expect(heldBy()).toContain('bpf-prog');
-    recorder.child.kill('SIGKILL');
-    await until(() => !heldBy().includes('bpf'), 'the loader to go');
-  });
-
-  describe('the loader', () => {
-    const message = (kind, ...parts) =>
-      Buffer.concat([u32s(kind, Buffer.concat(parts).length), ...parts]);
-    const begin = (period = 1e6) =>
-      message(Request.start, u64s(period, 8192), u32s(0, 0, 0, 1), Buffer.alloc(2));
-    const table = (rows, size = 32 + 16 + 8 + 2 * rows) =>
-      Buffer.concat([Buffer.from('UNSD\x01\x02\x08\x01'), u64s(0), u32s(1, 1, rows, 0)], size);
-
-    async function answers(requests, env = {}) {
-      const loader = spawn(nativeFile('unspool-bpf'), { env });
-      const pieces = [];
-      loader.stdout.on('data', (piece) => pieces.push(piece));
-      loader.stdin.on('error', () => undefined).end(Buffer.concat(requests));
-      const [status] = await once(loader, 'close');
-      return { status, said: Buffer.concat(pieces) };
-    }
-
-    test.for([
-      ['start must come first', () => [message(Request.attach, u32s(process.pid, 0))]],
-      ['a setting is out of range', () => [begin(1)]],
-      ['too large', () => [u32s(Request.start, 2 ** 32 - 1)]],
-      ['no such thread', () => [begin(), message(Request.attach, u32s(0, 0))]],
-      ['unknown kind', () => [begin(), message(99, u64s(0))]],
-      [
-        'not that of its parts',
-        () => [begin(), message(Request.putTable, u32s(0, 1), table(9, 60))],
-      ],
-      ['passes the budget', () => [begin(), message(Request.putTable, u32s(0, 1), table(9000))]],
-      ['too short', () => [begin(), message(Request.putProcess, u64s(1), u32s(0))]],
-    ])('refuses a bad request: %s', async ([problem, requests]) => {
-      const { status, said } = await answers(requests());
-      expect([status, said.toString()]).toEqual([1, expect.stringContaining(problem)]);
-    });
-
-    test("samples only the asking user's processes when sudo has started it", async () => {
-      const program = compile('spin.c');
-      await using roots = await start(program);
-      await using theirs = await start(program, [], { uid: 65534, gid: 65534 });
-      const attach = async (pid) =>
-        (await answers([begin(), message(Request.attach, u32s(pid, 1))], { SUDO_UID: '65534' }))
-          .said;
-      const success = message(Answer.reply, u32s(0));
-      expect((await attach(roots.pid)).toString()).toContain('owner');
-      expect((await attach(theirs.pid)).lastIndexOf(success)).toBeGreaterThan(0);
-    });
   });
 });

@@ -9,48 +9,24 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { record } from '../../../electron/engine/capture/record/recorder.ts';
 import {
   json,
   recordCommand,
   recordPid,
   recordRunning,
-  startUnspool,
   succeed,
   unspool,
 } from '../../support/cli.ts';
 import { isRoot, ROOT, scratchFolder, scratchPath, until } from '../../support/machine.ts';
+import { cpuMilliseconds, startRecording, stateOf, usedCpu } from '../../support/recording.ts';
 import { explainAll, folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, NO_FP, start } from '../../support/subjects.ts';
-
-const SPIN = `${TO_MAIN};outer;spin$`;
-
-async function startRecording(pid, ...flags) {
-  const capture = scratchPath('live.unspool');
-  const recorder = startUnspool(['record', '--pid', pid, '-o', capture, '--no-kernel', ...flags]);
-  await recorder.waitFor('stderr', /Sampling process/);
-  return { ...recorder, capture };
-}
-
-function stateOf(pid) {
-  return /^State:\s+(\S)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1];
-}
-
-function cpuMilliseconds(pid) {
-  return Number(readFileSync(`/proc/${pid}/schedstat`, 'utf8').split(' ')[0]) / 1e6;
-}
-
-const usedCpu = (pid, milliseconds) => {
-  const goal = cpuMilliseconds(pid) + milliseconds;
-  return until(() => cpuMilliseconds(pid) >= goal, 'the subject to run');
-};
 
 test('threads and children, whether there before or made later, and execs, are all sampled', async () => {
   const other = compile('spin.c', `${NO_FP} -DSPINNER=after_exec`);
   await using family = await start(compile('family.c', `${NO_FP} -pthread`), [other]);
-  const { capture, done } = await startRecording(family.pid, '-d', 2);
+  const { capture, done } = await startRecording(family.pid, ['-d', 2]);
   family.child.stdin.write('x');
   await done;
   const stacks = await folded(capture);
@@ -68,7 +44,7 @@ test('threads and children, whether there before or made later, and execs, are a
 test('the number of samples is the CPU time used times the frequency', async () => {
   await using subject = await start(compile('spin.c'));
   subject.child.kill('SIGSTOP');
-  const { capture, child, done } = await startRecording(subject.pid, '-F', 500);
+  const { capture, child, done } = await startRecording(subject.pid, ['-F', 500]);
   const before = cpuMilliseconds(subject.pid);
   subject.child.kill('SIGCONT');
   await usedCpu(subject.pid, 1000);
@@ -110,7 +86,7 @@ test('two libraries that use one address in turn keep their own names', async ()
 
 test('samples lost while the recorder was stopped are counted and shown', async () => {
   await using subject = await start(compile('spin.c'));
-  const { capture, child, done } = await startRecording(subject.pid, '-F', 4999);
+  const { capture, child, done } = await startRecording(subject.pid, ['-F', 4999]);
   child.kill('SIGSTOP');
   await usedCpu(subject.pid, 1000);
   // With the target gone, no later record announces the loss.
@@ -121,121 +97,6 @@ test('samples lost while the recorder was stopped are counted and shown', async 
   expect(lost).toBeGreaterThan(1000);
   expect(stderr).toContain(`${lost.toLocaleString('en-US')} samples lost`);
   expect(warnings.join()).toContain('samples lost');
-});
-
-test('attaching and detaching leaks no descriptor and no ring', async () => {
-  await using subject = await start(compile('spin.c'));
-  const settings = {
-    target: { pid: subject.pid },
-    frequency: 999,
-    stackBytes: 8192,
-    kernel: false,
-    seconds: 0.01,
-  };
-  const cycle = () =>
-    record({ ...settings, output: scratchPath('cycle') }, { stop: new AbortController().signal });
-  await cycle();
-  const before = readdirSync('/proc/self/fd').length;
-  for (let count = 0; count < 10; count++) await cycle();
-  expect(readdirSync('/proc/self/fd').length).toBe(before);
-  expect(readFileSync('/proc/self/maps', 'utf8')).not.toContain('perf_event');
-});
-
-describe('however a recording ends, its samples are kept and the target is unharmed', () => {
-  test.for([
-    ['SIGINT', /Interrupted by Ctrl-C/],
-    ['SIGTERM', /Interrupted by SIGTERM/],
-  ])('%s', async ([signal, message]) => {
-    await using subject = await start(compile('spin.c'));
-    const { capture, child, done } = await startRecording(subject.pid);
-    await usedCpu(subject.pid, 200);
-    child.kill(signal);
-    expect(await done).toMatchObject({ status: 0, stderr: expect.stringMatching(message) });
-    const stacks = await folded(capture);
-    expect([stacks.share(SPIN), stacks.stderr, stateOf(subject.pid)]).toEqual([1, '', 'R']);
-  });
-
-  test('SIGKILL loses at most the last quarter second', async () => {
-    await using subject = await start(compile('spin.c'));
-    const { capture, child, done } = await startRecording(subject.pid, '-F', 200);
-    await usedCpu(subject.pid, 500);
-    subject.child.kill('SIGSTOP');
-    await until(() => stateOf(subject.pid) === 'T', 'the subject to stop');
-    await sleep(250);
-    // What a kill would leave now, against all that there turns out to be.
-    const atKill = scratchPath('killed.unspool');
-    cpSync(capture, atKill);
-    await sleep(500);
-    child.kill('SIGKILL');
-    await done;
-    const [early, whole] = [await folded(atKill), await folded(capture)];
-    expect(early.count(SPIN)).toBe(whole.count());
-    expect(whole.share(SPIN)).toBe(1);
-    expect(whole.stderr).toMatch(/recorder was killed/);
-    subject.child.kill('SIGCONT');
-    await usedCpu(subject.pid, 20);
-  });
-
-  test('the target exits', async () => {
-    await using subject = await start(compile('spin.c'));
-    const { capture, done } = await startRecording(subject.pid);
-    await usedCpu(subject.pid, 200);
-    subject.child.kill();
-    expect(await done).toMatchObject({
-      status: 0,
-      stderr: expect.stringContaining(`Process ${subject.pid} exited`),
-    });
-    expect((await folded(capture)).share(SPIN)).toBe(1);
-  });
-
-  test('the file can grow no more', async () => {
-    await using subject = await start(compile('chain.c'));
-    const capture = scratchPath('full.unspool');
-    const limited = `ulimit -f 64; trap '' XFSZ; exec "${process.execPath}" "$0" "$@"`;
-    const script = join(ROOT, 'dist/node/unspool.cjs');
-    const args = [
-      limited,
-      script,
-      'record',
-      '--pid',
-      subject.pid,
-      '-o',
-      capture,
-      '--no-kernel',
-      '-F',
-      4999,
-    ];
-    const { status, stderr } = await unspool(args, { node: 'sh', script: '-c' });
-    expect([status, stateOf(subject.pid)]).toEqual([1, 'R']);
-    expect(stderr).toMatch(/Cannot write .*What was sampled until then is in/);
-    expect((await folded(capture)).share(TO_MAIN)).toBe(1);
-  });
-
-  test.for([
-    [[], true],
-    [['--terminate'], false],
-  ])('the time is up for a launched command, with %j', async ([flags, survives]) => {
-    const recorder = startUnspool([
-      'record',
-      '-o',
-      scratchPath('x'),
-      '-d',
-      0.3,
-      ...flags,
-      '--',
-      compile('spin.c'),
-    ]);
-    const pid = Number((await recorder.waitFor('stderr', /Sampling process (\d+)/))[1]);
-    await until(() => recorder.child.exitCode === 0, 'the recorder to exit');
-    if (survives) {
-      await usedCpu(pid, 20);
-      process.kill(pid);
-    }
-    // The command holds our pipes, so they close only when it has gone.
-    expect((await recorder.done).stderr.includes(`still running, as process ${pid}`)).toBe(
-      survives,
-    );
-  });
 });
 
 test("a launched command keeps its arguments, input and output, and is sampled from the loader's start", async () => {

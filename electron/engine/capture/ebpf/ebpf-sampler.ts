@@ -51,13 +51,13 @@ export class EbpfSampler extends Sampler {
     this.writer = writer;
     this.tables = new KernelTables(this.loader, writer, options.budgetBytes);
     this.toucher = new StackToucher(arch, options.stackBytes);
-    this.reader = new SampleReader(arch, writer);
+    this.reader = new SampleReader(arch, options.stackBytes, writer);
   }
 
   private receive(kind: number, body: Buffer): void {
-    if (kind === Answer.sample) this.arrived.push(asRecord(body, this.epoch));
+    if (kind === Answer.sample) this.arrived.push(asRecord(body, this.kernelEpoch));
     if (kind === Answer.perfRecords) {
-      splitRecords(new Uint8Array(body).buffer, this.epoch, this.arrived);
+      splitRecords(new Uint8Array(body).buffer, this.kernelEpoch, this.arrived);
       this.hasUrgentRecords = true;
     }
     if (kind !== Answer.caughtUp) return;
@@ -129,7 +129,7 @@ export class EbpfSampler extends Sampler {
     } else if (type === RecordType.fork || type === RecordType.exit) {
       const { pid, tid, parentPid } = readTask(fields(record));
       if (pid === tid && type === RecordType.fork) this.processes.fork(pid, parentPid);
-      if (pid === tid && type === RecordType.exit) this.processes.exit(pid);
+      if (pid === tid && type === RecordType.exit) this.processes.loseLeader(pid);
     }
   }
 
@@ -145,7 +145,6 @@ export class EbpfSampler extends Sampler {
   }
 
   protected collect(into: PerfRecord[]): number {
-    if (this.loader.failure) throw this.loader.failure;
     // A thread born between the opening of an event and its getting the program has perf's samples.
     for (const record of this.arrived) if (record.type !== RecordType.sample) into.push(record);
     [this.arrived, this.hasUrgentRecords] = [[], false];
@@ -158,6 +157,7 @@ export class EbpfSampler extends Sampler {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => (timer = setTimeout((this.wake = resolve), wait)));
     clearTimeout(timer);
+    if (this.loader.failure) throw this.loader.failure;
   }
 
   async disable(): Promise<number> {

@@ -2,6 +2,7 @@
  * Tells the BPF program each process's mappings, a few milliseconds after they change. Until then a
  * walk fails or goes astray, and the sample is finished from its copy of the stack.
  */
+import { hasEnded } from '../record/proc.ts';
 import type { Loader } from './loader.ts';
 import { encodeProcess, Request, u64s, type KernelMapping, type PlacedPlan } from './protocol.ts';
 
@@ -15,6 +16,8 @@ export class KernelProcesses {
   private readonly loader: Loader;
   private readonly processes = new Map<number, Process>();
   private readonly changed = new Set<number>();
+  /** Those whose first thread has gone. The others may run on. */
+  private readonly leaderless = new Set<number>();
   /** For a command that has not yet been executed, so that its very first samples have labels. */
   private readonly expected = new Map<number, PlacedPlan[]>();
 
@@ -34,16 +37,18 @@ export class KernelProcesses {
   }
 
   exec(pid: number): void {
+    this.leaderless.delete(pid);
     this.set(pid, { mappings: [], plans: this.expected.get(pid) ?? [] });
     this.expected.delete(pid);
   }
 
   fork(pid: number, parentPid: number): void {
+    this.leaderless.delete(pid);
     this.set(pid, this.processes.get(parentPid));
   }
 
-  exit(pid: number): void {
-    this.set(pid, undefined);
+  loseLeader(pid: number): void {
+    this.leaderless.add(pid);
   }
 
   /** It replaces what it overlaps. */
@@ -64,6 +69,10 @@ export class KernelProcesses {
   }
 
   flush(): void {
+    for (const pid of [...this.leaderless].filter(hasEnded)) {
+      this.leaderless.delete(pid);
+      this.set(pid, undefined);
+    }
     for (const pid of this.changed) {
       const process = this.processes.get(pid);
       if (process === undefined) this.loader.send(Request.dropProcess, u64s(pid));

@@ -1,12 +1,15 @@
 /** Our end of the pipe to native/bpf/loader.cc. */
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { constants } from 'node:os';
+import { Cursor } from '../../binary/cursor.ts';
 import { errorText, UserError } from '../../support/errors.ts';
 import { onlineCpus } from '../record/proc.ts';
 import { explainEarlyExit, explainRefusal, loaderCommand } from './access.ts';
+import { AnswerSplitter } from './answers.ts';
 import { Answer, Request, u32s, u64s } from './protocol.ts';
 
-const HEADER_BYTES = 8;
+/** In seconds. It speaks many times in each. */
+const LONGEST_SILENCE = 10;
 const LONGEST_COMPLAINT = 300;
 
 export interface EbpfOptions {
@@ -32,7 +35,9 @@ export class Loader {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly onMessage: (kind: number, body: Buffer) => void;
   private readonly awaited: ((reply: Buffer | UserError) => void)[] = [];
-  private unread: Buffer = Buffer.alloc(0);
+  private readonly answers = new AnswerSplitter();
+  private readonly watchdog: NodeJS.Timeout;
+  private silentSeconds = 0;
   private hasAnswered = false;
 
   constructor(onMessage: Loader['onMessage']) {
@@ -41,6 +46,7 @@ export class Loader {
     // Under `sudo unspool`, these would make the loader hold us to that user's processes.
     const env = { ...process.env, SUDO_UID: undefined, PKEXEC_UID: undefined };
     this.child = spawn(command[0], command.slice(1), { env });
+    this.watchdog = setInterval(() => this.checkSilence(), 1000);
     let said = '';
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
       if (process.env.UNSPOOL_DEBUG) process.stderr.write(text);
@@ -49,26 +55,43 @@ export class Loader {
     this.child.stdout.on('data', (bytes: Buffer) => this.receive(bytes));
     this.child.stdin.on('error', () => undefined);
     this.child.on('error', (error) => (said = errorText(error)));
-    this.child.on('close', (status, signal) => {
-      this.failure ??= this.hasAnswered
-        ? new UserError(`The eBPF loader ended (${signal ?? `status ${status}`}).`)
-        : explainEarlyExit(command, said.trim());
-      for (const settle of this.awaited.splice(0)) settle(this.failure);
-    });
+    this.child.on('close', (status, signal) =>
+      this.fail(
+        this.hasAnswered
+          ? new UserError(`The eBPF loader ended (${signal ?? `status ${status}`}).`)
+          : explainEarlyExit(command, said.trim()),
+      ),
+    );
+  }
+
+  private fail(error: UserError): void {
+    this.failure ??= error;
+    for (const settle of this.awaited.splice(0)) settle(this.failure);
   }
 
   private receive(bytes: Buffer): void {
-    let rest = this.unread.length > 0 ? Buffer.concat([this.unread, bytes]) : bytes;
-    while (rest.length >= HEADER_BYTES && rest.length >= HEADER_BYTES + rest.readUInt32LE(4)) {
-      const kind = rest.readUInt32LE(0);
-      const body = rest.subarray(HEADER_BYTES, HEADER_BYTES + rest.readUInt32LE(4));
-      rest = rest.subarray(HEADER_BYTES + body.length);
-      this.hasAnswered = true;
-      if (kind === Answer.reply) this.awaited.shift()?.(body);
-      else if (kind !== Answer.failure) this.onMessage(kind, body);
-      else this.failure = new UserError(`The eBPF loader gave up: ${body.toString()}.`);
+    if (this.failure) return;
+    this.silentSeconds = 0;
+    try {
+      for (const [kind, body] of this.answers.split(bytes)) {
+        this.hasAnswered = true;
+        if (kind === Answer.failure)
+          throw new UserError(`The eBPF loader gave up: ${body.toString()}.`);
+        if (kind === Answer.reply) this.awaited.shift()?.(body);
+        else this.onMessage(kind, body);
+      }
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.fail(error);
     }
-    this.unread = rest;
+  }
+
+  /** Ticks are counted, and not time, as we may have been suspended along with it. */
+  private checkSilence(): void {
+    // Before its first answer, someone may be typing a password.
+    if (!this.hasAnswered || ++this.silentSeconds < LONGEST_SILENCE) return;
+    const cause = `The eBPF loader has been silent for ${LONGEST_SILENCE} seconds.`;
+    this.fail(new UserError(cause, `See whether process ${this.child.pid} was stopped.`));
   }
 
   send(kind: number, ...parts: Uint8Array[]): void {
@@ -106,14 +129,14 @@ export class Loader {
 
   async stop(): Promise<Totals> {
     const [, bytes] = await this.ask(Request.stop);
-    const [samples, lost, frames, nanoseconds] = [0, 8, 16, 24].map((at) =>
-      Number(bytes.readBigUInt64LE(at)),
-    );
+    const totals = new Cursor(bytes, "The eBPF loader's totals");
+    const [samples, lost, frames, nanoseconds] = Array.from({ length: 4 }, () => totals.size64());
     return { samples, lost, frames, nanoseconds };
   }
 
   /** It may be root's, and so beyond our signals. It exits when its pipes close. */
   close(): void {
+    clearInterval(this.watchdog);
     for (const pipe of [this.child.stdin, this.child.stdout, this.child.stderr]) pipe.destroy();
     this.child.unref();
   }

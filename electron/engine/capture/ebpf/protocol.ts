@@ -1,4 +1,4 @@
-/** The bytes that pass between us and the loader. native/bpf/loader.cc and shared.h have the layouts. */
+/** The bytes that pass between us and the loader. native/bpf/pipe.h and shared.h have the layouts. */
 import type { LabelPlan, TlsOffset } from '../labels/plan.ts';
 
 export const Request = {
@@ -13,6 +13,7 @@ export const Request = {
 export const Answer = { reply: 1, perfRecords: 2, sample: 3, caughtUp: 4, failure: 5 } as const;
 
 export const PART_BYTES = 1 << 20;
+export const SAMPLE_HEADER_BYTES = 328;
 
 const CHUNK_STRIDE = 3960;
 const CHUNK_COST = 4096;

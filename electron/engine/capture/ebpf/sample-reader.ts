@@ -4,7 +4,8 @@ import { WORD_RANGE } from '../../binary/addresses.ts';
 import { Cursor } from '../../binary/cursor.ts';
 import type { CaptureWriter } from '../file/writer.ts';
 import { RecordType, type PerfRecord } from '../perf/records.ts';
-import { MOST_REGISTERS, type Sample } from '../sample.ts';
+import { MOST_READINGS } from '../readings.ts';
+import { LONGEST_CHAIN, MOST_REGISTERS, RegisterAbi, type Sample } from '../sample.ts';
 
 const IDENTITY_BYTES = 36;
 const LONGEST_KEY = 128;
@@ -62,10 +63,13 @@ export class SampleReader {
   private readonly labelSets = new Map<string, number>();
   private lastLabelSet = 0;
   /** The encoder wants a copy of the stack that starts at a whole word. */
-  private readonly stack = new Uint8Array(1 << 16);
+  private readonly stack: Uint8Array;
+  private readonly stackView: DataView;
 
-  constructor(arch: Architecture, writer: CaptureWriter) {
+  constructor(arch: Architecture, stackBytes: number, writer: CaptureWriter) {
     this.arch = arch;
+    this.stack = new Uint8Array(stackBytes);
+    this.stackView = new DataView(this.stack.buffer);
     this.writer = writer;
   }
 
@@ -92,6 +96,9 @@ export class SampleReader {
     sample.userDepth = cursor.u32();
     sample.inKernel = sample.kernelDepth > 0;
     const [labelBytes, readingCount, copyBytes] = [cursor.u32(), cursor.u32(), cursor.u32()];
+    if (sample.abi > RegisterAbi.bits64) cursor.fail('its registers are of an unknown kind');
+    if (readingCount > MOST_READINGS) cursor.fail('it has too many readings');
+    if (copyBytes > this.stack.length) cursor.fail('its stack copy is larger than was asked for');
     const { chain, readings, registers } = sample;
     for (let half = 0; half < 2 * this.arch.registerCount; half++) registers[half] = cursor.u32();
     cursor.skip(8 * (MOST_REGISTERS - this.arch.registerCount));
@@ -110,9 +117,10 @@ export class SampleReader {
         chain[2 * depth++ + 1] = high;
       } else if (address < 2 ** 52) readings.add(address, low, high);
     }
+    if (depth > LONGEST_CHAIN) cursor.fail('its call chains are too long');
     sample.ebpfDepth = depth - sample.kernelDepth - sample.userDepth;
     this.stack.set(cursor.take(copyBytes));
-    sample.stack = new DataView(this.stack.buffer);
+    sample.stack = this.stackView;
     sample.stackLength = copyBytes;
   }
 }

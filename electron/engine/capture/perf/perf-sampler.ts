@@ -35,7 +35,7 @@ export class PerfSampler extends Sampler {
 
   protected collect(into: PerfRecord[]): number {
     const now = this.now();
-    splitRecords(this.native.take(), this.epoch, into);
+    splitRecords(this.native.take(), this.kernelEpoch, into);
     return now;
   }
 

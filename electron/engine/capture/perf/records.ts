@@ -1,6 +1,7 @@
 /** The kernel's perf records. Samples are laid out as native/perf_event.cc asks for them. */
 import type { Architecture } from '../../arch/architecture.ts';
 import { Cursor } from '../../binary/cursor.ts';
+import { FormatError } from '../../support/errors.ts';
 import { hexBytes } from '../../support/text.ts';
 import { LONGEST_CHAIN, RegisterAbi, type Sample } from '../sample.ts';
 
@@ -13,9 +14,9 @@ export const RecordType = {
   fork: 7,
   sample: 9,
   mmap2: 10,
+  lostSamples: 13,
   /** No type of the kernel's. */
   ebpfSample: -1,
-  lostSamples: 13,
 };
 
 const MISC_MODE = 7;
@@ -25,6 +26,7 @@ const MISC_COMM_EXEC = 1 << 13;
 const MISC_MMAP_BUILD_ID = 1 << 14;
 /** The low halves of the markers in a call chain; their high halves are all ones. */
 const CONTEXT = { kernel: 0xffffff80, user: 0xfffffe00, lowest: 0xfffff001 };
+const HEADER_BYTES = 8;
 /** pid and tid, time, id, cpu: they open a sample and close every other record. */
 const IDENTITY_BYTES = 32;
 
@@ -59,10 +61,15 @@ export interface ReportedMapping {
 export function splitRecords(buffer: ArrayBuffer, epoch: bigint, into: PerfRecord[]): void {
   const batch = new DataView(buffer);
   for (let at = 0; at < buffer.byteLength;) {
+    const left = buffer.byteLength - at;
+    const size = left < HEADER_BYTES ? 0 : batch.getUint16(at + 6, true);
+    if (size < HEADER_BYTES + IDENTITY_BYTES || size > left) {
+      throw new FormatError('A batch of perf records', at, 'a record has an impossible size');
+    }
     const type = batch.getUint32(at, true);
-    const next = at + batch.getUint16(at + 6, true);
+    const next = at + size;
     const isSample = type === RecordType.sample;
-    const identity = isSample ? at + 8 : next - IDENTITY_BYTES;
+    const identity = isSample ? at + HEADER_BYTES : next - IDENTITY_BYTES;
     into.push({
       type,
       misc: batch.getUint16(at + 4, true),
@@ -72,7 +79,7 @@ export function splitRecords(buffer: ArrayBuffer, epoch: bigint, into: PerfRecor
       eventId: batch.getUint32(identity + 16, true),
       cpu: batch.getUint32(identity + 24, true),
       batch,
-      start: isSample ? identity + IDENTITY_BYTES : at + 8,
+      start: isSample ? identity + IDENTITY_BYTES : at + HEADER_BYTES,
       end: isSample ? next : identity,
     });
     at = next;

@@ -7,7 +7,7 @@ import type { CaptureWriter } from '../file/writer.ts';
 import { JitFile, perfMapName } from '../jit/jit-file.ts';
 import { withoutDeletedMark } from '../mapped-paths.ts';
 import type { ReportedMapping } from '../perf/records.ts';
-import { namespacePid, readStatus, startTimeOf } from './proc.ts';
+import { hasEnded, namespacePid, readStatus, startTimeOf } from './proc.ts';
 
 /** File times and process start times come from coarse clocks. */
 const CLOCK_SLACK_MS = 1000;
@@ -79,8 +79,8 @@ export class JitKeeper {
   catchUp(milliseconds: number): void {
     const deadline = performance.now() + milliseconds;
     for (const [key, watch] of this.watches) {
-      const hasEnded = milliseconds === Infinity || startTimeOf(watch.source.pid) === undefined;
-      if (this.read(watch, deadline) && hasEnded) this.finish(key);
+      const isOver = milliseconds === Infinity || hasEnded(watch.source.pid);
+      if (this.read(watch, deadline) && isOver) this.finish(key);
     }
   }
 

@@ -44,6 +44,13 @@ export function onlineCpus(): number[] {
   });
 }
 
+/** How far our time namespace puts CLOCK_MONOTONIC ahead of the kernel's own, in nanoseconds. */
+export function clockOffset(): bigint {
+  const offsets = readText('/proc/self/timens_offsets') ?? '';
+  const [, seconds, nanoseconds] = /^monotonic +(-?\d+) +(\d+)/m.exec(offsets) ?? [0, 0, 0];
+  return BigInt(seconds) * 1_000_000_000n + BigInt(nanoseconds);
+}
+
 export function processIds(): number[] {
   return numberedEntries('/proc');
 }
@@ -96,6 +103,10 @@ export function startTimeOf(pid: number): number | undefined {
   const stat = readStat(pid);
   if (stat === undefined || stat.isZombie) return undefined;
   return Date.now() - 1000 * uptime() + MILLISECONDS_PER_TICK * stat.startTicks;
+}
+
+export function hasEnded(pid: number): boolean {
+  return readStat(pid)?.isZombie ?? true;
 }
 
 /** The id that a process knows itself by, which differs in a container. */

@@ -1,16 +1,16 @@
-import { release } from 'node:os';
-import { UserError } from '../../support/errors.ts';
+import { attempt, UserError } from '../../support/errors.ts';
 import { OutputFile } from '../../support/output-file.ts';
 import { EbpfSampler } from '../ebpf/ebpf-sampler.ts';
 import { CAPTURE_MODE, CaptureWriter } from '../file/writer.ts';
 import { eventOptions, hostArchitecture, KERNEL_FRAMES_FIX, probe } from '../perf/access.ts';
 import { PerfSampler } from '../perf/perf-sampler.ts';
+import { BlindSpots } from './blind-spots.ts';
 import { ImageKeeper } from './image-keeper.ts';
 import { JitKeeper } from './jit-keeper.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from './kernel-symbols.ts';
-import { kernelSetting } from './proc.ts';
 import type { Sampler } from './sampler.ts';
 import { DEFAULT_TABLE_BUDGET, type RecordSettings } from './settings.ts';
+import { startEvent } from './start-event.ts';
 import { findProcess, holdCommand, type HeldCommand, type Target } from './target.ts';
 import { Transcriber } from './transcriber.ts';
 
@@ -18,8 +18,7 @@ import { Transcriber } from './transcriber.ts';
 const FLUSH_INTERVAL_MS = 50;
 const CHORES_MS = 25;
 const JIT_NAMES_MS = 15;
-const PATH_CHECK_NS = 500e6;
-const USUAL_CHAIN_LIMIT = 127;
+const CHECK_INTERVAL_NS = 500e6;
 
 export interface RecordHooks {
   /** Abort it with a sentence that says why. */
@@ -51,16 +50,11 @@ export async function record(settings: RecordSettings, hooks: RecordHooks): Prom
   };
   try {
     const wanted = settings.target;
-    const held = 'command' in wanted ? await holdCommand(wanted.command, wanted.stdio) : undefined;
-    if (held) cleanups.push(() => held.abandon());
+    const held = 'command' in wanted ? closing(await holdCommand(wanted)) : undefined;
     const target = held ?? findProcess('pid' in wanted ? wanted.pid : 0);
     const recorder = new Recorder(settings, hooks, target, closing);
     await recorder.start(held);
-    const summary = await recorder.run();
-    const outlives = held !== undefined && held.ending() === undefined;
-    const terminate = 'terminate' in wanted && wanted.terminate;
-    if (outlives && terminate) held.terminate();
-    return { ...summary, leftRunning: outlives && !terminate };
+    return await recorder.run();
   } finally {
     for (const cleanup of cleanups) cleanup();
   }
@@ -76,6 +70,7 @@ class Recorder {
   private readonly jit: JitKeeper;
   private readonly transcriber: Transcriber;
   private readonly sampler: Sampler;
+  private readonly blindSpots = new BlindSpots((text) => this.note(text));
   private readonly notes: string[] = [];
 
   constructor(
@@ -87,12 +82,7 @@ class Recorder {
     this.settings = settings;
     this.hooks = hooks;
     this.target = target;
-    const {
-      frequency,
-      backend = 'perf',
-      tableBudget = DEFAULT_TABLE_BUDGET,
-      audit = false,
-    } = settings;
+    const { frequency, backend, tableBudget = DEFAULT_TABLE_BUDGET, audit = false } = settings;
     const isEbpf = backend === 'ebpf';
     const arch = hostArchitecture();
     const stackBytes = settings.stackBytes - (settings.stackBytes % 8);
@@ -104,32 +94,11 @@ class Recorder {
       this.notes.push(`Kernel frames have no names. To allow them: ${KERNEL_NAMES_FIX}`);
     }
 
-    const chainLimit = kernelSetting('perf_event_max_stack') ?? USUAL_CHAIN_LIMIT;
     this.file = closing(new OutputFile(settings.output, CAPTURE_MODE));
-    this.writer = new CaptureWriter(this.file, {
-      type: 'start',
-      arch: arch.name,
-      backend,
-      startedAt: new Date().toISOString(),
-      kernelRelease: release(),
-      pid: target.pid,
-      command: target.command,
-      frequency,
-      stackBytes,
-      kernel,
-      chainLimit: isEbpf ? Math.min(chainLimit, USUAL_CHAIN_LIMIT) : chainLimit,
-      events: isEbpf
-        ? [
-            {
-              name: 'cpu-clock',
-              unit: 'nanoseconds',
-              hasChain: true,
-              stack: 'readings',
-              stackBytes,
-            },
-          ]
-        : undefined,
-    });
+    this.writer = new CaptureWriter(
+      this.file,
+      startEvent({ ...settings, stackBytes, kernel }, target),
+    );
     this.images = closing(new ImageKeeper(this.writer));
     const budgetBytes = Math.round(tableBudget * 2 ** 20);
     this.sampler = closing(
@@ -168,12 +137,25 @@ class Recorder {
     this.hooks.onNote?.(text);
   }
 
-  async run(): Promise<Omit<RecordSummary, 'leftRunning'>> {
+  async run(): Promise<RecordSummary> {
     try {
-      return await this.finish(await this.sampleUntilEnd());
+      const reason = await this.sampleUntilEnd();
+      return this.finish(reason, await this.sampler.disable());
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      throw new UserError(error.message, `What was sampled until then is in ${this.file.path}.`);
+      // Unless it is the file that has failed, it can still be made whole.
+      attempt(() => {
+        this.writer.addEvent({ type: 'note', text: `The recording ended early. ${error.reason}` });
+        this.finish(error.reason, 0);
+      });
+      const { pid } = this.target;
+      const left = this.target.isLeftRunning()
+        ? ` The command is still running, as process ${pid}.`
+        : '';
+      throw new UserError(
+        error.message,
+        `What was sampled until then is in ${this.file.path}.${left}`,
+      );
     }
   }
 
@@ -183,8 +165,8 @@ class Recorder {
     // The first samples are looked at soon, as they show which pages of the stacks need reading.
     for (let checkedAt = 0, wait = 2; ; wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)) {
       this.drain(false);
-      if (this.sampler.now() - checkedAt > PATH_CHECK_NS) {
-        this.images.checkPaths();
+      if (this.sampler.now() - checkedAt > CHECK_INTERVAL_NS) {
+        this.checkForChanges();
         checkedAt = this.sampler.now();
       }
       this.images.doChores(CHORES_MS);
@@ -198,24 +180,28 @@ class Recorder {
     }
   }
 
+  private checkForChanges(): void {
+    this.images.checkPaths();
+    this.blindSpots.checkCpus();
+  }
+
   private drain(isLast: boolean): void {
-    for (const record of this.sampler.take(isLast)) this.transcriber.add(record);
+    for (const record of this.sampler.take(isLast)) {
+      this.transcriber.add(record);
+      this.blindSpots.examine(record);
+    }
     this.sampler.applyNotes?.();
     this.jit.catchUp(isLast ? Infinity : JIT_NAMES_MS);
     this.writer.flush();
   }
 
-  private async finish(reason: string): Promise<Omit<RecordSummary, 'leftRunning'>> {
+  private finish(reason: string, lostInAll: number): RecordSummary {
     const { transcriber } = this;
-    const lostInAll = await this.sampler.disable();
     const time = this.sampler.now();
     this.drain(true);
     // The kernel announces a loss with the next record, and there may have been none.
     transcriber.addLoss(time, lostInAll - transcriber.lost);
-    if (transcriber.wasThrottled) {
-      this.note('The kernel throttled sampling, so some time is under-counted. Lower -F.');
-    }
-    this.images.checkPaths();
+    this.checkForChanges();
     this.images.doChores(Infinity);
     this.writer.finish(time, reason);
     return {
@@ -225,6 +211,7 @@ class Recorder {
       bytes: this.file.bytesWritten,
       seconds: time / 1e9,
       reason,
+      leftRunning: this.target.isLeftRunning(),
     };
   }
 }

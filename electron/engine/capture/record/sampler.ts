@@ -9,7 +9,7 @@ import {
   type ReportedMapping,
 } from '../perf/records.ts';
 import type { Sample } from '../sample.ts';
-import { descendantsOf, threadsOf } from './proc.ts';
+import { clockOffset, descendantsOf, threadsOf } from './proc.ts';
 import type { Target } from './target.ts';
 
 /** A process that never stops making threads must not keep us attaching for ever. */
@@ -19,8 +19,10 @@ const MOST_ATTACH_ROUNDS = 5;
 export abstract class Sampler {
   /** When the recording began, on CLOCK_MONOTONIC. */
   readonly epoch = process.hrtime.bigint();
+  /** The same moment on the clock that stamps records, which knows no time namespace. */
+  protected readonly kernelEpoch = this.epoch - clockOffset();
   private waiting: PerfRecord[] = [];
-  /** For each thread, by CPU, the event whose records count. */
+  /** For each thread, on each CPU, the event whose samples count and the one whose other records do. */
   private readonly chosenEvents = new Map<number, number[]>();
 
   /** False if the thread has gone. */
@@ -42,7 +44,7 @@ export abstract class Sampler {
   noteRecord?(record: PerfRecord): void;
   applyNotes?(): void;
 
-  /** Nanoseconds since the recording began, on the clock of the records. */
+  /** Nanoseconds since the recording began. */
   now(): number {
     return Number(process.hrtime.bigint() - this.epoch);
   }
@@ -100,6 +102,7 @@ export abstract class Sampler {
     }
     let chosen = this.chosenEvents.get(tid);
     if (chosen === undefined) this.chosenEvents.set(tid, (chosen = []));
-    return (chosen[cpu] ??= eventId) === eventId;
+    // They are chosen apart, as an event may have been inherited before it had its BPF program.
+    return (chosen[2 * cpu + Number(type === RecordType.ebpfSample)] ??= eventId) === eventId;
   }
 }

@@ -6,8 +6,15 @@ export const BACKENDS = ['perf', 'ebpf'] as const;
 export const DEFAULT_TABLE_BUDGET = 128;
 export const LARGEST_TABLE_BUDGET = 4096;
 
+export interface Launch {
+  command: string[];
+  stdio: 'inherit' | 'ignore';
+  /** Ends it if it outlives the recording. */
+  terminate: boolean;
+}
+
 export interface RecordSettings {
-  target: { pid: number } | { command: string[]; stdio: 'inherit' | 'ignore'; terminate: boolean };
+  target: { pid: number } | Launch;
   output: string;
   frequency: number;
   stackBytes: number;

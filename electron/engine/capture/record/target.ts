@@ -6,20 +6,22 @@ import { getSystemErrorMap } from 'node:util';
 import { errorText, UserError } from '../../support/errors.ts';
 import { nativeFile, REBUILD } from '../../support/paths.ts';
 import { commandLine, readStat, readStatus } from './proc.ts';
+import type { Launch } from './settings.ts';
 
 export interface Target {
   readonly pid: number;
   readonly command: string[];
   /** How it ended, as a sentence; undefined while it runs. */
   ending(): string | undefined;
+  /** We started it, and it would outlive a recording that ended now. */
+  isLeftRunning(): boolean;
 }
 
 export interface HeldCommand extends Target {
   /** Lets it run. Rejects if it cannot be executed. */
   release(): Promise<void>;
-  /** Stops watching it. If it was never released, it exits without having run. */
-  abandon(): void;
-  terminate(): void;
+  /** Stops watching it, and ends it if that was asked for. One that is still held never runs. */
+  close(): void;
 }
 
 export function findProcess(id: number): Target {
@@ -46,14 +48,12 @@ export function findProcess(id: number): Target {
       const isAlive = now?.startTicks === stat.startTicks && !now.isZombie;
       return isAlive ? undefined : `Process ${pid} exited.`;
     },
+    isLeftRunning: () => false,
   };
 }
 
 /** Starts native/gate.c, which becomes the command when released. */
-export async function holdCommand(
-  command: string[],
-  stdio: 'inherit' | 'ignore',
-): Promise<HeldCommand> {
+export async function holdCommand({ command, stdio, terminate }: Launch): Promise<HeldCommand> {
   const child = spawn(nativeFile('unspool-gate'), command, {
     stdio: [stdio, stdio, stdio, 'pipe'],
   });
@@ -80,6 +80,7 @@ export async function holdCommand(
         ? undefined
         : `The command exited with status ${child.exitCode}.`;
     },
+    isLeftRunning: () => !terminate && child.exitCode === null && child.signalCode === null,
     async release(): Promise<void> {
       const answer = nextByte();
       gate.write('\0');
@@ -90,10 +91,10 @@ export async function holdCommand(
         'Check that it exists and is executable; a program in this folder needs ./ before its name.',
       );
     },
-    abandon(): void {
+    close(): void {
+      if (terminate) child.kill('SIGTERM');
       gate.destroy();
       child.unref();
     },
-    terminate: () => void child.kill('SIGTERM'),
   };
 }

@@ -15,7 +15,7 @@ import { Sample } from '../sample.ts';
 import type { ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import type { KernelSymbols } from './kernel-symbols.ts';
-import { readMappings, threadName, threadsOf } from './proc.ts';
+import { hasEnded, readMappings, threadName, threadsOf } from './proc.ts';
 import type { Sampler } from './sampler.ts';
 
 type SampleSource = Pick<Sampler, 'readSample' | 'noteMapping' | 'noteRecord'>;
@@ -25,7 +25,6 @@ const RESYNC_INTERVAL_NS = 1e9;
 /** Turns the kernel's records, and what /proc adds to them, into a capture's contents. */
 export class Transcriber {
   lost = 0;
-  wasThrottled = false;
   private readonly sampler: SampleSource;
   private readonly writer: CaptureWriter;
   private readonly images: ImageKeeper;
@@ -92,10 +91,14 @@ export class Transcriber {
         this.known.set(task.pid, this.known.get(task.parentPid) ?? -Infinity);
         return this.writer.addEvent({ type: 'fork', time, ...task });
       }
+      case RecordType.exit: {
+        const { pid, tid } = readTask(fields(record));
+        // Its first thread may go before the others.
+        if (pid === tid && hasEnded(pid)) this.known.delete(pid);
+        return;
+      }
       case RecordType.lost:
         return this.addLoss(time, readLostCount(fields(record)));
-      case RecordType.throttle:
-        this.wasThrottled = true;
     }
   }
 

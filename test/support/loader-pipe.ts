@@ -1,0 +1,122 @@
+/** Speaks to the eBPF loader directly, in place of the recorder. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Capture } from '../../electron/engine/capture/capture.ts';
+import { AnswerSplitter } from '../../electron/engine/capture/ebpf/answers.ts';
+import { Answer, Request, u32s, u64s } from '../../electron/engine/capture/ebpf/protocol.ts';
+import {
+  asRecord,
+  SampleReader,
+  wantedBy,
+} from '../../electron/engine/capture/ebpf/sample-reader.ts';
+import { hostArchitecture } from '../../electron/engine/capture/perf/access.ts';
+import {
+  fields,
+  readMapping,
+  RecordType,
+  splitRecords,
+} from '../../electron/engine/capture/perf/records.ts';
+import { BlindSpots } from '../../electron/engine/capture/record/blind-spots.ts';
+import { onlineCpus } from '../../electron/engine/capture/record/proc.ts';
+import { startEvent } from '../../electron/engine/capture/record/start-event.ts';
+import { Sample } from '../../electron/engine/capture/sample.ts';
+import { UserError } from '../../electron/engine/support/errors.ts';
+import { nativeFile } from '../../electron/engine/support/paths.ts';
+import { writeCapture } from './captures.ts';
+
+/** UNSPOOL_FUZZ_RUNS multiplies the runs, and changes the seed. */
+export const SCALE = Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1);
+export const COPY_BYTES = 256;
+
+export function message(kind, ...parts) {
+  const body = Buffer.concat(parts);
+  return Buffer.concat([u32s(kind, body.length), body]);
+}
+
+export function begin(period = 1e6) {
+  const cpus = onlineCpus();
+  const settings = [u64s(period, 8192), u32s(1, COPY_BYTES, 1, cpus.length)];
+  return message(Request.start, ...settings, Buffer.from(Uint16Array.from(cpus).buffer));
+}
+
+export function attach(tid) {
+  return message(Request.attach, u32s(tid, 0));
+}
+
+/** One rule and one page, and then rows. */
+export function table(rows, size = 32 + 16 + 8 + 2 * rows) {
+  return Buffer.concat([Buffer.from('UNSD\x01\x02\x08\x01'), u64s(0), u32s(1, 1, rows, 0)], size);
+}
+
+/**
+ * Reads answers as the recorder does, and writes the samples to a capture. That must open, even if
+ * an answer is refused. Any error but a UserError is thrown.
+ */
+export function transcribe(answers) {
+  const [arch, sample] = [hostArchitecture(), new Sample()];
+  const settings = { backend: 'ebpf', frequency: 1000, stackBytes: COPY_BYTES, kernel: true };
+  let [sampleCount, refusal] = [0, undefined];
+  const path = writeCapture(startEvent(settings, { pid: 1, command: [] }), (writer) => {
+    const reader = new SampleReader(arch, COPY_BYTES, writer);
+    const blindSpots = new BlindSpots(() => undefined);
+    try {
+      for (const [kind, body] of answers) {
+        const records = [];
+        if (kind === Answer.perfRecords) splitRecords(new Uint8Array(body).buffer, 0n, records);
+        for (const record of records) {
+          blindSpots.examine(record);
+          if (record.type === RecordType.mmap2)
+            readMapping(fields(record), record.misc, record.type);
+        }
+        if (kind !== Answer.sample) continue;
+        const record = asRecord(body, 0n);
+        reader.read(record, sample);
+        wantedBy(record);
+        writer.addSample(sample);
+        sampleCount++;
+      }
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      refusal = error.message;
+    }
+  });
+  const capture = new Capture(path);
+  try {
+    for (let index = 0; index < sampleCount; index++) capture.sampleAt(index);
+  } finally {
+    capture.close();
+    rmSync(dirname(path), { recursive: true });
+  }
+  return { sampleCount, refusal };
+}
+
+/** Sends the requests, and closes the pipe once this many samples have come, or it has given up. */
+export async function converse(requests, { env = {}, samples = 0 } = {}) {
+  const loader = spawn(nativeFile('unspool-bpf'), {
+    env: { ...process.env, ...env },
+    timeout: 60_000,
+  });
+  const [splitter, answers] = [new AnswerSplitter(), []];
+  let stderr = '';
+  const endIfEnough = () => {
+    if (answers.filter(([kind]) => kind === Answer.sample).length >= samples) loader.stdin.end();
+  };
+  loader.stdout.on('data', (piece) => {
+    answers.push(...splitter.split(piece));
+    endIfEnough();
+  });
+  loader.stderr.on('data', (piece) => (stderr += piece));
+  loader.stdin.on('error', () => undefined).write(Buffer.concat(requests));
+  endIfEnough();
+  const [status, signal] = await once(loader, 'close');
+  const bodies = (wanted) => answers.filter(([kind]) => kind === wanted).map(([, body]) => body);
+  return {
+    status: signal ?? status,
+    stderr,
+    answers,
+    errnos: bodies(Answer.reply).map((body) => body.readInt32LE()),
+    failure: bodies(Answer.failure).join(),
+  };
+}

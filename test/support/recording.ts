@@ -1,0 +1,135 @@
+/** Recordings that a test or a benchmark steers while they run. */
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
+import { descendantsOf } from '../../electron/engine/capture/record/proc.ts';
+import { record } from '../../electron/engine/capture/record/recorder.ts';
+import { attempt } from '../../electron/engine/support/errors.ts';
+import { startUnspool, SYSTEM_NODE, UNSPOOL } from './cli.ts';
+import { isRoot, scratchPath, tool, until } from './machine.ts';
+import { compile } from './subjects.ts';
+
+let readiness;
+
+/** Why this sampler cannot be tried here, if it cannot. */
+export async function obstacleTo(backend) {
+  if (backend === 'perf') return undefined;
+  if (!isRoot) return 'needs root, to load BPF without a password';
+  readiness ??= await checkEbpf();
+  // A kernel that withholds the right is no fault of ours, and one that rejects the program is.
+  return readiness.isReady || readiness.detail.includes('does not take')
+    ? undefined
+    : readiness.detail;
+}
+
+export async function needSampler(context, backend) {
+  const obstacle = await obstacleTo(backend);
+  if (obstacle) context.skip(obstacle);
+}
+
+/** Returns once it is sampling. */
+export async function startRecording(
+  pid,
+  flags = [],
+  { capture = scratchPath('live.unspool'), ...options } = {},
+) {
+  const recorder = startUnspool(
+    ['record', '--pid', pid, '-o', capture, '--no-kernel', ...flags],
+    options,
+  );
+  await recorder.waitFor('stderr', /Sampling process/);
+  return { ...recorder, capture };
+}
+
+/** Options that run the command in namespaces of its own, after `setUp`. Skips the test if it cannot. */
+export function unshared(context, flags, setUp = 'true') {
+  const unshare = `unshare ${flags.join(' ')}`;
+  if (spawnSync('sh', ['-c', `${unshare} sh -c '${setUp}'`]).status !== 0) {
+    context.skip(`needs the right to run ${unshare}`);
+  }
+  return behind(`exec ${unshare} sh -c '${setUp} && exec "$@"' sh`);
+}
+
+/** Options that append the command to this shell text. */
+export function behind(text) {
+  const script = scratchPath('wrapper');
+  writeFileSync(script, `${text} "${SYSTEM_NODE}" "${UNSPOOL}" "$@"`);
+  return { node: 'sh', script };
+}
+
+export function stateOf(pid) {
+  return /^State:\s+(\S)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1];
+}
+
+export function cpuMilliseconds(pid) {
+  return Number(readFileSync(`/proc/${pid}/schedstat`, 'utf8').split(' ')[0]) / 1e6;
+}
+
+export function usedCpu(pid, milliseconds) {
+  const goal = cpuMilliseconds(pid) + milliseconds;
+  return until(() => cpuMilliseconds(pid) >= goal, 'the subject to run');
+}
+
+/** What this process holds. The heap's own mappings come and go, and so are left out. */
+function holdings() {
+  const descriptors = readdirSync('/proc/self/fd').flatMap(
+    (fd) => attempt(() => readlinkSync(`/proc/self/fd/${fd}`)) ?? [],
+  );
+  const maps = readFileSync('/proc/self/maps', 'utf8');
+  return {
+    descriptors: descriptors.length,
+    mappings: maps.match(/ (\/|anon_inode:).*$/gm).length,
+    threads: readdirSync('/proc/self/task').length,
+    children: descendantsOf(process.pid).length,
+  };
+}
+
+/** The BPF programs and maps that our loaders hold, as bpf(2) numbers them. */
+function bpfObjects() {
+  return descendantsOf(process.pid).flatMap((pid) =>
+    readdirSync(`/proc/${pid}/fdinfo`).flatMap((fd) => {
+      const info = attempt(() => readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8'));
+      return (
+        /^(prog|map)_id:\s+(\d+)/m
+          .exec(info ?? '')
+          ?.slice(1)
+          .join(':') ?? []
+      );
+    }),
+  );
+}
+
+/** Attaches and detaches within this process. Returns how much more it then holds. */
+export async function cycle(pid, backend, count) {
+  const made = [];
+  const finder = compile('bpf-survivors.c');
+  const surviving = (objects) => Number(tool(finder, objects));
+  const output = scratchPath('cycle');
+  const { children } = holdings();
+  const once = async () => {
+    const settings = { target: { pid }, output, backend, frequency: 999, stackBytes: 8192 };
+    const onStart = () => {
+      if (backend !== 'ebpf') return;
+      const objects = bpfObjects().filter((each) => !made.includes(each));
+      if (made.length === 0 && surviving(objects) < 2) throw new Error('No BPF object can be seen');
+      made.push(...objects);
+    };
+    await record(
+      { ...settings, kernel: false, seconds: 0.002 },
+      { stop: new AbortController().signal, onStart },
+    );
+  };
+  const settled = async () => {
+    await until(() => holdings().children === children, 'the loaders to exit');
+    return holdings();
+  };
+  await once();
+  const before = await settled();
+  for (let left = count; left > 0; left--) await once();
+  const after = await settled();
+  const grown = Object.entries(after).map(([what, held]) => [what, held - before[what]]);
+  // The kernel frees them a moment after their last descriptor has closed.
+  for (let tries = 0; tries < 50 && surviving(made) > 0; tries++) await sleep(100);
+  return { ...Object.fromEntries(grown), 'BPF objects': surviving(made) };
+}
