@@ -9,7 +9,8 @@ function outcome(walk) {
   return JSON.stringify([
     walk.frames.slice(0, depth).map(({ id }) => id),
     ...columns.map((column) => column.subarray(0, depth).join()),
-    [walk.hasGuess, walk.sharedWithEbpf, machine.known, machine.registers.join()],
+    [walk.hasGuess, walk.sharedWithEbpf],
+    walk.stop === 'root' || [machine.known, machine.registers.join()],
     describeStop(walk),
   ]);
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import type { Module } from '../../engine/capture/module.ts';
 import type { CallTree } from '../../engine/profile/call-tree.ts';
 import { foldStacks } from '../../engine/profile/export/folded.ts';
 import {
@@ -8,7 +9,6 @@ import {
 } from '../../engine/profile/export/formats.ts';
 import { healthOf, type Health } from '../../engine/profile/health.ts';
 import { ImportedProfile, onlyStacks } from '../../engine/profile/import/imported-profile.ts';
-import { moduleCosts } from '../../engine/profile/module-costs.ts';
 import { Profile } from '../../engine/profile/profile.ts';
 import { functionCosts } from '../../engine/profile/top.ts';
 import { UserError } from '../../engine/support/errors.ts';
@@ -51,12 +51,20 @@ function doubts({ samples, guessed, stops, ebpf }: Health): string[] {
 }
 
 function unnamedCosts(tree: CallTree): string[] {
-  const { sum } = tree.weights();
-  return moduleCosts(tree)
-    .filter(({ kind, unnamed }) => kind === 'file' && unnamed.self > NOTABLE_SHARE * Math.abs(sum))
+  const { sum, byStack } = tree.weights();
+  const unnamed = new Map<Module, number>();
+  byStack.forEach((weight, stack) => {
+    const id = tree.stacks.labels.values[stack];
+    if (weight === 0 || id < 0) return;
+    const { module, named } = tree.profile.location(id);
+    if (module.kind === 'file' && !named) unnamed.set(module, (unnamed.get(module) ?? 0) + weight);
+  });
+  return [...unnamed]
+    .filter(([, weight]) => weight > NOTABLE_SHARE * Math.abs(sum))
+    .sort(([, a], [, b]) => b - a)
     .map(
-      ({ name, unnamed }) =>
-        `${percent(unnamed.self, sum)} of the profile is in code of ${name} that has no name. \`unspool modules\` says where names were sought.`,
+      ([{ name }, weight]) =>
+        `${percent(weight, sum)} of the profile is in code of ${name} that has no name. \`unspool modules\` says where names were sought.`,
     );
 }
 

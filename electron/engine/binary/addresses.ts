@@ -63,8 +63,13 @@ export function shortAddressReader(base: ElfAddress): (text: string) => number |
   return (text) => (start < 2 ** 52 && SHORT_ADDRESS.test(text) ? Number(text) - start : undefined);
 }
 
+/** Taken as signed, a kernel's addresses are exact as numbers too. */
+export function signedAddress(address: bigint): number {
+  return Number(BigInt.asIntN(64, address));
+}
+
 export function toModuleOffset(address: bigint, base: ElfAddress): number {
-  return Number(BigInt.asIntN(64, address - base));
+  return signedAddress(address - base);
 }
 
 export function toElfAddress(moduleOffset: number, base: ElfAddress): ElfAddress {

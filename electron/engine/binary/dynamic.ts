@@ -1,4 +1,5 @@
 /** What the dynamic loader reads. It survives even the removal of section headers. */
+import { signedAddress } from './addresses.ts';
 import { SliceSource, type ByteSource } from './byte-source.ts';
 import { Cursor } from './cursor.ts';
 import type { ElfFile } from './elf-file.ts';
@@ -118,7 +119,7 @@ export function dataRelocations(elf: ElfFile): ByteSource | undefined {
 }
 
 export function* relocations(elf: ElfFile, table: ByteSource | undefined): Generator<Relocation> {
-  const base = Number(BigInt.asIntN(64, elf.base));
+  const base = signedAddress(elf.base);
   for (let at = 0; table && at + RELOCATION_BYTES <= table.size; at += RELOCATION_BYTES) {
     const cursor = table.cursor(at, RELOCATION_BYTES);
     yield {

@@ -5,6 +5,14 @@ import { PT } from './elf-headers.ts';
 
 const PLT_SECTIONS = ['.plt', '.plt.sec', '.plt.got', '.plt.bnd', '.iplt'];
 
+function bySlot(all: Iterable<Relocation>): Map<number, Relocation> {
+  return new Map(Array.from(all, (relocation) => [relocation.target, relocation]));
+}
+
+function* symbolRelocations(elf: ElfFile): Generator<Relocation> {
+  for (const each of relocations(elf, dataRelocations(elf))) if (each.symbol !== 0) yield each;
+}
+
 /** A module's procedure linkage table: its stubs, and what each one calls. */
 export class Plt {
   private readonly elf: ElfFile;
@@ -12,7 +20,8 @@ export class Plt {
   private readonly code: CodeReader;
   private readonly ranges: { start: number; end: number }[];
   private jumpSlots: Relocation[] | undefined;
-  private bySlot: Map<number, Relocation> | undefined;
+  private byJumpSlot: Map<number, Relocation> | undefined;
+  private byDataSlot: Map<number, Relocation> | undefined;
 
   constructor(elf: ElfFile, arch: Architecture) {
     this.elf = elf;
@@ -43,12 +52,11 @@ export class Plt {
   relocationOf({ gotSlot, relocationIndex }: PltStub): Relocation | undefined {
     this.jumpSlots ??= [...relocations(this.elf, pltRelocations(this.elf))];
     if (gotSlot === undefined) return this.jumpSlots[relocationIndex ?? -1];
-    if (this.bySlot === undefined) {
-      this.bySlot = new Map(this.jumpSlots.map((relocation) => [relocation.target, relocation]));
-      for (const relocation of relocations(this.elf, dataRelocations(this.elf))) {
-        if (relocation.symbol !== 0) this.bySlot.set(relocation.target, relocation);
-      }
-    }
-    return this.bySlot.get(gotSlot);
+    this.byJumpSlot ??= bySlot(this.jumpSlots);
+    // The others may be a hundred times as many, and few stubs jump through theirs.
+    return (
+      this.byJumpSlot.get(gotSlot) ??
+      (this.byDataSlot ??= bySlot(symbolRelocations(this.elf))).get(gotSlot)
+    );
   }
 }

@@ -1,7 +1,7 @@
 import { elfAddress, fileOffset } from '../binary/addresses.ts';
 import type { ByteSource } from '../binary/byte-source.ts';
 import type { FileSearch } from '../symbols/file-search.ts';
-import { biasOf, placeMapping, type Placed } from '../symbols/placement.ts';
+import { originOf, placeMapping, type Placed } from '../symbols/placement.ts';
 import type { Mapping } from './address-space.ts';
 import type { EvidenceReader } from './evidence.ts';
 import type { EventOf } from './file/events.ts';
@@ -17,7 +17,7 @@ type Placement = Pick<Mapping, 'origin' | 'module' | 'placed'>;
 function placeIn(module: FileModule, placed: Placed): Placement {
   const isKnown = module.placements.some(({ offset }) => offset === placed.offset);
   if (!isKnown) module.placements.push(placed);
-  return { origin: Number(BigInt.asIntN(64, biasOf(placed) + module.base)), module, placed };
+  return { origin: originOf(placed, module.base), module, placed };
 }
 
 /** A capture's modules, and which one each mapping belongs to. */

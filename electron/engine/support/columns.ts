@@ -32,6 +32,12 @@ export class Column<T extends NumberArray> {
   }
 }
 
+/**
+ * The same integer, in V8's compact form if it fits. A sum of large numbers, or an element of a
+ * Float64Array, is boxed, and makes V8 box every field that it reaches, in all objects of that class.
+ */
+export const unboxed = Math.trunc;
+
 /** The last index whose key is at most `target`, or -1. Keys must not fall. */
 export function lastAtOrBefore(
   count: number,

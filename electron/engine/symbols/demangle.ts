@@ -2,12 +2,10 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import * as glue from 'gecko-profiler-demangle/index_bg.js';
 import { addon } from '../support/native.ts';
+import { remembering } from '../support/remembering.ts';
 
 const LEGACY_RUST = /^_ZN.*17h[0-9a-f]{16}E/;
 
-const REMEMBERED_NAMES = 4096;
-
-const remembered = new Map<string, string>();
 let rustIsReady = false;
 
 function demangleRust(name: string): string {
@@ -34,13 +32,10 @@ function demangleAnew(name: string): string {
   return name.startsWith('_Z') ? (addon().demangle(name) ?? name) : name;
 }
 
+const demangleOnce = remembering(demangleAnew);
+
 /** The readable form of a C++ or Rust name; any other name as it is. */
 export function demangle(name: string): string {
   if (name[0] !== '_' || (name[1] !== 'Z' && name[1] !== 'R')) return name;
-  let text = remembered.get(name);
-  if (text === undefined) {
-    if (remembered.size === REMEMBERED_NAMES) remembered.clear();
-    remembered.set(name, (text = demangleAnew(name)));
-  }
-  return text;
+  return demangleOnce(name);
 }

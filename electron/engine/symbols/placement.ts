@@ -1,5 +1,5 @@
 /** Which load segment a mapping holds, and so how its runtime addresses become ELF addresses. */
-import { fileOffset, type Placement } from '../binary/addresses.ts';
+import { fileOffset, signedAddress, type ElfAddress, type Placement } from '../binary/addresses.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { PF, type Segment } from '../binary/elf-headers.ts';
 
@@ -24,6 +24,11 @@ export interface Placed extends MappedRange {
 export function biasOf({ start, offset, segment }: Placed): bigint {
   const shift = segment ? BigInt(segment.offset) - segment.address : 0n;
   return BigInt.asUintN(64, start - offset + shift);
+}
+
+/** The runtime address of module offset 0. */
+export function originOf(placed: Placed, base: ElfAddress): number {
+  return signedAddress(biasOf(placed) + base);
 }
 
 /**

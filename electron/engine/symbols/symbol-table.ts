@@ -1,15 +1,16 @@
+import { signedAddress } from '../binary/addresses.ts';
 import { fixedAt, readString, type Cursor } from '../binary/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../binary/dynamic.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { SHF } from '../binary/elf-headers.ts';
 import { SortedRanges } from '../support/columns.ts';
+import { remembering } from '../support/remembering.ts';
 
 const STT_NOTYPE = 0;
 const STT_FUNC = 2;
 const STT_GNU_IFUNC = 10;
 const STB_LOCAL = 0;
 const SYMBOLS_PER_READ = 1024;
-const REMEMBERED_ADDRESSES = 4096;
 
 export interface ElfSymbol {
   /** As it is stored, less any version. */
@@ -61,13 +62,13 @@ export class SymbolTable {
   private readonly codeEnds: (number | undefined)[];
   /** Each has its symbol's index. A sizeless symbol's range is empty. */
   private readonly ranges: SortedRanges;
-  /** The names of the addresses asked for lately, best first, by a position that they share. */
-  private readonly remembered = new Map<number, ElfSymbol[]>();
+  /** The names of an address, best first, by the last position that they have. */
+  private readonly aliasesUpTo = remembering((position) => this.readAliases(position));
 
   /** Sizeless symbols mean something only in a table that lists every function. */
   constructor(elf: ElfFile, source: SymbolSource, listsAll: boolean) {
     this.source = source;
-    this.base = Number(BigInt.asIntN(64, elf.base));
+    this.base = signedAddress(elf.base);
     this.codeEnds = elf.sections.map(({ flags, address, size }) =>
       flags & SHF.EXECINSTR ? elf.relative(address) + size : undefined,
     );
@@ -107,7 +108,7 @@ export class SymbolTable {
     const holding = this.ranges.holding(address);
     const position = holding >= 0 ? holding : this.ranges.preceding(address);
     if (position < 0) return undefined;
-    const aliases = this.remembered.get(position) ?? this.readAliases(position);
+    const aliases = this.aliasesUpTo(position);
     for (let index = 0; index < aliases.length; index++) {
       if (aliases[index].end > address) return aliases[index];
     }
@@ -133,10 +134,7 @@ export class SymbolTable {
       };
       aliases.push({ symbol, isLocal: bytes[at + Field.info] >> 4 === STB_LOCAL });
     }
-    const symbols = bestFirst(aliases);
-    if (this.remembered.size === REMEMBERED_ADDRESSES) this.remembered.clear();
-    this.remembered.set(last, symbols);
-    return symbols;
+    return bestFirst(aliases);
   }
 
   /** The names of all the symbols that start where the one found at the address does. */

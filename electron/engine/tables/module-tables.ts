@@ -3,11 +3,15 @@ import type { ElfFile } from '../binary/elf-file.ts';
 import { Plt } from '../binary/plt.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
 import { UserError } from '../support/errors.ts';
+import { remembering } from '../support/remembering.ts';
 import { openDebugFrame, openEhFrame } from './cfi/cfi-table.ts';
 import { openPclntab, PclntabTable } from './go/pclntab-table.ts';
 import { openSframe } from './sframe/sframe-table.ts';
 import type { FrameRule } from './frame-rule.ts';
 import type { Row, RowVisitor, RuleSource, TableEntry, UnwindTable } from './unwind-table.ts';
+
+/** For each entry. */
+const REMEMBERED_ROWS = 32;
 
 export function rowWithoutTable(
   source: RuleSource,
@@ -27,6 +31,8 @@ export class ModuleTables {
   readonly problems: string[] = [];
   private readonly openers: (() => UnwindTable | undefined)[];
   private readonly opened = new Map<number, UnwindTable | undefined>();
+  /** By the start of their entry. Most of a profile's addresses share a row with another. */
+  private readonly rowsFound = remembering((): Row[] => []);
 
   constructor(elf: ElfFile, debugFile: () => ElfFile | undefined) {
     this.arch = architectureOf(elf.header.machine);
@@ -85,6 +91,12 @@ export class ModuleTables {
   rowIn(table: UnwindTable, address: number): Row | undefined {
     const entry = table.find(address);
     if (entry === undefined) return undefined;
+    const known = this.rowsFound(entry.start);
+    for (let index = 0; index < known.length; index++) {
+      const { start, end, origin } = known[index];
+      const isSameEntry = origin?.table === table && origin.entry.offset === entry.offset;
+      if (isSameEntry && start <= address && address < end) return known[index];
+    }
     let found: Row | undefined;
     let deepest = 0;
     const visit: RowVisitor = (start, end, rule) => {
@@ -96,13 +108,15 @@ export class ModuleTables {
       return address < end;
     };
     table.rows(entry, visit, true);
+    if (found && known.length < REMEMBERED_ROWS) known.push(found);
     return found;
   }
 
   /** The row that the unwinder uses: from a table, or from a stub whose layout the ABI fixes. */
   rowAt(address: number): Row | undefined {
-    for (const table of this.tables()) {
-      const row = this.rowIn(table, address);
+    for (let rank = 0; rank < this.openers.length; rank++) {
+      const table = this.table(rank);
+      const row = table && this.rowIn(table, address);
       if (row) return row;
     }
     return this.pltRow(address) ?? this.signalRow(address);

@@ -1,5 +1,5 @@
 import type { FileOffset, Hex } from '../binary/addresses.ts';
-import { Column, lastAtOrBefore, sortedOrder } from '../support/columns.ts';
+import { Column, lastAtOrBefore, sortedOrder, unboxed } from '../support/columns.ts';
 import type { Work } from '../support/work.ts';
 import type { FrameRule } from './frame-rule.ts';
 import type { TableSource } from './sources.ts';
@@ -97,9 +97,9 @@ export class SortedEntries implements EntryIndex {
   at(index: number): TableEntry {
     const slot = (this.order ??= sortedOrder(this.starts.view()))[index];
     return {
-      start: this.starts.values[slot],
-      end: this.ends.values[slot],
-      offset: this.offsets.values[slot],
+      start: unboxed(this.starts.values[slot]),
+      end: unboxed(this.ends.values[slot]),
+      offset: unboxed(this.offsets.values[slot]),
     };
   }
 }

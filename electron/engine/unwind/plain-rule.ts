@@ -1,5 +1,5 @@
 import type { Architecture } from '../arch/architecture.ts';
-import type { FrameRule } from '../tables/frame-rule.ts';
+import type { FrameRule, RegisterRule } from '../tables/frame-rule.ts';
 import type { Row } from '../tables/unwind-table.ts';
 import { goFrameOf } from './go-sites.ts';
 import type { Site } from './sites.ts';
@@ -8,16 +8,17 @@ import { isRecovered, keptRegisters } from './stepper.ts';
 /** Small enough that sums of offsets are exact as 32-bit integers. */
 const LARGEST_OFFSET = 1 << 24;
 
-/** A rule of the commonest kind: the CFA is a register plus a number, and all else is in slots. */
+/** A rule of the commonest kind: the CFA is sp or fp plus a number, and all else is in the frame. */
 export interface PlainRule {
-  cfaRegister: number;
+  /** From the frame pointer, or else from the stack pointer. */
+  isFramed: boolean;
   cfaOffset: number;
-  /** Slots are counted from the CFA. */
+  /** Slots are counted from the CFA, and lie below it. */
   returnSlot: number;
+  /** Zero if the frame pointer is not saved. */
+  framePointerSlot: number;
   lowestSlot: number;
-  highestSlot: number;
-  /** A register and then its slot, for each that is saved. */
-  saved: number[];
+  saved: RegisterRule[];
   /** Bits as in `Machine.known`: the registers that stay as they are, and those that get a value. */
   kept: number;
   recovered: number;
@@ -29,19 +30,21 @@ function simplify({ rule, source }: Row, arch: Architecture): PlainRule | null {
   const { cfaRegister, cfaOffset } = rule;
   const link = rule.ruleFor(rule.returnRegister);
   if (link === undefined || rule.cfaExpression || rule.signalFrame || rule.role) return null;
-  if (cfaRegister < 0 || cfaRegister >= arch.registerCount || cfaRegister === arch.pc) return null;
+  if (cfaRegister !== arch.sp && cfaRegister !== arch.fp) return null;
   const others = rule.registers.filter(({ register }) => isRecovered(register, rule, arch));
   const read = [link, ...others];
   const slots = read.map(({ value }) => value);
   if (read.some(({ kind, register }) => kind !== 'offset' || register === arch.sp)) return null;
-  if ([cfaOffset, ...slots].some((offset) => Math.abs(offset) > LARGEST_OFFSET)) return null;
+  const lowestSlot = Math.min(...slots);
+  if (Math.max(...slots) > -8 || Math.max(-lowestSlot, Math.abs(cfaOffset)) > LARGEST_OFFSET)
+    return null;
   return {
-    cfaRegister: cfaRegister | 0,
+    isFramed: cfaRegister === arch.fp,
     cfaOffset: cfaOffset | 0,
     returnSlot: link.value | 0,
-    lowestSlot: Math.min(...slots) | 0,
-    highestSlot: Math.max(...slots) | 0,
-    saved: others.flatMap(({ register, value }) => [register | 0, value | 0]),
+    framePointerSlot: (others.find(({ register }) => register === arch.fp)?.value ?? 0) | 0,
+    lowestSlot,
+    saved: others,
     kept: keptRegisters(source, arch),
     recovered: others.reduce((bits, { register }) => bits | (1 << register), 1 << arch.sp),
   };

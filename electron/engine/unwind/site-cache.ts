@@ -1,5 +1,6 @@
 import { WORD_RANGE } from '../binary/addresses.ts';
 import { AddressSpace } from '../capture/address-space.ts';
+import { unboxed } from '../support/columns.ts';
 import type { Site, Sites } from './sites.ts';
 
 const INDEX_BITS = 14;
@@ -38,6 +39,6 @@ export class SiteCache {
   private find(address: number, isReturn: boolean): Site | undefined {
     // A call may be the last instruction of its mapping.
     const mapping = this.space.find(isReturn ? address - 1 : address);
-    return mapping && this.sites.at(mapping.module, address - mapping.origin, isReturn);
+    return mapping && this.sites.at(mapping.module, unboxed(address - mapping.origin), isReturn);
   }
 }

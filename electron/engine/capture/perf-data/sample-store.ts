@@ -1,7 +1,7 @@
 /** Where each sample of a perf.data lies, so that it can be read when it is wanted. */
 import { closeSync, readSync } from 'node:fs';
 import type { FileSource } from '../../binary/byte-source.ts';
-import { Column, sortedOrder } from '../../support/columns.ts';
+import { Column, sortedOrder, unboxed } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
 import type { SampleStream } from '../file/sample-stream.ts';
 import { Sample } from '../sample.ts';
@@ -78,7 +78,7 @@ export class SampleStore {
         record.misc = shape >>> 16;
         record.start = starts[index - first];
         record.end = record.start + (shape & 0xffff);
-        record.origin = offsetIn(this.offsets.values[stored]) - record.start;
+        record.origin = unboxed(offsetIn(this.offsets.values[stored]) - record.start);
         sample.stackOffset = parsers[event].read(record, sample);
         sample.stackLength = record.end - sample.stackOffset;
         sample.index = index;

@@ -7,7 +7,7 @@ import { readVdso } from '../../capture/record/memory-image.ts';
 import { openMapped, type Opened } from '../../capture/record/open-mapped.ts';
 import { readMappings, type ProcMapping } from '../../capture/record/proc.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
-import { biasOf, placeMapping } from '../../symbols/placement.ts';
+import { originOf, placeMapping } from '../../symbols/placement.ts';
 import { Sites, type Site } from '../../unwind/sites.ts';
 
 export interface CodeRange {
@@ -56,7 +56,7 @@ export class LoadedCode {
     const elf = module.binary?.elf;
     const placed = elf && placeMapping(elf, mapping);
     if (!placed) return { ...bounds, module: this.anonymous, origin: 0 };
-    return { ...bounds, module, origin: Number(BigInt.asIntN(64, biasOf(placed) + module.base)) };
+    return { ...bounds, module, origin: originOf(placed, module.base) };
   }
 
   private moduleOf(mapping: ProcMapping, siblings: ProcMapping[]): Module {

@@ -1,5 +1,6 @@
 import { printable } from '../../support/text.ts';
 import type { CallTree } from '../call-tree.ts';
+import { NO_PARENT } from '../stack-profile.ts';
 
 export interface FoldedStack {
   /** Root first. */
@@ -12,22 +13,39 @@ function foldedName(name: string): string {
   return printable(name).replaceAll(';', ':');
 }
 
-/** The distinct stacks by name, sorted. */
-export function foldStacks(tree: CallTree): Map<string, FoldedStack> {
+/** The distinct stacks by name, sorted, each with one of the nodes that end it. */
+function foldedLines(tree: CallTree): { line: string; leaf: number; samples: number }[] {
   const { self } = tree.weights();
-  const safeNames = tree.functions.all.map(({ name }) => foldedName(name));
-  const stacks = new Map<string, FoldedStack>();
-  self.forEach((samples, leaf) => {
-    if (samples === 0) return;
-    const functions = tree.nodes.pathTo(leaf).map((node) => tree.nodes.labels.values[node]);
-    const line = functions.map((id) => safeNames[id]).join(';');
-    const known = stacks.get(line);
-    if (known) known.samples += samples;
-    else stacks.set(line, { frames: functions.map((id) => tree.functions.all[id].name), samples });
+  const parents = tree.nodes.parents.values;
+  const labels = tree.nodes.labels.values;
+  const names = tree.functions.all.map(({ name }) => foldedName(name));
+  const tails = names.map((name) => `;${name}`);
+  // A joined string shares its parts until it is read, so only the leaves' take any room.
+  const lines: string[] = [];
+  const stacks: ReturnType<typeof foldedLines> = [];
+  for (let leaf = 0; leaf < self.length; leaf++) {
+    const parent = parents[leaf];
+    const line = parent === NO_PARENT ? names[labels[leaf]] : lines[parent] + tails[labels[leaf]];
+    lines.push(line);
+    if (self[leaf] !== 0) stacks.push({ line, leaf, samples: self[leaf] });
+  }
+  stacks.sort((a, b) => (a.line < b.line ? -1 : a.line === b.line ? 0 : 1));
+  let last: (typeof stacks)[number] | undefined;
+  return stacks.filter((stack) => {
+    if (last?.line === stack.line) last.samples += stack.samples;
+    else last = stack;
+    return last === stack;
   });
-  return new Map([...stacks].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function foldStacks(tree: CallTree): Map<string, FoldedStack> {
+  const namesTo = (leaf: number): string[] =>
+    tree.nodes.pathTo(leaf).map((node) => tree.functionAt(node).name);
+  return new Map(
+    foldedLines(tree).map(({ line, leaf, samples }) => [line, { frames: namesTo(leaf), samples }]),
+  );
 }
 
 export function* exportFolded(tree: CallTree): Generator<string> {
-  for (const [line, { samples }] of foldStacks(tree)) yield `${line} ${samples}\n`;
+  for (const { line, samples } of foldedLines(tree)) yield `${line} ${samples}\n`;
 }

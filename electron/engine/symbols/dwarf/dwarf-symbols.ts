@@ -1,3 +1,4 @@
+import { signedAddress } from '../../binary/addresses.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { Column } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
@@ -29,7 +30,7 @@ export class DwarfSymbols {
 
   /** `elf` holds the DWARF; `path` is where the binary is. */
   constructor(elf: ElfFile, path: string, search: FileSearch, warn: DwarfSymbols['warn']) {
-    this.base = Number(BigInt.asIntN(64, elf.base));
+    this.base = signedAddress(elf.base);
     this.warn = warn;
     this.others = new OtherFiles(path, search, warn);
     let supplement: { list: UnitList | undefined } | undefined;

@@ -4,6 +4,7 @@ import { SliceSource } from '../../binary/byte-source.ts';
 import { readDebugSection } from '../../binary/debug-sections.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { attempt } from '../../support/errors.ts';
+import { remembering } from '../../support/remembering.ts';
 import { finish, type Work } from '../../support/work.ts';
 import {
   findEntry,
@@ -30,6 +31,10 @@ export class CfiTable implements UnwindTable {
   private readonly header: SearchHeader | undefined;
   private readonly interpreter: Interpreter;
   private entries: EntryIndex | undefined;
+  private readonly entryAt = remembering((offset): TableEntry | undefined => {
+    const fde = attempt(() => this.records.fde(offset));
+    return fde && { start: fde.start, end: fde.end, offset };
+  });
 
   constructor(elf: ElfFile, records: CfiRecords, at: FileOffset | null, header?: SearchHeader) {
     this.source = records.dialect;
@@ -45,10 +50,8 @@ export class CfiTable implements UnwindTable {
   find(address: number): TableEntry | undefined {
     // The header saves scanning the section, but only the section is believed.
     const offset = attempt(() => this.header?.candidate(address));
-    const fde = offset === undefined ? undefined : attempt(() => this.records.fde(offset));
-    if (fde && fde.start <= address && address < fde.end) {
-      return { start: fde.start, end: fde.end, offset: fde.offset };
-    }
+    const entry = offset === undefined ? undefined : this.entryAt(offset);
+    if (entry && entry.start <= address && address < entry.end) return entry;
     return findEntry(finish(this.index()), address);
   }
 

@@ -3,6 +3,7 @@ import type { ByteSource } from '../../binary/byte-source.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import { PT } from '../../binary/elf-headers.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
+import { remembering } from '../../support/remembering.ts';
 import {
   encodedSize,
   ENCODING_OMITTED,
@@ -57,18 +58,15 @@ export class SearchHeader {
     return readPointer(cursor, this.encoding, this.context);
   }
 
-  codeStart(index: number): number {
-    return this.field(index, 0);
-  }
+  /** Searches mostly probe the same entries. */
+  readonly codeStart = remembering((index) => this.field(index, 0));
 
   /** As an offset in `.eh_frame`. */
-  fdeOffset(index: number): number {
-    return this.field(index, 1) - this.framesStart;
-  }
+  readonly fdeOffset = remembering((index) => this.field(index, 1) - this.framesStart);
 
   /** The only FDE that can cover an address, if the header is right. */
   candidate(address: number): number | undefined {
-    const index = lastAtOrBefore(this.count, (position) => this.codeStart(position), address);
+    const index = lastAtOrBefore(this.count, this.codeStart, address);
     return index < 0 ? undefined : this.fdeOffset(index);
   }
 }
