@@ -1,5 +1,5 @@
 /** Builds everything into dist/. With --if-stale, only if a source has changed since. */
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -33,5 +33,13 @@ if (isDue) {
   const { rendererConfig } = await import('./vite.renderer.ts');
   for (const config of [nodeConfig, preloadConfig, rendererConfig]) await build(config);
   chmodSync(join(root, 'dist/node/unspool.cjs'), 0o755);
+  rmSync(join(root, 'dist/code-cache'), { recursive: true, force: true });
+  // npm's own Node is the one that an installed command gets.
+  for (const node of new Set([
+    process.execPath,
+    process.env.npm_node_execpath ?? process.execPath,
+  ])) {
+    execFileSync(node, [join(root, 'dist/node/save-bytecode.cjs')]);
+  }
   writeFileSync(stamp, '');
 }

@@ -26,12 +26,20 @@ export const nodeConfig: InlineConfig = {
     rolldownOptions: {
       input: {
         unspool: source('cli/unspool.ts'),
+        command: source('cli/command.ts'),
+        'save-bytecode': source('cli/save-bytecode.ts'),
         main: source('main/main.ts'),
         'engine-process': source('main/engine-process.ts'),
         'xz-thread': source('engine/support/xz-thread.ts'),
         'recorder-thread': source('api/recorder-thread.ts'),
       },
-      output: { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' },
+      output: {
+        format: 'cjs',
+        entryFileNames: '[name].cjs',
+        chunkFileNames: '[name]-[hash].cjs',
+        // A script that is loaded from bytecode cannot call import().
+        dynamicImportInCjs: false,
+      },
     },
   },
 };

@@ -1,6 +1,5 @@
 import { readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { setFlagsFromString } from 'node:v8';
 import {
   hex,
   parseAddress,
@@ -11,6 +10,7 @@ import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
 import type { SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
+import { compileSparingly } from '../compile-sparingly.ts';
 import { openBinaryForNames } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
@@ -49,15 +49,6 @@ function printText(output: Output, address: string, frames: SourceFrame[]): void
       printable(`${lead}  ${name ?? '??'}${file === null ? '' : `  ${file}:${line ?? '?'}`}`),
     );
   }
-}
-
-/**
- * Node 20 has no compiler between its plainest and its costliest, which would spend more on this
- * short run than it saves. So it gets only the hottest functions, each on its own.
- */
-function compileSparingly(): void {
-  if (!process.versions.v8.startsWith('11.3.')) return;
-  setFlagsFromString('--interrupt-budget=500000 --no-turbo-inlining --no-turbo-loop-peeling');
 }
 
 export async function run(

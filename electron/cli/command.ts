@@ -1,0 +1,22 @@
+/** Runs the command line, and turns any failure into a message and an exit status. */
+import { CommanderError } from 'commander';
+import { describeFailure } from '../engine/support/errors.ts';
+import { ExitStatus } from './arguments.ts';
+import { ClosedPipe, tell } from './output.ts';
+import { createProgram } from './program.ts';
+
+function report(error: unknown): number {
+  if (error instanceof ClosedPipe) return Number(process.exitCode ?? 0);
+  // Commander has already printed its message, or the help that was asked for.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : ExitStatus.usage;
+  if (process.env.UNSPOOL_DEBUG) console.error(error);
+  tell(`unspool: ${describeFailure(error)}`);
+  return ExitStatus.failed;
+}
+
+// A closed terminal or pipe must not cut a recording short.
+process.stderr.on('error', () => undefined);
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => (process.exitCode = report(error)));
