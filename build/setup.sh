@@ -2,7 +2,7 @@
 # Installs what a job needs and this machine lacks. It is a shell script because it runs before
 # the Node that can execute our TypeScript has been installed.
 #
-# usage: setup.sh build|app|test|check
+# usage: setup.sh build|app|test|check|bench
 set -eu
 cd "$(dirname "$0")/.."
 job=$1
@@ -56,22 +56,21 @@ install_system_packages() {
   [ -z "${CI:-}" ]
 }
 
-# Older and newer releases than a distribution has, for the formats that changed between them.
-install_toolchains() {
-  for wanted in go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
-    binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46; do
+# usage: install_from_conda FOLDER:PACKAGE...
+install_from_conda() {
+  for wanted; do
     prefix=$HOME/.cache/unspool-dev/${wanted%%:*}
     [ -f "$prefix/installed" ] && continue
     if ! command -v micromamba >/dev/null 2>&1; then
-      echo "Without micromamba, the tests of other Go and binutils releases will be skipped." >&2
-      return
+      echo "Without micromamba, what needs ${wanted#*:} will be skipped." >&2
+      continue
     fi
     echo "Installing ${wanted#*:} in $prefix" >&2
     rm -rf "$prefix"
     if micromamba create -y -q -p "$prefix" -c conda-forge "${wanted#*:}" >/dev/null; then
       touch "$prefix/installed"
     else
-      echo "That failed, so its tests will be skipped." >&2
+      echo "That failed, so what needs it will be skipped." >&2
     fi
   done
 }
@@ -88,7 +87,7 @@ build_pprof() {
 install_npm_packages
 case $job in
 app) install_electron ;;
-test | check)
+test | check | bench)
   need chromium chromium chromium-browser google-chrome
   need fonts-dejavu-core /usr/share/fonts/truetype/dejavu /usr/share/fonts/dejavu-sans-fonts
   need binutils readelf
@@ -112,9 +111,12 @@ test | check)
   need libjemalloc-dev jeprof
   need libgoogle-perftools-dev /usr/include/gperftools/profiler.h
   need util-linux unshare
-  [ "$job" = test ] || need clang-format clang-format
+  [ "$job" != check ] || need clang-format clang-format
   install_system_packages
-  install_toolchains
+  # Older and newer releases than a distribution has, for the formats that changed between them.
+  install_from_conda go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
+    binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46
   build_pprof
+  [ "$job" != bench ] || install_from_conda samply:samply
   ;;
 esac

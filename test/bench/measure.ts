@@ -39,7 +39,11 @@ export function measure(commands, { input = '', runs = 9 } = {}) {
     const results = rounds.map((round) => round[index]);
     const seconds = results.map((each) => each.seconds).sort((a, b) => a - b)[Math.floor(runs / 2)];
     const megabytes = Math.max(...results.map((each) => each.megabytes));
-    return { seconds, megabytes, text: `${seconds.toFixed(2)} s, ${Math.round(megabytes)} MB` };
+    return {
+      seconds,
+      megabytes,
+      text: `${seconds.toFixed(seconds < 0.1 ? 3 : 2)} s, ${Math.round(megabytes)} MB`,
+    };
   });
 }
 
@@ -52,7 +56,8 @@ export function lacking(...tools) {
 /** Prints a figure against its target. A miss fails the run. */
 export function target(label, value, { atMost = Infinity, atLeast = -Infinity, unit = '' }) {
   const isMet = value <= atMost && value >= atLeast;
-  const bound = atMost < Infinity ? `at most ${atMost}` : `at least ${atLeast}`;
+  const limit = atMost < Infinity ? `at most ${atMost}` : `at least ${atLeast}`;
+  const bound = atMost === atLeast ? `exactly ${atMost}` : limit;
   console.log(
     `  ${label}: ${value.toFixed(2)}${unit} (${bound}${unit}: ${isMet ? 'met' : 'MISSED'})`,
   );
