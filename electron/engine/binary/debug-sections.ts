@@ -1,18 +1,14 @@
 import { constants, inflateSync } from 'node:zlib';
-import { Decompress } from 'fzstd';
 import { errorText, FormatError, UserError } from '../support/errors.ts';
-import { grouped } from '../support/text.ts';
+import { limitFor, LIMITS, RATIOS, requireWithin } from '../support/limits.ts';
 import type { FileOffset } from './addresses.ts';
 import { MemorySource, type ByteSource } from './byte-source.ts';
 import type { ElfFile } from './elf-file.ts';
 import { SHF } from './elf-headers.ts';
+import { ZstdStream } from './zstd/stream.ts';
 
 const ZLIB = 1;
 const ZSTD = 2;
-/** A compressed section cannot be read in pages, so it is held whole. */
-const LARGEST_INFLATED = 1 << 30;
-/** Fed in small pieces, a section that lies about its size is caught before it takes the memory. */
-const ZSTD_FEED_BYTES = 1024;
 
 function inflateZlib(stored: Uint8Array, size: number): Uint8Array {
   // One chunk that holds it all is never copied.
@@ -25,37 +21,39 @@ function inflateZlib(stored: Uint8Array, size: number): Uint8Array {
   return new Uint8Array(buffer, byteOffset, length);
 }
 
-function inflateZstd(stored: Uint8Array, size: number): Uint8Array {
+function inflateZstd(stored: Uint8Array, size: number, name: string): Uint8Array {
   const bytes = new Uint8Array(size);
   let done = 0;
-  const stream = new Decompress((piece) => {
+  new ZstdStream(name, (piece) => {
+    if (done + piece.length > size) throw new Error(`it is longer than the stated ${size} bytes`);
     bytes.set(piece, done);
     done += piece.length;
-  });
-  for (let at = 0; at < stored.length; at += ZSTD_FEED_BYTES) {
-    stream.push(stored.subarray(at, at + ZSTD_FEED_BYTES), at + ZSTD_FEED_BYTES >= stored.length);
-  }
+  }).push(stored);
   return bytes.subarray(0, done);
 }
 
-function inflate(section: ByteSource, start: number, method: number, size: number): ByteSource {
+/** A compressed section cannot be read in pages, so it is held whole. */
+function inflate(
+  elf: ElfFile,
+  section: ByteSource,
+  start: number,
+  method: number,
+  size: number,
+): ByteSource {
   if (method !== ZLIB && method !== ZSTD) {
     throw new UserError(
       `${section.name} has an unsupported compression, number ${method}.`,
       'Run `objcopy --decompress-debug-sections` on the file.',
     );
   }
-  if (size > LARGEST_INFLATED) {
-    throw new UserError(
-      `${section.name} would inflate to ${grouped(size)} bytes, over the limit of 1 GiB.`,
-      'Run `objcopy --decompress-debug-sections` on the file.',
-    );
-  }
+  requireWithin(LIMITS.inflatedSection, size, section.name);
+  requireWithin(limitFor(RATIOS.section, elf.source.size), size, section.name);
   const stored = section.read(start, section.size - start);
   let bytes: Uint8Array;
   try {
-    bytes = method === ZLIB ? inflateZlib(stored, size) : inflateZstd(stored, size);
+    bytes = method === ZLIB ? inflateZlib(stored, size) : inflateZstd(stored, size, section.name);
   } catch (error) {
+    if (error instanceof UserError) throw error;
     throw new FormatError(section.name, start, `it does not decompress (${errorText(error)})`);
   }
   if (bytes.length === size) return new MemorySource(section.name, bytes);
@@ -72,10 +70,13 @@ export function readDebugSection(
   const stored = elf.sectionSource(section);
   if (section.flags & SHF.COMPRESSED) {
     const header = stored.cursor(0, 24);
-    return { bytes: inflate(stored, 24, header.u32(), header.skip(4).size64()), fileOffset: null };
+    return {
+      bytes: inflate(elf, stored, 24, header.u32(), header.skip(4).size64()),
+      fileOffset: null,
+    };
   }
   if (!section.name.startsWith('.zdebug')) return { bytes: stored, fileOffset: section.offset };
   // The older GNU form: "ZLIB" and a big-endian size.
   const size = stored.read(4, 8).reduce((value, byte) => value * 256 + byte, 0);
-  return { bytes: inflate(stored, 12, ZLIB, size), fileOffset: null };
+  return { bytes: inflate(elf, stored, 12, ZLIB, size), fileOffset: null };
 }

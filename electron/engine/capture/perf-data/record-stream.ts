@@ -1,8 +1,8 @@
 /** Goes through a perf.data's records once, those inside compressed records included. */
 import { readSync } from 'node:fs';
-import { Decompress } from 'fzstd';
 import type { FileSource } from '../../binary/byte-source.ts';
-import { errorText } from '../../support/errors.ts';
+import { ZstdStream } from '../../binary/zstd/stream.ts';
+import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { PerfDataRecord } from './record.ts';
 
@@ -39,14 +39,16 @@ function split(record: PerfDataRecord, length: number, visit: RecordVisitor): nu
 class Inflater {
   private readonly name: string;
   private readonly visit: RecordVisitor;
-  private readonly stream = new Decompress((piece) => this.take(piece));
+  private readonly stream: ZstdStream;
+  private readonly budget: Budget;
   private pending: Uint8Array = new Uint8Array(0);
   private position = 0;
-  private isVisiting = false;
 
-  constructor(name: string, visit: RecordVisitor) {
+  constructor({ name, size }: FileSource, visit: RecordVisitor) {
     this.name = `The decompressed data of ${name}`;
     this.visit = visit;
+    this.stream = new ZstdStream(`The compressed data of ${name}`, (piece) => this.take(piece));
+    this.budget = new Budget(limitFor(RATIOS.perfRecords, size), name);
   }
 
   get isMidRecord(): boolean {
@@ -56,25 +58,17 @@ class Inflater {
   push(record: PerfDataRecord): void {
     const body = record.cursor();
     const length = record.type === Type.compressed ? body.remaining : body.size64();
-    // The decoder keeps what it cannot use yet, and the window will be overwritten.
-    const stored = new Uint8Array(body.take(length));
-    try {
-      this.stream.push(stored);
-    } catch (error) {
-      if (this.isVisiting) throw error;
-      body.fail(`a compressed record does not decompress (${errorText(error)})`);
-    }
+    this.stream.push(body.take(length));
   }
 
   private take(piece: Uint8Array): void {
-    this.isVisiting = true;
+    this.budget.spend(piece.length);
     const bytes = this.isMidRecord ? Buffer.concat([this.pending, piece]) : piece;
     const record = new PerfDataRecord(bytes, this.name, true);
     record.origin = this.position;
     const used = split(record, bytes.length, this.visit);
-    this.pending = bytes.subarray(used);
+    this.pending = new Uint8Array(bytes.subarray(used));
     this.position += used;
-    this.isVisiting = false;
   }
 }
 
@@ -84,7 +78,7 @@ export function* visitRecords(
   { start, end }: { start: number; end: number },
   visit: RecordVisitor,
 ): Work<boolean> {
-  const inflater = new Inflater(file.name, visit);
+  const inflater = new Inflater(file, visit);
   const visitOuter: RecordVisitor = (record) => {
     if (record.type === Type.compressed || record.type === Type.compressed2) inflater.push(record);
     else visit(record);
