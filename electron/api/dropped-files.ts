@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { CAPTURE_MODE } from '../engine/capture/file/writer.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
+import { cannotKeep } from './input-file.ts';
 
 /** A browser gives a dropped file's bytes and not its path. The copies last until `close`. */
 export class DroppedFiles {
@@ -18,7 +19,11 @@ export class DroppedFiles {
     const safeName = /^(?!\.\.?$)[^\0]{1,80}$/.exec(basename(name))?.[0] ?? 'dropped';
     const path = join(mkdtempSync(join(this.folder, 'file-')), safeName);
     try {
-      await pipeline(bytes, createWriteStream(path, { mode: CAPTURE_MODE }));
+      await pipeline(bytes, createWriteStream(path, { mode: CAPTURE_MODE })).catch(
+        (error: unknown) => {
+          throw cannotKeep(name, error);
+        },
+      );
       return await open(path);
     } catch (error) {
       rmSync(dirname(path), { recursive: true, force: true });

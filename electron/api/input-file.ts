@@ -9,19 +9,33 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { FileSource } from '../engine/binary/byte-source.ts';
+import { FileSource, MemorySource } from '../engine/binary/byte-source.ts';
 import { hasMagic } from '../engine/binary/file-kind.ts';
+import { holdsEvidence } from '../engine/capture/open-capture.ts';
 import { attempt, errorText, UserError } from '../engine/support/errors.ts';
+import { limitFor, LIMITS, RATIOS, requireWithin, type Limit } from '../engine/support/limits.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
 import { Cancelled, type WorkOptions } from '../engine/support/work.ts';
 
-const LARGEST_UNPACKED = 16 * 2 ** 30;
 /** A server may compress a pprof file again. */
 const MOST_LAYERS = 2;
 
 type Fill = (write: (bytes: Uint8Array) => void) => Promise<void>;
+
+export function cannotKeep(name: string, error: unknown): UserError {
+  return new UserError(
+    `Cannot keep a copy of ${name}: ${errorText(error)}.`,
+    'Free some space, or set XDG_CACHE_HOME.',
+  );
+}
+
+/** A recording may be nearly all zeros, and is read in place. One layer of gzip bounds its ratio. */
+function limitsOn(start: MemorySource, layerSize: number, givenSize: number): Limit[] {
+  if (layerSize === givenSize && holdsEvidence(start)) return [LIMITS.unpackedRecording];
+  return [LIMITS.profileBytes, limitFor(RATIOS.gzip, givenSize)];
+}
 
 export class InputFile {
   readonly path: string;
@@ -46,10 +60,7 @@ export class InputFile {
         try {
           writeFileSync(fd, bytes);
         } catch (error) {
-          throw new UserError(
-            `Cannot keep a copy of ${name}: ${errorText(error)}.`,
-            'Free some space, or set XDG_CACHE_HOME.',
-          );
+          throw cannotKeep(name, error);
         }
       });
       return file;
@@ -85,28 +96,27 @@ export class InputFile {
   private async gunzip(
     write: Parameters<Fill>[0],
     { signal, onProgress }: WorkOptions,
+    givenSize: number,
   ): Promise<void> {
     const { name, path } = this;
     const [packed, { size }] = [createReadStream(path), statSync(path)];
     let unpacked = 0;
+    let limits: Limit[] | undefined;
     try {
-      await pipeline(
+      // Node 20's promise of a pipeline would put an error of its own in place of ours.
+      const pieces: AsyncIterable<Buffer> = pipeline(
         packed,
         createGunzip({ chunkSize: 256 << 10 }),
-        async (pieces: AsyncIterable<Buffer>) => {
-          for await (const piece of pieces) {
-            if (signal?.aborted) throw new Cancelled();
-            if ((unpacked += piece.length) > LARGEST_UNPACKED) {
-              throw new UserError(
-                `${name} unpacks to over 16 GiB.`,
-                'Unpack it with gunzip first.',
-              );
-            }
-            write(piece);
-            onProgress?.(packed.bytesRead / size);
-          }
-        },
+        () => {},
       );
+      for await (const piece of pieces) {
+        if (signal?.aborted) throw new Cancelled();
+        limits ??= limitsOn(new MemorySource(name, piece), size, givenSize);
+        unpacked += piece.length;
+        for (const limit of limits) requireWithin(limit, unpacked, name);
+        write(piece);
+        onProgress?.(packed.bytesRead / size);
+      }
     } catch (error) {
       if (error instanceof UserError) throw error;
       throw new UserError(
@@ -117,11 +127,18 @@ export class InputFile {
   }
 
   /** Itself, or a copy without its gzip. It is closed unless it is the result. */
-  async unpacked(options: WorkOptions, layers = MOST_LAYERS): Promise<InputFile> {
+  async unpacked(
+    options: WorkOptions,
+    layers = MOST_LAYERS,
+    outerSize?: number,
+  ): Promise<InputFile> {
     if (layers === 0 || !this.isGzipped) return this;
     try {
-      const copy = await InputFile.spool(this.name, (write) => this.gunzip(write, options));
-      return await copy.unpacked(options, layers - 1);
+      const givenSize = outerSize ?? statSync(this.path).size;
+      const copy = await InputFile.spool(this.name, (write) =>
+        this.gunzip(write, options, givenSize),
+      );
+      return await copy.unpacked(options, layers - 1, givenSize);
     } finally {
       this.close();
     }

@@ -6,13 +6,12 @@ import { holdsEvidence, openCapture } from '../engine/capture/open-capture.ts';
 import { ImportedProfile } from '../engine/profile/import/imported-profile.ts';
 import { unadjusted, type ParsedProfile } from '../engine/profile/import/parsed-profile.ts';
 import { UserError } from '../engine/support/errors.ts';
+import { LIMITS, requireWithin } from '../engine/support/limits.ts';
 import type { FileSearch } from '../engine/symbols/file-search.ts';
 import { InputFile } from './input-file.ts';
 import { isUrl } from './remote/http.ts';
 import { PprofServer, type FetchLimits } from './remote/pprof-server.ts';
 import { runWork, type Runner } from './runner.ts';
-
-const LARGEST_PROFILE = 2 ** 30;
 
 export interface InputOptions extends FetchLimits {
   /** If undefined: files here, and for a URL its server, for what they leave unnamed. */
@@ -77,12 +76,10 @@ export class Input {
     const { importProfile } = await import('../engine/profile/import/import-profile.ts');
     const [content, size] = file.reading(({ fd, size }) => {
       // Of a file that is too large, the start is enough to say what it is not.
-      return [readFileRange(fd, 0, size > LARGEST_PROFILE ? 1 << 20 : size), size];
+      return [readFileRange(fd, 0, size > LIMITS.profileBytes.most ? 1 << 20 : size), size];
     });
     const work = importProfile(Buffer.from(content.buffer, 0, content.length), file.name);
-    if (size > LARGEST_PROFILE) {
-      throw new UserError(`${file.name} is over the limit of 1 GiB for a profile.`, 'Split it.');
-    }
+    requireWithin(LIMITS.profileBytes, size, file.name);
     const parsed = await runWork(this.run, 'Reading', work);
     const main = options.binary === undefined ? null : unadjusted(resolve(options.binary), null);
     for (const location of parsed.locations) {

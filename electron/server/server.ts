@@ -89,7 +89,9 @@ async function answer(
 export async function startServer(workbench: Workbench, port: number): Promise<RunningServer> {
   const token = randomBytes(24).toString('hex');
   const context = { service: createService(workbench), workbench, token };
-  const server = createServer((request, response) => {
+  // Through a tunnel, a dropped file can take longer than Node would give a request.
+  const timeouts = { requestTimeout: 0, headersTimeout: 60_000 };
+  const server = createServer(timeouts, (request, response) => {
     void answer(context, request)
       .catch((error: unknown) => refusal(500, describeFailure(error)))
       .then(({ status, type, body }) => {

@@ -7,6 +7,8 @@ import { Cancelled, type WorkOptions } from '../../engine/support/work.ts';
 
 const MOST_REDIRECTS = 5;
 const LONGEST_EXCUSE = 200;
+/** A server that drips less than this in the time allowed would never finish. */
+const PART_BYTES = 100 << 10;
 
 export interface Endpoint {
   url: URL;
@@ -18,7 +20,7 @@ export interface Transfer extends WorkOptions {
   /** Sent with POST. */
   body?: string;
   seconds: number;
-  /** `seconds` limits each silence, and not the whole, as suits a large file. */
+  /** `seconds` limits each part of the answer, and not the whole, as suits a large file. */
   isPatient?: boolean;
   mostBytes: number;
   /** What lifts the two limits. */
@@ -51,7 +53,11 @@ export function shownUrl({ origin, pathname, search }: URL): string {
   return origin + pathname + search;
 }
 
-async function send({ url, isInsecure }: Endpoint, body?: string): Promise<ClientRequest> {
+async function send(
+  { url, isInsecure }: Endpoint,
+  signal: AbortSignal,
+  body?: string,
+): Promise<ClientRequest> {
   const { request } = await (url.protocol === 'https:'
     ? import('node:https')
     : import('node:http'));
@@ -61,6 +67,7 @@ async function send({ url, isInsecure }: Endpoint, body?: string): Promise<Clien
     headers: body === undefined ? {} : { 'Content-Type': 'application/octet-stream' },
     rejectUnauthorized: !isInsecure,
     agent: false,
+    signal,
   };
   return request(url, options).end(body);
 }
@@ -114,8 +121,8 @@ export async function download(
   const { signal, seconds, mostBytes, remedies } = transfer;
   const name = shownUrl(endpoint.url);
   let request: ClientRequest | undefined;
-  let interruption: UserError | undefined;
-  const interrupt = (reason: UserError): void => void request?.destroy((interruption = reason));
+  const interruption = new AbortController();
+  const interrupt = (reason: UserError): void => interruption.abort(reason);
   const cancel = (): void => interrupt(new Cancelled());
   const timer = setTimeout(
     () => interrupt(new UserError(`${name} timed out after ${seconds} s.`, remedies.time)),
@@ -125,8 +132,13 @@ export async function download(
   try {
     let response: IncomingMessage;
     for (let redirects = 0, at = endpoint; ; redirects++) {
-      request = (await send(at, transfer.body)).on('error', () => undefined);
-      [response] = (await once(request, 'response')) as [IncomingMessage];
+      request = (await send(at, interruption.signal, transfer.body)).on('error', () => undefined);
+      // A switch of protocols ends the request with neither a response nor an error.
+      request.on('upgrade', ({ statusCode = 0 }, socket) => {
+        socket.destroy();
+        interrupt(new HttpError(at.url, statusCode, ''));
+      });
+      [response] = (await once(request, 'response', interruption)) as [IncomingMessage];
       const { statusCode = 0, headers } = response;
       if (statusCode === 200) break;
       if (statusCode >= 400 || !headers.location || redirects === MOST_REDIRECTS) {
@@ -142,15 +154,19 @@ export async function download(
     );
     if (announced > mostBytes) throw tooLarge;
     let received = 0;
+    let partEnd = PART_BYTES;
     for await (const piece of response as AsyncIterable<Buffer>) {
       if ((received += piece.length) > mostBytes) throw tooLarge;
       write(piece);
-      if (transfer.isPatient) timer.refresh();
+      if (transfer.isPatient && received >= partEnd) {
+        partEnd = received + PART_BYTES;
+        timer.refresh();
+      }
       if (announced > 0) transfer.onProgress?.(received / announced);
     }
-    if (interruption) throw interruption;
+    interruption.signal.throwIfAborted();
   } catch (error) {
-    throw interruption ?? explain(endpoint.url, error);
+    throw explain(endpoint.url, interruption.signal.reason ?? error);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', cancel);

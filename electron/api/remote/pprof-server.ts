@@ -2,6 +2,7 @@
 import { hex } from '../../engine/binary/addresses.ts';
 import type { ParsedLocation } from '../../engine/profile/import/parsed-profile.ts';
 import { UserError } from '../../engine/support/errors.ts';
+import { LIMITS } from '../../engine/support/limits.ts';
 import type { WorkOptions } from '../../engine/support/work.ts';
 import { demangle } from '../../engine/symbols/demangle.ts';
 import { download, parseEndpoint, shownUrl, type Endpoint, type Transfer } from './http.ts';
@@ -18,6 +19,7 @@ export const DEFAULT_MAX_SIZE = 256;
 /** How long Go and gperftools sample if the address does not say. */
 const DEFAULT_PROFILE_SECONDS = 30;
 const ADDRESSES_A_BATCH = 500;
+const NAMED_ADDRESS = /^[ \t]*(0x0*[0-9a-f]{1,16})[ \t]+(\S.*)$/gim;
 
 export class PprofServer {
   readonly name: string;
@@ -58,14 +60,23 @@ export class PprofServer {
 
   private async ask(addresses: bigint[], signal?: AbortSignal): Promise<Map<bigint, string>> {
     const pieces: Buffer[] = [];
-    const transfer = { ...this.limits, signal, body: addresses.map(hex).join('+') };
+    const { most: mostBytes, remedy } = LIMITS.symbolAnswer;
+    const remedies = { ...this.limits.remedies, size: remedy };
+    const transfer = {
+      ...this.limits,
+      mostBytes,
+      remedies,
+      signal,
+      body: addresses.map(hex).join('+'),
+    };
     await download(this.symbolEndpoint, transfer, (piece) => pieces.push(piece));
-    const lines = Buffer.concat(pieces).toString().split('\n');
+    const asked = new Set(addresses);
     const names = new Map<bigint, string>();
-    for (const line of lines) {
-      const [, address, name] = /^(0x[0-9a-f]+)\s+(.+)$/is.exec(line.trim()) ?? [];
+    for (const [, digits, text] of Buffer.concat(pieces).toString().matchAll(NAMED_ADDRESS)) {
+      const [address, name] = [BigInt(digits), text.trim()];
       // gperftools answers with `??`, or with the address again, where it has no name.
-      if (name && !/^(\?\?|0x[0-9a-f]+)$/i.test(name)) names.set(BigInt(address), demangle(name));
+      if (asked.has(address) && !/^(\?\?|0x[0-9a-f]+)$/i.test(name))
+        names.set(address, demangle(name));
     }
     return names;
   }

@@ -44,13 +44,16 @@ export class Binary {
   /** What could not be read, among the parts used so far. */
   get warnings(): string[] {
     const { elf, debug, tables, symbols, source } = this;
-    return [
+    const all = [
+      elf.failures,
+      debug?.elf?.failures ?? [],
       elf.warnings,
       debug?.refusals ?? [],
       tables.warnings,
       symbols.problems,
       [...source.warnings],
-    ].flat();
+    ];
+    return [...new Set(all.flat())];
   }
 
   close(): void {

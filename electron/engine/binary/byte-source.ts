@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { errorCode, errorText, FormatError, UserError } from '../support/errors.ts';
+import { LIMITS, overLimit } from '../support/limits.ts';
 import { Cursor } from './cursor.ts';
 
 /** Bytes that are read by position and need not be in memory. */
@@ -12,8 +13,6 @@ export interface ByteSource {
   cursor(offset: number, length: number): Cursor;
 }
 
-/** A length field in a damaged file must not make us allocate without bound. */
-const LARGEST_READ = 256 << 20;
 const CACHE_BYTES = 8 << 20;
 const FILE_PAGE_BYTES = 32 << 10;
 
@@ -98,8 +97,8 @@ export abstract class PagedSource implements ByteSource {
   }
 
   private readAcrossPages(offset: number, length: number): Uint8Array {
-    if (length > LARGEST_READ) {
-      throw new FormatError(this.name, offset, `a record claims to be ${length} bytes long`);
+    if (length > LIMITS.record.most) {
+      throw new FormatError(this.name, offset, `it is ${overLimit(LIMITS.record)}`);
     }
     return this.gather(offset, length);
   }
@@ -140,7 +139,12 @@ export function openRegularFile(path: string): number {
   let isFolder: boolean;
   try {
     const status = statSync(path);
-    if (status.isFile()) return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    if (status.isFile()) {
+      // The path may have come to name something else meanwhile.
+      const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+      if (fstatSync(fd).isFile()) return fd;
+      closeSync(fd);
+    }
     isFolder = status.isDirectory();
   } catch (error) {
     const remedy = OPEN_REMEDIES[errorCode(error) ?? ''];
@@ -164,19 +168,33 @@ export function readFileRange(fd: number, position: number, length: number): Uin
 
 export class FileSource extends PagedSource {
   readonly fd: number;
+  /** The first read that failed. Those who go on without the bytes leave it to be told. */
+  failure: UserError | undefined;
+  private readonly modified: number;
   private closed = false;
 
   constructor(path: string, name = path) {
     const fd = openRegularFile(path);
-    super(name, fstatSync(fd).size, FILE_PAGE_BYTES);
+    const { size, mtimeMs } = fstatSync(fd);
+    super(name, size, FILE_PAGE_BYTES);
     this.fd = fd;
+    this.modified = mtimeMs;
   }
 
   protected loadPage(offset: number, length: number): Uint8Array {
     if (this.closed) throw new UserError(`${this.name} has been closed.`, 'Open it again.');
-    const page = readFileRange(this.fd, offset, length);
-    if (page.length === length) return page;
-    throw new UserError(`${this.name} shrank while it was open.`, 'Open it again.');
+    let problem: string;
+    try {
+      const page = readFileRange(this.fd, offset, length);
+      // Pages of two builds, one copied over the other, would pass for one binary.
+      const { size, mtimeMs } = fstatSync(this.fd);
+      if (page.length === length && mtimeMs === this.modified) return page;
+      problem = `${page.length < length || size < this.size ? 'shrank' : 'changed'} while it was open`;
+    } catch (error) {
+      if (errorCode(error) === undefined) throw error;
+      problem = `cannot be read: ${errorText(error)}`;
+    }
+    throw (this.failure ??= new UserError(`${this.name} ${problem}.`, 'Open it again.'));
   }
 
   /** A long read goes straight to the file, which spares a copy and leaves the cache alone. */

@@ -25,6 +25,7 @@ import {
 const NT_GNU_BUILD_ID = 3;
 const NT_GO_BUILD_ID = 4;
 const LARGEST_NOTE_AREA = 64 << 10;
+const NOTE_BYTES_SEARCHED = 1 << 20;
 const NOTHING = new Uint8Array(0);
 
 /** A load segment with its address as a module offset. */
@@ -80,6 +81,12 @@ export class ElfFile {
 
   close(): void {
     if (this.source instanceof FileSource) this.source.close();
+  }
+
+  /** Why the file can no longer be read, once that has been found. */
+  get failures(): string[] {
+    const failure = this.source instanceof FileSource ? this.source.failure : undefined;
+    return failure ? [failure.message] : [];
   }
 
   get name(): string {
@@ -172,9 +179,12 @@ export class ElfFile {
       ...this.sections.filter((section) => section.type === SHT.NOTE),
       ...this.segments.filter((s) => s.type === PT.NOTE).map((s) => ({ ...s, size: s.fileSize })),
     ];
+    let left = NOTE_BYTES_SEARCHED;
     for (const { offset, size, alignment } of areas) {
+      const length = Math.min(size, LARGEST_NOTE_AREA);
+      if ((left -= length) < 0) break;
       const found = attempt(() => {
-        const cursor = this.source.cursor(offset, Math.min(size, LARGEST_NOTE_AREA));
+        const cursor = this.source.cursor(offset, length);
         return findNote(cursor, alignment === 8 ? 8 : 4, owner, type);
       });
       if (found) return found;

@@ -17,7 +17,9 @@ export class FormatError extends UserError {
   readonly problem: string;
 
   constructor(region: string, offset: number, problem: string) {
-    super(`${region} is damaged at offset 0x${offset.toString(16)}: ${problem}.`);
+    super(
+      `${region} is damaged at offset ${offset < 0 ? '-' : ''}0x${Math.abs(offset).toString(16)}: ${problem}.`,
+    );
     this.problem = problem;
   }
 }
@@ -38,12 +40,18 @@ export function errorText(error: unknown): string {
   return system?.[1] ?? (error instanceof Error ? error.message : String(error));
 }
 
+/** Node's refusal of a path with a zero byte, which any name in an input may hold. */
+function isImpossiblePath(error: unknown): boolean {
+  return error instanceof TypeError && 'code' in error && error.code === 'ERR_INVALID_ARG_VALUE';
+}
+
 /** For reads that may fail by their nature: processes exit, files vanish, bytes are damaged. */
 export function attempt<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {
-    if (error instanceof UserError || errnoOf(error) !== undefined) return undefined;
+    if (error instanceof UserError || errnoOf(error) !== undefined || isImpossiblePath(error))
+      return undefined;
     throw error;
   }
 }
