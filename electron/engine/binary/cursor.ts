@@ -1,9 +1,17 @@
 import { FormatError } from '../support/errors.ts';
+import { LIMITS, overLimit } from '../support/limits.ts';
 import { joinWords, WORD_RANGE } from './addresses.ts';
 import type { ByteSource } from './byte-source.ts';
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
-const LONGEST_STRING = 1 << 20;
+
+const FEW_BYTES = 32 << 10;
+
+function untilZero({ bytes, index, end }: Cursor): Uint8Array | undefined {
+  // Making a view is slow, but so is searching all the rest of a section that is held whole.
+  const zero = (bytes.length - end > FEW_BYTES ? bytes.subarray(0, end) : bytes).indexOf(0, index);
+  return zero >= 0 && zero < end ? bytes.subarray(index, zero) : undefined;
+}
 
 /** Reads little-endian values in order. Running past the end is a FormatError. */
 export class Cursor {
@@ -160,11 +168,9 @@ export class Cursor {
 
   /** Text up to a zero byte, which is consumed. */
   string(): string {
-    const end = this.bytes.indexOf(0, this.index);
-    if (end < 0 || end >= this.end) this.fail('a string has no end');
-    const text = utf8.decode(this.bytes.subarray(this.index, end));
-    this.index = end + 1;
-    return text;
+    const text = untilZero(this) ?? this.fail('a string has no end');
+    this.index += text.length + 1;
+    return utf8.decode(text);
   }
 }
 
@@ -184,10 +190,10 @@ export function fixedAt(bytes: Uint8Array, at: number, width: number): number {
 export function readString(source: ByteSource, offset: number): string {
   for (let length = 256; ; length *= 8) {
     const cursor = Cursor.upTo(source, offset, length);
-    const { bytes, index, end } = cursor;
-    const zero = bytes.indexOf(0, index);
-    if (zero >= 0 && zero < end) return utf8.decode(bytes.subarray(index, zero));
-    if (end - index < length || length >= LONGEST_STRING) cursor.fail('a string has no end');
+    const text = untilZero(cursor);
+    if (text) return utf8.decode(text);
+    if (cursor.remaining < length) cursor.fail('a string has no end');
+    if (length >= LIMITS.nameBytes.most) cursor.fail(`it is ${overLimit(LIMITS.nameBytes)}`);
   }
 }
 

@@ -1,4 +1,5 @@
 import { attempt, UserError } from '../support/errors.ts';
+import { Budget, LIMITS, requireWithin } from '../support/limits.ts';
 import { elfAddress, fileOffset, type ElfAddress, type FileOffset } from './addresses.ts';
 import { SliceSource, type ByteSource } from './byte-source.ts';
 import { readString } from './cursor.ts';
@@ -122,6 +123,8 @@ export function segmentTableEnd(header: ElfHeader): number {
 export function readSegments(source: ByteSource, header: ElfHeader): Segment[] {
   const size = header.segmentCount * SEGMENT_BYTES;
   requireInFile(source, 'program headers', header.segmentsAt, size);
+  const most = header.type === 'ET_CORE' ? LIMITS.coreSegments : LIMITS.segments;
+  requireWithin(most, header.segmentCount, source.name);
   const cursor = source.cursor(header.segmentsAt, size);
   return Array.from({ length: header.segmentCount }, () => ({
     type: cursor.u32(),
@@ -158,12 +161,14 @@ export function readSections(source: ByteSource, header: ElfHeader): Section[] {
   const [, first] = readSection(source, header, 0);
   const count = header.sectionCount === 0 ? first.size : header.sectionCount;
   requireInFile(source, 'section headers', header.sectionsAt, count * SECTION_BYTES);
-
+  requireWithin(LIMITS.sections, count, source.name);
   const entries = Array.from({ length: count }, (_, index) => readSection(source, header, index));
   const table = entries.at(header.namesIndex === EXTENDED ? first.link : header.namesIndex)?.[1];
   const names = new SliceSource('section names', source, table?.offset ?? 0, table?.size ?? 0);
-  return entries.map(([nameAt, section]) => ({
-    ...section,
-    name: attempt(() => readString(names, nameAt)) ?? '',
-  }));
+  const budget = new Budget(LIMITS.sectionNames, source.name);
+  return entries.map(([nameAt, section]) => {
+    const name = attempt(() => readString(names, nameAt));
+    budget.spend(name?.length ?? Math.max(0, Math.min(names.size - nameAt, LIMITS.nameBytes.most)));
+    return { ...section, name: name ?? '' };
+  });
 }

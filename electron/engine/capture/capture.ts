@@ -1,6 +1,7 @@
 import { architectureOf, type Architecture } from '../arch/architecture.ts';
 import { toModuleOffset, type Hex } from '../binary/addresses.ts';
 import { UserError } from '../support/errors.ts';
+import { requireHeap } from '../support/heap.ts';
 import { counted } from '../support/text.ts';
 import { FileSearch } from '../symbols/file-search.ts';
 import type { EvidenceReader } from './evidence.ts';
@@ -19,6 +20,25 @@ export function lostSamplesWarning(count: number, backend?: string): string {
   if (backend === 'perf.data') return `${lost}. Give perf record a lower -F or a larger -m.`;
   if (backend === 'ebpf') return `${lost}, or walks took over half of a CPU. Lower -F.`;
   return `${lost}. Lower -F or --stack-size, or raise \`ulimit -l\`.`;
+}
+
+/** A reader that is ours to close is closed on failure. */
+function readFirstEvents(
+  reader: EvidenceReader,
+  isOwn: boolean,
+): [EventOf<'start'>, CaptureEvent[]] {
+  try {
+    const events = reader.readNew();
+    const start = events.at(0);
+    if (start?.type === 'start') return [start, events];
+    throw new UserError(
+      `${reader.path} is cut short or damaged before its first record, so it holds nothing to show.`,
+      'Copy it again, or record anew.',
+    );
+  } catch (error) {
+    if (isOwn) reader.close();
+    throw error;
+  }
 }
 
 /** An open capture: the evidence, with nothing concluded from it yet. */
@@ -47,15 +67,7 @@ export class Capture {
   /** A path is that of a capture in our own format; `openCapture` takes the others too. */
   constructor(source: string | EvidenceReader, search = new FileSearch(), name?: string) {
     this.reader = typeof source === 'string' ? new CaptureReader(source, name) : source;
-    const events = this.reader.readNew();
-    const start = events.at(0);
-    if (start?.type !== 'start') {
-      this.reader.close();
-      throw new UserError(
-        `${this.reader.path} is cut short or damaged before its first record, so it holds nothing to show.`,
-        'Copy it again, or record anew.',
-      );
-    }
+    const [start, events] = readFirstEvents(this.reader, typeof source === 'string');
     this.start = start;
     this.arch = architectureOf(start.arch);
     const { stackBytes } = start;
@@ -120,6 +132,7 @@ export class Capture {
   }
 
   private apply(event: CaptureEvent): void {
+    requireHeap(this.reader.path, 8);
     this.history.push(event);
     switch (event.type) {
       case 'fork':

@@ -1,20 +1,21 @@
 import { workerData, type MessagePort } from 'node:worker_threads';
 import xz from 'xz-decompress';
 import { errorText } from './errors.ts';
+import { overLimit, type Limit } from './limits.ts';
 
 export interface XzJob {
   bytes: Uint8Array<ArrayBuffer>;
-  mostBytes: number;
+  limit: Limit;
   port: MessagePort;
   /** Set to 1 once the port has the answer: the bytes, or why there are none. */
   done: Int32Array;
 }
 
-async function inflate({ bytes, mostBytes }: XzJob): Promise<Uint8Array> {
+async function inflate({ bytes, limit }: XzJob): Promise<Uint8Array> {
   const pieces: Uint8Array[] = [];
   let size = 0;
   for await (const piece of new xz.XzReadableStream(new Blob([bytes]).stream())) {
-    if ((size += piece.length) > mostBytes) throw new Error(`it is over ${mostBytes} bytes`);
+    if ((size += piece.length) > limit.most) throw new Error(`it is ${overLimit(limit)}`);
     pieces.push(piece);
   }
   return Buffer.concat(pieces);

@@ -1,11 +1,10 @@
 import { Cursor } from '../binary/cursor.ts';
+import { LIMITS, requireWithin } from '../support/limits.ts';
 import type { GoFunction, Pclntab } from '../tables/go/pclntab.ts';
 import type { SourceFrame } from './source-frames.ts';
 
 const INLINE_INDEX_TABLE = 2;
 const INLINE_TREE_DATA = 3;
-/** A damaged tree could be a cycle. */
-const DEEPEST_INLINING = 1000;
 
 /** The functions inlined at an address, innermost first, and then the one that holds them. */
 export function goFramesAt(pclntab: Pclntab, func: GoFunction, address: number): SourceFrame[] {
@@ -22,9 +21,11 @@ export function goFramesAt(pclntab: Pclntab, func: GoFunction, address: number):
   const tree = pclntab.data(func, INLINE_TREE_DATA);
   const frames: SourceFrame[] = [];
   let at = address;
-  while (tree !== undefined && frames.length < DEEPEST_INLINING) {
+  while (tree !== undefined) {
     const index = pclntab.valueAt(func, indexes, at);
     if (index < 0) break;
+    // A damaged tree could be a cycle.
+    requireWithin(LIMITS.inlining, frames.length + 1, pclntab.header.bytes.name);
     const bytes = pclntab.elf.bytesAt(tree + index * callBytes, callBytes);
     const call = new Cursor(bytes, `An inline tree of ${pclntab.elf.name}`, index * callBytes);
     frames.push(frameAt(at, call.skip(nameAt).u32()));

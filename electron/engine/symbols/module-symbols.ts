@@ -35,7 +35,7 @@ const NAMES_PER_STEP = 512;
 
 /** Names for the code of one binary. */
 export class ModuleSymbols {
-  /** Symbol tables that exist but cannot be read. */
+  /** Names that exist but cannot be read. */
   readonly problems: string[] = [];
   private readonly elf: ElfFile;
   private readonly tables: ModuleTables;
@@ -82,8 +82,15 @@ export class ModuleSymbols {
   }
 
   find(address: number): FunctionSymbol | undefined {
-    if (this.elf.isDebugOnly) return attempt(() => this.tableName(address));
-    return attempt(() => this.pltName(address) ?? this.goName(address) ?? this.tableName(address));
+    try {
+      if (this.elf.isDebugOnly) return this.tableName(address);
+      return this.pltName(address) ?? this.goName(address) ?? this.tableName(address);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      // One is enough to explain the names that are missing.
+      if (this.problems.length === 0) this.problems.push(error.message);
+      return undefined;
+    }
   }
 
   /** There is a `.symtab` or its like, and not only the names that are exported. */

@@ -4,6 +4,7 @@ import { SYMBOL_BYTES, type SymbolSource } from '../binary/dynamic.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { SHF } from '../binary/elf-headers.ts';
 import { SortedRanges } from '../support/columns.ts';
+import { LIMITS, requireWithin } from '../support/limits.ts';
 import { remembering } from '../support/remembering.ts';
 
 const STT_NOTYPE = 0;
@@ -121,6 +122,7 @@ export class SymbolTable {
     const start = ranges.startAt(last);
     const next = last + 1 < ranges.count ? ranges.startAt(last + 1) : Infinity;
     const aliases: Alias[] = [];
+    let nameBytes = 0;
     for (let position = last; position >= 0 && ranges.startAt(position) === start; position--) {
       const offset = ranges.valueAt(position) * SYMBOL_BYTES;
       const { bytes, index: at } = source.symbols.cursor(offset, SYMBOL_BYTES);
@@ -132,6 +134,7 @@ export class SymbolTable {
         end: size > 0 ? start + size : Math.min(codeEnd, next),
         sizeless: size === 0,
       };
+      requireWithin(LIMITS.aliasNames, (nameBytes += symbol.name.length), source.symbols.name);
       aliases.push({ symbol, isLocal: bytes[at + Field.info] >> 4 === STB_LOCAL });
     }
     return bestFirst(aliases);

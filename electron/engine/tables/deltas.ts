@@ -2,6 +2,7 @@
 import type { Architecture } from '../arch/architecture.ts';
 import type { Binary } from '../binary/binary.ts';
 import { attempt, FormatError, UserError } from '../support/errors.ts';
+import { limitFor, RATIOS, requireWithin, type Limit } from '../support/limits.ts';
 import type { Work } from '../support/work.ts';
 import { coverageOf, type Coverage, type Piece } from './coverage.ts';
 import type { FrameRule } from './frame-rule.ts';
@@ -57,16 +58,21 @@ export class DeltaList implements RowSource {
   private readonly found = new Map<string, SourcedDamage>();
   private readonly arch: Architecture;
   private readonly raw: boolean;
+  private readonly name: string;
+  private readonly rowLimit: Limit;
 
-  private constructor(coverage: Coverage, arch: Architecture, raw: boolean) {
+  private constructor(binary: Binary, tables: UnwindTable[], coverage: Coverage, raw: boolean) {
     this.coverage = coverage;
-    this.arch = arch;
+    this.arch = binary.tables.arch;
     this.raw = raw;
+    this.name = binary.elf.name;
+    const size = tables.reduce((sum, table) => sum + table.size, binary.elf.source.size);
+    this.rowLimit = limitFor(RATIOS.rows, size);
   }
 
   static *open(binary: Binary, { raw, source, keepOverlaps = raw }: DeltaOptions): Work<DeltaList> {
     const tables = selectTables(binary, source);
-    const list = new DeltaList(yield* coverageOf(tables, keepOverlaps), binary.tables.arch, raw);
+    const list = new DeltaList(binary, tables, yield* coverageOf(tables, keepOverlaps), raw);
     for (const table of tables) {
       for (const damage of (yield* table.index()).damage) list.noteDamage(table.source, damage);
     }
@@ -89,7 +95,9 @@ export class DeltaList implements RowSource {
     let stopped = false;
     let piece = firstPiece;
     let current: Piece;
+    let rowsRead = 0;
     const visitRow: RowVisitor = (start, end, rule) => {
+      rowsRead++;
       if (end <= current.start) return false;
       if (start >= current.end) return true;
       const from = Math.max(start, current.start);
@@ -98,6 +106,7 @@ export class DeltaList implements RowSource {
     };
     for (; piece < coverage.count && !stopped; piece++) {
       if (piece % PIECES_PER_STEP === 0) yield piece / coverage.count;
+      requireWithin(this.rowLimit, rowsRead, this.name);
       const { table, entry } = (current = coverage.at(piece));
       try {
         table.rows(entry, visitRow);

@@ -44,8 +44,11 @@ interface RuleParts {
   role: Role | null;
 }
 
-const POOL_LIMIT = 50_000;
+/** In characters of keys, which grow with their rules. That is some 50,000 usual ones. */
+const POOL_LIMIT = 8 << 20;
+const RULE_OVERHEAD = 100;
 let rulesMade = 0;
+let poolSize = 0;
 const pool = new Map<string, FrameRule>();
 
 function keyOf(parts: RuleParts): string {
@@ -112,9 +115,10 @@ export class FrameRule implements RuleParts {
     let rule = pool.get(key);
     if (rule === undefined) {
       // Bounds memory on a table whose rows all differ. Equal rules are then no longer identical.
-      if (pool.size >= POOL_LIMIT) {
+      if ((poolSize += key.length + RULE_OVERHEAD) > POOL_LIMIT) {
         for (const old of pool.values()) old.changes.clear();
         pool.clear();
+        poolSize = 0;
       }
       pool.set(key, (rule = new FrameRule(parts)));
     }
@@ -130,6 +134,11 @@ export class FrameRule implements RuleParts {
   ruleFor(register: number): RegisterRule | undefined {
     for (const rule of this.registers) if (rule.register === register) return rule;
     return undefined;
+  }
+
+  get expressionBytes(): number {
+    const own = this.cfaExpression?.length ?? 0;
+    return this.registers.reduce((sum, { expression }) => sum + (expression?.length ?? 0), own);
   }
 
   /** The table says that there is no caller. */

@@ -1,5 +1,6 @@
 import type { FileOffset, Hex } from '../binary/addresses.ts';
 import { Column, lastAtOrBefore, sortedOrder, unboxed } from '../support/columns.ts';
+import { LIMITS, overLimit } from '../support/limits.ts';
 import type { Work } from '../support/work.ts';
 import type { FrameRule } from './frame-rule.ts';
 import type { TableSource } from './sources.ts';
@@ -88,6 +89,16 @@ export class SortedEntries implements EntryIndex {
     this.ends.push(end);
     this.offsets.push(offset);
     this.order = undefined;
+  }
+
+  /** False once there is so much that the rest of the table is not worth reading. */
+  addDamage(offset: number, problem: string): boolean {
+    const isLast = this.damage.length === LIMITS.damagedRecords.most;
+    const rest = isLast
+      ? `; the table is ${overLimit(LIMITS.damagedRecords)}, so the rest is not read`
+      : '';
+    this.damage.push({ offset, problem: problem + rest });
+    return !isLast;
   }
 
   get count(): number {

@@ -2,6 +2,7 @@
 import type { ArchitectureName } from '../../arch/architecture.ts';
 import { numbersOf } from '../../arch/x86-64/registers.ts';
 import { Cursor } from '../../binary/cursor.ts';
+import { requireHeap } from '../../support/heap.ts';
 import { MOST_REGISTERS } from '../sample.ts';
 
 const NoteType = { thread: 1, process: 3, auxiliary: 6, files: 0x46494c45 };
@@ -67,6 +68,7 @@ export class CoreNotes {
 
   add({ owner, type, content }: Note): void {
     if (owner !== 'CORE') return;
+    requireHeap('The core');
     if (type === NoteType.thread) this.addThread(content);
     else if (type === NoteType.files) this.addFiles(content);
     else if (type === NoteType.process) {
@@ -94,6 +96,7 @@ export class CoreNotes {
     const ranges = new Cursor(content.take(24 * count), 'The list of mapped files');
     while (ranges.remaining > 0) {
       const [start, end, pages] = [ranges.size64(), ranges.size64(), ranges.size64()];
+      requireHeap('The core');
       this.files.push({ start, end, offset: pages * pageBytes, path: content.string() });
     }
   }

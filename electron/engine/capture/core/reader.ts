@@ -5,6 +5,7 @@ import { hex } from '../../binary/addresses.ts';
 import { SliceSource, type ByteSource, type FileSource } from '../../binary/byte-source.ts';
 import { PT, readElfHeader, readSegments, type Segment } from '../../binary/elf-headers.ts';
 import { UserError } from '../../support/errors.ts';
+import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
 import { everyByteOf, type EvidenceReader } from '../evidence.ts';
@@ -36,7 +37,9 @@ export class CoreReader implements EvidenceReader {
     this.file = file;
     const header = readElfHeader(file);
     const segments = readSegments(file, header);
-    this.loads = segments.filter(({ type }) => type === PT.LOAD);
+    this.loads = segments
+      .filter(({ type }) => type === PT.LOAD)
+      .sort((a, b) => Number(a.address - b.address));
     this.notes = new CoreNotes(header.machine);
     this.readNotes(segments);
     this.pid = this.notes.pid || this.notes.threads[0].tid;
@@ -60,11 +63,13 @@ export class CoreReader implements EvidenceReader {
     const { file, notes, path } = this;
     const size = segments.reduce((end, s) => Math.max(end, s.fileSize && s.offset + s.fileSize), 0);
     const cut = `${path} is truncated: it should have ${grouped(size)} bytes, and has ${grouped(file.size)}.`;
+    const budget = new Budget(limitFor(RATIOS.rereading, file.size), path);
     for (const { type, offset, fileSize } of segments) {
       if (type !== PT.NOTE) continue;
       if (offset + fileSize > file.size) {
         throw new UserError(`${cut} Its list of threads is among what is missing.`, DUMP_AGAIN);
       }
+      budget.spend(fileSize);
       for (const note of readNotes(file.cursor(offset, fileSize), path)) notes.add(note);
     }
     if (notes.threads.length === 0) {

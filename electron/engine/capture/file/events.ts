@@ -124,7 +124,7 @@ type Schemas = typeof schemas;
 export type EventOf<Type extends keyof Schemas> = { type: Type } & z.infer<Schemas[Type]>;
 export type CaptureEvent = { [Type in keyof Schemas]: EventOf<Type> }[keyof Schemas];
 
-const envelopes = z.array(z.looseObject({ type: text }));
+const envelopes = z.array(z.object({ type: text }));
 
 /** Undefined if they are malformed. Events of a type that a later release added are passed over. */
 export function parseEvents(json: string): CaptureEvent[] | undefined {
@@ -134,11 +134,9 @@ export function parseEvents(json: string): CaptureEvent[] | undefined {
   } catch {
     return undefined;
   }
-  const known = envelopes
-    .safeParse(parsed)
-    .data?.filter(({ type }) => Object.hasOwn(schemas, type));
-  const valid = known?.every(
-    (event) => schemas[event.type as keyof Schemas].safeParse(event).success,
-  );
+  // Unlike parsing, validating stops at the first of what may be millions of faults.
+  if (!z.validate(envelopes, parsed)) return undefined;
+  const known = parsed.filter(({ type }) => Object.hasOwn(schemas, type));
+  const valid = known.every((event) => z.validate(schemas[event.type as keyof Schemas], event));
   return valid ? (known as CaptureEvent[]) : undefined;
 }

@@ -10,6 +10,9 @@ import {
 import { Cursor } from '../../binary/cursor.ts';
 import { CAPTURE_MAGIC, describeKind, hasMagic } from '../../binary/file-kind.ts';
 import { FormatError, UserError } from '../../support/errors.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { requireModestJson } from '../../support/json.ts';
+import { limitFor, RATIOS, requireWithin } from '../../support/limits.ts';
 import { counted, grouped } from '../../support/text.ts';
 import { everyByteOf, type EvidenceReader } from '../evidence.ts';
 import {
@@ -42,6 +45,7 @@ export class CaptureReader implements EvidenceReader {
   private unreadableFrom: number | undefined;
   private damagedSamples = 0;
   private awaitingKey = true;
+  private eventBytes = 0;
 
   constructor(path: string, name = path) {
     this.path = name;
@@ -97,6 +101,7 @@ export class CaptureReader implements EvidenceReader {
       const chunk = decodeChunkHeader(header, this.position);
       const end = this.position + CHUNK_HEADER_BYTES + (chunk?.storedBytes ?? 0);
       if (end > size) break;
+      if (chunk) this.checkLimits(chunk, size);
       // Past lost events, samples would be unwound with the wrong mappings.
       if (chunk && this.index(chunk, events)) this.position = end;
       else this.unreadableFrom = this.position;
@@ -104,9 +109,19 @@ export class CaptureReader implements EvidenceReader {
     return events;
   }
 
+  private checkLimits({ kind, rawBytes, subject }: Chunk, size: number): void {
+    if (kind === ChunkKind.events) {
+      requireWithin(limitFor(RATIOS.history, size), (this.eventBytes += rawBytes), this.path);
+      requireHeap(this.path, rawBytes);
+    } else if (kind === ChunkKind.samples && subject <= rawBytes) {
+      requireWithin(limitFor(RATIOS.samples, size), this.sampleCount + subject, this.path);
+    }
+  }
+
   private index(chunk: Chunk, events: CaptureEvent[]): boolean {
     if (chunk.kind === ChunkKind.events) {
       const raw = this.inflate(chunk);
+      if (raw) requireModestJson(raw, this.path);
       const parsed = raw && parseEvents(new TextDecoder().decode(raw));
       for (const event of parsed ?? []) events.push(event);
       return parsed !== undefined;

@@ -2,6 +2,7 @@
 import { basename, join } from 'node:path';
 import { openRegularFile } from '../../binary/byte-source.ts';
 import { attempt } from '../../support/errors.ts';
+import { requireHeap } from '../../support/heap.ts';
 import type { Work } from '../../support/work.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
 import type { CaptureEvent, EventOf } from '../file/events.ts';
@@ -77,7 +78,10 @@ export function* findJitNames(
       continue;
     }
     const source = { type: 'jit-source', id, ...wanted, path: found.path } as const;
-    const file = new JitFile(found.fd, source, epoch, (event) => events.push(event));
+    const file = new JitFile(found.fd, source, epoch, (event) => {
+      requireHeap(found.path);
+      events.push(event);
+    });
     try {
       while (file.readSome()) yield 1;
       file.finish();

@@ -1,13 +1,14 @@
 import { closeSync, fstatSync } from 'node:fs';
 import { hex } from '../../binary/addresses.ts';
 import { readFileRange } from '../../binary/byte-source.ts';
+import { LIMITS } from '../../support/limits.ts';
 import type { JitCode, JitParser } from '../../symbols/jit/jit-code.ts';
 import { JitdumpParser } from '../../symbols/jit/jitdump.ts';
 import { PerfMapParser } from '../../symbols/jit/perf-map.ts';
 import type { CaptureEvent, EventOf } from '../file/events.ts';
 
 const PIECE_BYTES = 512 << 10;
-const LARGEST_RECORD = 256 << 20;
+
 const TAIL_BYTES = 64;
 const STDIO_BUFFER_BYTES = 4096;
 
@@ -65,7 +66,7 @@ export class JitFile {
       this.parser = this.newParser();
     }
     const left = fstatSync(this.fd).size - this.position;
-    for (let length = PIECE_BYTES; left > 0 && length <= LARGEST_RECORD; length *= 8) {
+    for (let length = PIECE_BYTES; left > 0 && length <= LIMITS.record.most; length *= 8) {
       const used = this.parse(Math.min(length, left), false);
       if (used > 0) return true;
       if (length >= left) break;

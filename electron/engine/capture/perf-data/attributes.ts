@@ -1,5 +1,6 @@
 /** A `perf_event_attr`: what an event counts, and which fields its records have. */
 import type { Cursor } from '../../binary/cursor.ts';
+import { Budget, LIMITS, requireWithin } from '../../support/limits.ts';
 import type { PerfDataRecord } from './record.ts';
 
 export const Field = {
@@ -96,8 +97,11 @@ export function bytesOf(fields: number, among: number): number {
 export class EventList {
   readonly all: Attributes[] = [];
   private readonly byId = new Map<number, number>();
+  private readonly idBudget = new Budget(LIMITS.eventIds, 'The recording');
 
   add(attributes: Attributes, ids: Cursor): void {
+    requireWithin(LIMITS.events, this.all.length + 1, 'The recording');
+    this.idBudget.spend(ids.remaining / 8);
     while (ids.remaining >= 8) this.byId.set(ids.size64(), this.all.length);
     this.all.push(attributes);
   }

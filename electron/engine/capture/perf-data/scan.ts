@@ -1,6 +1,8 @@
 /** The one pass over a perf.data, which indexes its samples and gathers everything else. */
 import type { FileSource } from '../../binary/byte-source.ts';
 import type { Cursor } from '../../binary/cursor.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import { isKernelMode, isUserMode, RecordType } from '../perf/records.ts';
 import { RegisterAbi, Sample } from '../sample.ts';
 import { Field, readAttributes } from './attributes.ts';
@@ -29,10 +31,16 @@ export class Scan {
   private wasInjected = false;
   private readonly store: SampleStore;
   private readonly sample = new Sample();
+  private readonly name: string;
+  private readonly samples: Budget;
+  private readonly history: Budget;
 
   constructor(file: FileSource, store: SampleStore) {
     this.header = new PerfHeader(file);
     this.store = store;
+    this.name = file.name;
+    this.samples = new Budget(limitFor(RATIOS.samples, file.size), file.name);
+    this.history = new Budget(limitFor(RATIOS.history, file.size), file.name);
   }
 
   /** For a pipe, which states no length. `perf inject` drops the marks, and adds build ids. */
@@ -47,6 +55,8 @@ export class Scan {
 
   private addOther(type: number, misc: number, body: Cursor): void {
     const { header } = this;
+    this.history.spend(8 + body.remaining);
+    requireHeap(this.name, 1 + (body.remaining >> 6));
     if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
     else if (type === PerfType.endOfRound) this.isInBatch = false;
     else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
@@ -70,6 +80,7 @@ export class Scan {
   private addSample(record: PerfDataRecord): void {
     const { header, sample, clock } = this;
     const { misc, view } = record;
+    this.samples.spend(1);
     this.isInBatch = true;
     if (!isUserMode(misc) && !isKernelMode(misc)) {
       this.guestSamples++;

@@ -18,9 +18,10 @@ export function* importContention(lines: TextLines): Work<ParsedProfile> {
   const settings = new Map<string, number>();
   const period = (): number => settings.get('sampling period') || 1;
   yield* readRows(lines, profile, (line) => {
-    const setting = /^([a-z][a-z/\s]*?)\s*=\s*(\S*)$/.exec(line);
+    const setting = /^([a-z][a-z/\s]{0,200})=\s*(\S*)$/.exec(line);
     if (setting?.[2] === 'java') throw javaProfile(lines.name);
-    if (setting) return void settings.set(setting[1].replace(/\s+/g, ' '), Number(setting[2]));
+    if (setting)
+      return void settings.set(setting[1].trim().replace(/\s+/g, ' '), Number(setting[2]));
     const [, cycles, count, stack] =
       /^(\d+)\s+(\d+)\s*@(.*)$/.exec(line) ?? lines.fail('`CYCLES COUNT @ ADDRESS…`');
     const cyclesANanosecond = (settings.get('cycles/second') ?? 0) / 1e9;

@@ -2,6 +2,8 @@
 import { unescape } from 'node:querystring';
 import * as z from 'zod/mini';
 import { errorText, UserError } from '../../support/errors.ts';
+import { requireModestJson } from '../../support/json.ts';
+import { LIMITS, requireWithin } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { NO_PARENT } from '../stack-profile.ts';
 import { ParsedProfile } from './parsed-profile.ts';
@@ -32,19 +34,21 @@ type CpuProfile = z.infer<typeof schema>;
 type CallFrame = CpuProfile['nodes'][number]['callFrame'];
 
 function parse(bytes: Buffer, name: string): CpuProfile {
-  let json: unknown;
+  requireModestJson(bytes, name);
+  let json: Record<string, unknown>;
   try {
-    json = JSON.parse(bytes.toString());
+    json = JSON.parse(bytes.toString()) as typeof json;
   } catch (error) {
     throw new UserError(
       `${name} is JSON that is truncated or damaged (${errorText(error)}).`,
       'Copy it again.',
     );
   }
-  const { data, error } = schema.safeParse(json);
-  if (data) return data;
+  // Parsing would copy it all, and describe every one of millions of faults.
+  const fault = Object.entries(schema.shape).find(([key, part]) => !z.validate(part, json[key]));
+  if (fault === undefined) return json as CpuProfile;
   throw new UserError(
-    `${name} is JSON, but not a .cpuprofile: its \`${error.issues[0].path.join('.')}\` is missing or of another type.`,
+    `${name} is JSON, but not a .cpuprofile: its \`${fault[0]}\` is missing or malformed.`,
     'Make one with `node --cpu-prof`.',
   );
 }
@@ -55,7 +59,11 @@ function pathOf(url: string): string | null {
 }
 
 /** Each node's place in the profile's stacks. The root is no frame. */
-function addNodes({ nodes }: CpuProfile, profile: ParsedProfile): Map<number, number> {
+function addNodes(
+  { nodes }: CpuProfile,
+  profile: ParsedProfile,
+  name: string,
+): Map<number, number> {
   const locations = new Map<string, number>();
   const locationOf = ({ functionName, url = '', lineNumber = -1 }: CallFrame): number => {
     const frame = {
@@ -70,7 +78,9 @@ function addNodes({ nodes }: CpuProfile, profile: ParsedProfile): Map<number, nu
     return id;
   };
   const parents = new Map(nodes.map(({ id, parent }) => [id, parent]));
-  for (const { id, children = [] } of nodes) for (const child of children) parents.set(child, id);
+  for (const { id, children = [] } of nodes) {
+    for (const child of children) if (parents.has(child)) parents.set(child, id);
+  }
   const byParent = new Map<number | undefined, CpuProfile['nodes']>();
   for (const node of nodes) {
     const siblings = byParent.get(parents.get(node.id)) ?? [];
@@ -78,14 +88,19 @@ function addNodes({ nodes }: CpuProfile, profile: ParsedProfile): Map<number, nu
     siblings.push(node);
   }
   const stacks = new Map<number, number>();
-  const pending = (byParent.get(undefined) ?? []).map((node) => ({ node, caller: NO_PARENT }));
-  for (const { node, caller } of pending) {
+  const pending = (byParent.get(undefined) ?? []).map((node) => ({
+    node,
+    caller: NO_PARENT,
+    depth: 1,
+  }));
+  for (const { node, caller, depth } of pending) {
     if (stacks.has(node.id)) continue;
-    const stack = profile.stacks.child(caller, locationOf(node.callFrame));
+    requireWithin(LIMITS.treeDepth, depth, name);
+    const stack = profile.extend(caller, locationOf(node.callFrame));
     stacks.set(node.id, stack);
     const isRoot = caller === NO_PARENT && node.callFrame.functionName === '(root)';
     for (const child of byParent.get(node.id) ?? []) {
-      pending.push({ node: child, caller: isRoot ? NO_PARENT : stack });
+      pending.push({ node: child, caller: isRoot ? NO_PARENT : stack, depth: depth + 1 });
     }
   }
   return stacks;
@@ -104,11 +119,15 @@ export function* importCpuProfile(bytes: Buffer, name: string): Work<ParsedProfi
   if (samples && timeDeltas && timeDeltas.length < samples.length) {
     throw truncated(name, 'its list of times before its list of samples');
   }
-  const stacks = addNodes(data, profile);
-  const counts =
-    samples?.map((id) => [id, 1]) ?? nodes.map(({ id, hitCount = 0 }) => [id, hitCount]);
-  const interval = (endTime - startTime) / (counts.reduce((sum, [, count]) => sum + count, 0) || 1);
-  for (const [index, [id, count]] of counts.entries()) {
+  const stacks = addNodes(data, profile, name);
+  const { length } = samples ?? nodes;
+  requireWithin(LIMITS.samples, length, name);
+  const total = samples?.length ?? nodes.reduce((sum, { hitCount = 0 }) => sum + hitCount, 0);
+  const interval = (endTime - startTime) / (total || 1);
+  for (let index = 0; index < length; index++) {
+    const [id, count = 0] = samples
+      ? [samples[index], 1]
+      : [nodes[index].id, nodes[index].hitCount];
     const stack = stacks.get(id);
     if (stack === undefined) {
       throw new UserError(
@@ -119,7 +138,7 @@ export function* importCpuProfile(bytes: Buffer, name: string): Work<ParsedProfi
     // A sample lasts until the next. Some come out of order, with a delta below zero.
     const time = (samples && timeDeltas?.at(index + 1)) ?? count * interval;
     profile.addSampleAt(stack, [count, Math.max(0, Math.round(time))]);
-    yield index / counts.length;
+    yield index / length;
   }
   return profile;
 }

@@ -4,7 +4,7 @@ import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, NO_STACK_NAME } from '../stack-p
 import { ParsedProfile } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
 
-const WEIGHT = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const WEIGHT = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 
 function split(line: string): [stack: string, weight: number] | undefined {
   const space = Math.max(line.lastIndexOf(' '), line.lastIndexOf('\t'));
@@ -38,7 +38,7 @@ export function* importFolded(lines: TextLines): Work<ParsedProfile> {
   };
   for (skipComments(lines); lines.line !== undefined; skipComments(lines)) {
     const [stack, weight] = split(lines.line) ?? lines.fail('`root;…;leaf WEIGHT`');
-    const names = stack.split(';').map((name) => name.trim());
+    const names = lines.frames(stack, ';').map((name) => name.trim());
     profile.addSample(names.filter(Boolean).map(idOf).reverse(), [weight]);
     lines.advance();
     yield lines.progress;

@@ -22,7 +22,7 @@ export class ForeignModule extends FileModule {
     trust: Trust,
   ) {
     // An id of another kind, such as Go's own, cannot be compared with a file's.
-    const comparable = /^(?:[0-9a-f]{2})+$/.exec(buildId?.toLowerCase() ?? '')?.[0] ?? null;
+    const comparable = /^(?:[0-9a-f]{2}){1,512}$/.exec(buildId?.toLowerCase() ?? '')?.[0] ?? null;
     const isSought = trust === 'path' || (trust === 'build-id' && comparable !== null);
     const text =
       trust === 'none'

@@ -1,6 +1,8 @@
 /** The binary CPU profile of gperftools and of early Go. */
 import { hex } from '../../binary/addresses.ts';
 import { UserError } from '../../support/errors.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { LIMITS, requireWithin } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { MemoryMap } from './memory-map.ts';
 import { ParsedProfile } from './parsed-profile.ts';
@@ -88,11 +90,13 @@ export function* importGperftoolsCpu(
     if (next + 2 + depth > words.count) {
       throw truncated(name, 'before the mark that ends a gperftools CPU profile');
     }
+    requireWithin(LIMITS.stackDepth, depth, name);
+    requireHeap(name, 1 + depth);
     const addresses = Array.from({ length: depth }, (_, index) => words.at(next + 2 + index));
     const count = Number(words.at(next));
     next += 2 + depth;
     if (count === 0 && depth === 1 && addresses[0] === 0n) break;
-    stacks.push({ count, addresses });
+    requireWithin(LIMITS.samples, stacks.push({ count, addresses }), name);
     yield next / words.count;
   }
   const map = new MemoryMap(new TextLines(bytes.subarray(next * words.size), name));

@@ -10,7 +10,8 @@ import { cpuProfileWords, importGperftoolsCpu, javaProfile } from './gperftools-
 import { HEAP_HEADING, importGperftoolsHeap } from './gperftools-heap.ts';
 import { importJemalloc, JEMALLOC_HEADING } from './jemalloc.ts';
 import type { ParsedProfile } from './parsed-profile.ts';
-import { importPprof, pprofFraming } from './pprof.ts';
+import { isPprof } from './pprof-fields.ts';
+import { importPprof } from './pprof.ts';
 import { asUtf8, TextLines } from './text-lines.ts';
 import {
   GO_COUNT_HEADING,
@@ -44,8 +45,7 @@ export function importProfile(bytes: Buffer, name: string): Work<ParsedProfile> 
   const kind = (): string => describeKind(new MemorySource(name, bytes));
   // A pprof profile's first fields hold small numbers, which are control characters.
   const head = text.subarray(0, 256);
-  if (head.some((byte) => byte < 9) && pprofFraming(bytes) !== 'foreign')
-    return importPprof(bytes, name);
+  if (head.some((byte) => byte < 9) && isPprof(bytes)) return importPprof(bytes, name);
   if (head.includes(0)) throw foreign(name, kind());
   if (/^\s*\{\s*["}]/.test(text.toString('latin1', 0, 4096))) return importCpuProfile(text, name);
   const lines = new TextLines(text, name);

@@ -1,6 +1,7 @@
 import { Module } from '../../capture/module.ts';
 import type { Column } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
+import { requireHeap } from '../../support/heap.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
 import type { Location } from '../../symbols/location.ts';
 import { placeMapping, type Placed } from '../../symbols/placement.ts';
@@ -52,6 +53,7 @@ export class ImportedProfile implements StackProfile {
 
   private link(location: ParsedLocation): Location {
     const { address, mapping, frames } = location;
+    requireHeap('The profile');
     const module = mapping ? this.moduleFor(mapping) : this.modules[address === null ? 1 : 0];
     const isNeeded = frames.length === 0 && module instanceof ForeignModule && module.isSought;
     if (isNeeded && !this.needed.has(module)) this.needed.set(module, new Set());

@@ -1,10 +1,11 @@
 /** What the text profiles of gperftools, jemalloc and Go have in common. */
+import { requireHeap } from '../../support/heap.ts';
 import type { Work } from '../../support/work.ts';
 import { isMapHeading } from './memory-map.ts';
 import type { ParsedProfile } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
 
-const GO_FRAME = /^#\s+(0x[0-9a-f]{1,16})\s+(\S+)\+0x[0-9a-f]+\s+(.*):(\d+)$/;
+const GO_FRAME = /^#\s+(0x[0-9a-f]{1,16})\s+(\S+)\+0x[0-9a-f]+\s+(\S.*):(\d+)$/;
 
 /** Hands over each line after the current one, up to the memory map. Go's comments give names. */
 export function* readRows(
@@ -21,6 +22,7 @@ export function* readRows(
     const location = address ? profile.findLocation(BigInt(address)) : undefined;
     if (location) location.frames = [{ function: name, file, line: Number(number) }];
     if (!line.startsWith('#')) read(line);
+    requireHeap(lines.name, line.length >> 2);
     yield lines.progress;
   }
 }

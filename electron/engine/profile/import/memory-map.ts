@@ -1,5 +1,7 @@
 /** The copy of /proc/self/maps, or its brief form, that ends a legacy profile. */
 import { lastAtOrBefore } from '../../support/columns.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { Budget, LIMITS, requireWithin } from '../../support/limits.ts';
 import { counted } from '../../support/text.ts';
 import type { ParsedMapping, ParsedProfile } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
@@ -10,10 +12,10 @@ const FULL = new RegExp(
   'is',
 );
 const BRIEF = new RegExp(`^${HEX}-${HEX}(?::\\s*|\\s+(?![-r][-w]))(.*)$`, 'is');
-const BRIEF_TAIL = new RegExp(`^(.*?)\\s+\\(@${HEX}\\)\\s*([0-9a-f]*)$`, 'is');
+const BRIEF_TAIL = new RegExp(`^(.*\\S)\\s+\\(@${HEX}\\)\\s*([0-9a-f]*)$`, 'is');
 
 export function isMapHeading(line: string): boolean {
-  return /^(MAPPED_LIBRARIES:|--- Memory map: ---)$/.test(line.replace(/\s+/g, ' '));
+  return /^(MAPPED_LIBRARIES:|---\s+Memory\s+map:\s+---)$/.test(line);
 }
 
 /** Null for memory that is not executable; undefined for a line that is no mapping. */
@@ -42,11 +44,20 @@ function readMapping(line: string): ParsedMapping | null | undefined {
 function readMappings(lines: TextLines): ParsedMapping[] {
   const mappings: ParsedMapping[] = [];
   const variables = new Map<string, string>();
+  const substituted = new Budget(LIMITS.mapVariables, `The memory map of ${lines.name}`);
+  const valueOf = (reference: string): string => {
+    const value = variables.get(reference.slice(1)) ?? reference;
+    substituted.spend(value.length);
+    return value;
+  };
   for (let { line } = lines; line !== undefined; line = lines.advance()) {
-    const definition = /^(\w+)\s*=\s*(.*)$/.exec(line);
+    requireWithin(LIMITS.tableEntries, mappings.length + variables.size, lines.name);
+    requireWithin(LIMITS.nameBytes, line.length, lines.place);
+    requireHeap(lines.name, 1 + (line.length >> 6));
+    const definition = /^(\w+)\s*=\s*(.*)$/s.exec(line);
     if (definition) variables.set(definition[1], definition[2]);
     if (definition || isMapHeading(line)) continue;
-    const expanded = line.replace(/\$(\w+)/g, (all, name: string) => variables.get(name) ?? all);
+    const expanded = line.replace(/\$\w+/g, valueOf);
     const mapping = readMapping(expanded);
     if (mapping === undefined) lines.fail('a line of a memory map');
     if (mapping) mappings.push(mapping);

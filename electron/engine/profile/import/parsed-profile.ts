@@ -1,6 +1,8 @@
 /** What every importer fills: stacks and values as the file has them, with nothing looked up. */
 import { elfAddress, fileOffset, type Placement } from '../../binary/addresses.ts';
 import { Column } from '../../support/columns.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { Budget, LIMITS, requireWithin } from '../../support/limits.ts';
 import type { MappedRange } from '../../symbols/placement.ts';
 import type { SourceFrame } from '../../symbols/source-frames.ts';
 import { PrefixTree } from '../prefix-tree.ts';
@@ -11,6 +13,8 @@ import {
   type ProfileFacts,
   type SampleType,
 } from '../stack-profile.ts';
+
+const SUBJECT = 'The profile';
 
 export interface ParsedMapping extends MappedRange {
   path: string;
@@ -50,6 +54,7 @@ export class ParsedProfile {
   readonly values = new Column(Float64Array);
   readonly labels = new Map<number, Label[]>();
   private readonly byAddress = new Map<bigint, number>();
+  private readonly frames = new Budget(LIMITS.distinctFrames, SUBJECT);
 
   /** As in pprof, the last type is the default. */
   constructor(format: string, ...types: [name: string, unit: string][]) {
@@ -59,6 +64,8 @@ export class ParsedProfile {
   }
 
   addLocation(location: ParsedLocation): number {
+    requireWithin(LIMITS.tableEntries, this.locations.length + 1, SUBJECT);
+    requireHeap(SUBJECT, 1 + location.frames.length);
     return this.locations.push(location) - 1;
   }
 
@@ -77,14 +84,25 @@ export class ParsedProfile {
     return id;
   }
 
+  /** The stack in which `caller` calls a location. */
+  extend(caller: number, id: number): number {
+    const { size } = this.stacks;
+    const stack = this.stacks.child(caller, id);
+    if (stack === size) this.frames.spend(this.locations[id]?.frames.length || 1);
+    return stack;
+  }
+
   addSample(leafFirst: number[], values: number[], labels: Label[] = []): void {
-    const extend = (stack: number, id: number): number => this.stacks.child(stack, id);
+    requireWithin(LIMITS.stackDepth, leafFirst.length, SUBJECT);
+    const extend = (stack: number, id: number): number => this.extend(stack, id);
     const ids = leafFirst.length > 0 ? leafFirst : [NO_STACK];
     this.addSampleAt(ids.reduceRight(extend, NO_PARENT), values, labels);
   }
 
   addSampleAt(stack: number, values: number[], labels: Label[] = []): void {
     const sample = this.stack.push(stack);
+    requireWithin(LIMITS.samples, sample + 1, SUBJECT);
+    requireHeap(SUBJECT, labels.length);
     for (const value of values) this.values.push(value);
     if (labels.length > 0) this.labels.set(sample, labels);
   }

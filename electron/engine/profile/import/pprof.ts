@@ -1,43 +1,23 @@
-import { Profile as Message, type Label as LabelMessage, type ValueType } from 'pprof-format';
+import {
+  Profile as Message,
+  Sample,
+  type Label as LabelMessage,
+  type ProfileInput,
+  type ValueType,
+} from 'pprof-format';
 import { elfAddress, fileOffset } from '../../binary/addresses.ts';
-import { Cursor } from '../../binary/cursor.ts';
-import { attempt, errorText, UserError } from '../../support/errors.ts';
+import { errorText, UserError } from '../../support/errors.ts';
+import { requireHeap } from '../../support/heap.ts';
+import { LIMITS, requireWithin } from '../../support/limits.ts';
+import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
 import { demangle } from '../../symbols/demangle.ts';
 import { isMappingNote, mappingKey, readMappingNote } from '../mapping-note.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, type Label } from '../stack-profile.ts';
 import { ParsedProfile, unadjusted, type ParsedMapping } from './parsed-profile.ts';
-import { truncated } from './text-lines.ts';
+import { checkFields, Field, PprofFields } from './pprof-fields.ts';
 
 type Numeric = number | bigint;
-
-const Wire = { varint: 0, bytes: 2 } as const;
-/** The fields of a Profile that hold messages or text. 13, the comments, may be of either kind. */
-const BYTES_FIELDS = [1, 2, 3, 4, 5, 6, 11];
-const COMMENTS = 13;
-const LAST_KNOWN_FIELD = 15;
-/** Text can pass for a field or two. */
-const FIELDS_FOR_PROOF = 3;
-
-/** The library reads a cut message without complaint, so its outer fields are walked here first. */
-export function pprofFraming(bytes: Buffer): 'whole' | 'cut' | 'foreign' {
-  const cursor = new Cursor(bytes, '');
-  let fields = 0;
-  const isSound = attempt(() => {
-    for (; cursor.remaining > 0; fields++) {
-      const tag = cursor.uleb();
-      const [field, wire] = [Math.floor(tag / 8), tag % 8];
-      const expected = BYTES_FIELDS.includes(field) ? Wire.bytes : Wire.varint;
-      const mayBeEither = field === COMMENTS || (field > LAST_KNOWN_FIELD && fields > 0);
-      if (field === 0 || (wire !== expected && !(mayBeEither && wire === Wire.bytes))) return false;
-      const value = cursor.uleb();
-      if (wire === Wire.bytes) cursor.skip(value);
-    }
-    return true;
-  });
-  if (fields < FIELDS_FOR_PROOF) return 'foreign';
-  return isSound ? 'whole' : 'cut';
-}
 
 function int64(value: Numeric): number {
   return typeof value === 'number' ? value : Number(BigInt.asIntN(64, value));
@@ -49,16 +29,39 @@ function idOf(value: Numeric): Numeric {
 }
 
 class Reader {
-  private readonly message: Message;
+  private readonly bytes: Buffer;
   private readonly name: string;
+  private readonly strings: string[] = [];
+  /** All but the samples and the strings. */
+  private message = new Message();
 
   constructor(bytes: Buffer, name: string) {
+    this.bytes = bytes;
     this.name = name;
+  }
+
+  private decoding<T>({ start, end }: PprofFields, decode: () => T): T {
+    requireHeap(this.name, 1 + end - start);
     try {
-      this.message = Message.decode(bytes);
+      return decode();
     } catch (error) {
-      this.fail(errorText(error));
+      this.fail(`at byte ${grouped(start)}, ${errorText(error)}`);
     }
+  }
+
+  private *readTables(): Work<void> {
+    const { bytes } = this;
+    const parts: ProfileInput = {};
+    for (const fields = new PprofFields(bytes); fields.next();) {
+      const { number, start, end, wire } = fields;
+      if (number === Field.sample) continue;
+      this.decoding(fields, () => {
+        if (number === Field.string) this.strings.push(bytes.toString('utf8', start, end));
+        else Message.decodeValue(parts, number, bytes, start, end, wire);
+      });
+      yield 0;
+    }
+    this.message = new Message(parts);
   }
 
   private fail(problem: string): never {
@@ -69,8 +72,7 @@ class Reader {
   }
 
   private text(index: Numeric): string {
-    const strings = this.message.stringTable.strings;
-    return strings.at(Number(index)) ?? this.fail(`it lacks string ${index}`);
+    return this.strings.at(Number(index)) ?? this.fail(`it lacks string ${index}`);
   }
 
   private lookUp<T>(table: Map<Numeric, T>, id: Numeric, what: string): T {
@@ -88,7 +90,7 @@ class Reader {
 
   private mappings(comments: string[]): Map<Numeric, ParsedMapping> {
     const notes = new Map(
-      comments
+      [...new Set(comments)]
         .flatMap((comment) => (isMappingNote(comment) && readMappingNote(comment)) || [])
         .map((note) => [mappingKey(note.file, note.buildId, BigInt(note.fileOffset)), note]),
     );
@@ -127,6 +129,7 @@ class Reader {
       this.message.location.map(({ id, mappingId, address, line }) => {
         const mapping =
           Number(mappingId) === 0 ? null : this.lookUp(mappings, mappingId, 'mapping');
+        requireWithin(LIMITS.inlining, line.length - 1, this.name);
         const frames = line
           .filter(({ functionId }) => Number(functionId) !== 0)
           .map((each) => ({
@@ -143,7 +146,8 @@ class Reader {
   }
 
   *read(): Work<ParsedProfile> {
-    const { message } = this;
+    yield* this.readTables();
+    const { bytes, message } = this;
     const types = message.sampleType.map((type) => this.valueType(type));
     if (types.length === 0) this.fail('it has no sample type');
     const profile = new ParsedProfile('a pprof profile', ...types);
@@ -161,14 +165,18 @@ class Reader {
       keepFrames: this.text(message.keepFrames),
     });
     const locations = this.locations(profile, comments);
-    for (const [index, { locationId, value, label }] of message.sample.entries()) {
+    for (const fields = new PprofFields(bytes); fields.next();) {
+      if (fields.number !== Field.sample) continue;
+      const { locationId, value, label } = this.decoding(fields, () =>
+        Sample.decode(bytes, fields.start, fields.end),
+      );
       if (value.length !== types.length) this.fail('a sample does not have one value of each type');
       profile.addSample(
         locationId.map((id) => this.lookUp(locations, id, 'location')),
         value.map(int64),
         label.map((each) => this.label(each)),
       );
-      yield index / message.sample.length;
+      yield fields.end / bytes.length;
     }
     const values = profile.values.view();
     if (values.some((value) => !Number.isSafeInteger(value))) {
@@ -181,7 +189,7 @@ class Reader {
   }
 }
 
-export function importPprof(bytes: Buffer, name: string): Work<ParsedProfile> {
-  if (pprofFraming(bytes) === 'cut') throw truncated(name, 'within a field of a pprof profile');
-  return new Reader(bytes, name).read();
+export function* importPprof(bytes: Buffer, name: string): Work<ParsedProfile> {
+  checkFields(bytes, name);
+  return yield* new Reader(bytes, name).read();
 }

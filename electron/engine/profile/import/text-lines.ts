@@ -1,19 +1,25 @@
 import { isUtf8 } from 'node:buffer';
 import { UserError } from '../../support/errors.ts';
+import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { grouped } from '../../support/text.ts';
 
 const NEWLINE = 0x0a;
 const LONGEST_QUOTE = 60;
-const LONGEST_LINE = 64 << 20;
+const DECODED_AT_ONCE = 64 << 20;
 
 /** UTF-8 without a byte-order mark. Windows shells write UTF-16. */
 export function asUtf8(bytes: Buffer): Buffer {
   const mark = bytes.toString('hex', 0, 3);
   if (mark === 'efbbbf') return bytes.subarray(3);
   if (!/^(fffe|feff)/.test(mark)) return bytes;
-  return Buffer.from(
-    new TextDecoder(mark.startsWith('ff') ? 'utf-16le' : 'utf-16be').decode(bytes),
-  );
+  const decoder = new TextDecoder(mark.startsWith('ff') ? 'utf-16le' : 'utf-16be');
+  const pieces: Buffer[] = [];
+  // The whole may be longer than a string can be.
+  for (let at = 0; at < bytes.length; at += DECODED_AT_ONCE) {
+    const stream = at + DECODED_AT_ONCE < bytes.length;
+    pieces.push(Buffer.from(decoder.decode(bytes.subarray(at, at + DECODED_AT_ONCE), { stream })));
+  }
+  return Buffer.concat(pieces);
 }
 
 export function truncated(name: string, where: string): UserError {
@@ -40,14 +46,20 @@ export class TextLines {
   advance(): string | undefined {
     const { bytes } = this;
     for (this.line = undefined; this.line === undefined && this.position < bytes.length;) {
+      for (; bytes[this.position] === this.separator; this.number++) this.position++;
       const found = bytes.indexOf(this.separator, this.position);
       const piece = bytes.subarray(this.position, found < 0 ? bytes.length : found);
       this.position += piece.length + 1;
       this.number++;
-      if (piece.length > LONGEST_LINE) this.fail('a line of at most 64 MiB');
+      if (piece.length > LIMITS.lineBytes.most)
+        requireWithin(LIMITS.lineBytes, piece.length, this.place);
       this.line = piece.toString(isUtf8(piece) ? 'utf8' : 'latin1').trim() || undefined;
     }
     return this.line;
+  }
+
+  get place(): string {
+    return `Line ${grouped(this.number)} of ${this.name}`;
   }
 
   get progress(): number {
@@ -77,15 +89,21 @@ export class TextLines {
     }
     const quote = line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
     throw new UserError(
-      `Line ${number} of ${name} is "${quote}", and should be ${expected}.`,
+      `${this.place} is "${quote}", and should be ${expected}.`,
       'Correct or delete it.',
     );
   }
 
-  /** The addresses in a part of the current line. */
+  /** The frames in a part of the current line. */
+  frames(text: string, separator: string | RegExp): string[] {
+    const { most } = LIMITS.stackDepth;
+    const frames = text.split(separator, most + 1);
+    if (frames.length > most) requireWithin(LIMITS.stackDepth, frames.length, this.place);
+    return frames;
+  }
+
   addresses(text: string): bigint[] {
-    return text
-      .split(/\s+/)
+    return this.frames(text.trim(), /\s+/)
       .filter(Boolean)
       .map((word) => (word === '(nil)' ? '0' : word))
       .map((word) =>

@@ -1,4 +1,5 @@
 /** Profiles that count threads or goroutines: gperftools' threadz, and Go's as text. */
+import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
 import { interruptedStack } from './gperftools-cpu.ts';
@@ -23,8 +24,10 @@ export function* importThreadz(lines: TextLines): Work<ParsedProfile> {
       return;
     }
     // As in pprof, the stack that created a thread goes on from the thread's own root.
-    const [stack] = line.replace(/^(PC|creator):/, '').split(':');
-    (threads.at(-1) ?? lines.fail('`--- Thread …`')).addresses.push(...lines.addresses(stack));
+    const [stack] = line.replace(/^(PC|creator):/, '').split(':', 1);
+    const { addresses } = threads.at(-1) ?? lines.fail('`--- Thread …`');
+    for (const address of lines.addresses(stack)) addresses.push(address);
+    requireWithin(LIMITS.stackDepth, addresses.length, lines.name);
   });
   for (const { count, addresses } of threads) {
     profile.addSample(interruptedStack(profile, addresses), [count]);

@@ -4,6 +4,7 @@ import { Cursor } from '../../binary/cursor.ts';
 import type { Column } from '../../support/columns.ts';
 import { FormatError } from '../../support/errors.ts';
 import { Form, lebEnd, slebAt, standardForm, ulebAt, type Encoding } from './forms.ts';
+import type { UnitList } from './unit-list.ts';
 
 /** Each is a slot in an Entry. Slot 0 takes the attributes that are not wanted. */
 export const Attribute = {
@@ -75,13 +76,15 @@ export class Abbreviations {
   readonly starts: (number | undefined)[] = [0];
   /** Shared by the tables of a file. */
   readonly steps: Column<Int32Array>;
+  private readonly list: UnitList;
   private readonly source: ByteSource;
   private readonly encoding: Encoding;
   private next: number;
   private isComplete = false;
 
-  constructor(source: ByteSource, offset: number, encoding: Encoding, steps: Column<Int32Array>) {
-    this.source = source;
+  constructor(list: UnitList, offset: number, encoding: Encoding, steps: Column<Int32Array>) {
+    this.list = list;
+    this.source = list.sections('abbrev');
     this.next = offset;
     this.encoding = encoding;
     this.steps = steps;
@@ -95,6 +98,7 @@ export class Abbreviations {
       const limit = end - index < BYTES_READ ? end : end - OVERSHOOT_BYTES;
       const stop = this.compile(bytes, index, limit, code);
       this.next += stop - index;
+      this.list.spend('abbrev', stop - index);
       // Some linkers leave out the zero that ends the section's last table.
       this.isComplete = stop < end ? bytes[stop] === 0 : this.next === this.source.size;
       if (stop === index && !this.isComplete) {

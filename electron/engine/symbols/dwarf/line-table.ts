@@ -53,6 +53,7 @@ export class LineTable {
     const lists = section.cursor(cursor.offset, program - cursor.position);
     this.files = new FileNames(unit, lists, version, encodingOf(version, offsetBytes));
     cursor.position = program;
+    unit.list.spend('line', cursor.remaining);
     // No instruction is shorter than a byte, or makes more than a row.
     rows.reserve(ROW_WORDS * cursor.remaining);
     let at = cursor.index;

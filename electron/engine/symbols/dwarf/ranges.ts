@@ -24,11 +24,15 @@ function baseAddress(unit: Unit): number {
 
 /** Before DWARF 5: pairs of addresses, where a first of -1 sets the base. */
 function addPairs(unit: Unit, offset: number, index: RangeIndex, value: number): void {
-  const bytes = (unit.skeleton ?? unit).list.sections('ranges');
+  const { list } = unit.skeleton ?? unit;
+  const bytes = list.sections('ranges');
   const shift = unit.skeleton?.root.value(Attribute.splitRangesBase) ?? 0;
   let cursor = Cursor.upTo(bytes, offset + shift, BYTES_READ);
   for (let base = baseAddress(unit), isLive = true; ;) {
-    if (cursor.remaining < LONGEST_ITEM) cursor = Cursor.upTo(bytes, cursor.offset, BYTES_READ);
+    if (cursor.remaining < LONGEST_ITEM) {
+      list.spend('ranges', cursor.position);
+      cursor = Cursor.upTo(bytes, cursor.offset, BYTES_READ);
+    }
     const start = cursor.distance64();
     const end = cursor.distance64();
     if (start === 0 && end === 0) return;
@@ -55,8 +59,10 @@ function addList(unit: Unit, offset: number, index: RangeIndex, value: number): 
   let cursor = Cursor.upTo(bytes, offset, BYTES_READ);
   let base: number | undefined;
   for (let isLive = true; ;) {
-    if (cursor.end - cursor.index < LONGEST_ITEM)
+    if (cursor.end - cursor.index < LONGEST_ITEM) {
+      unit.list.spend('rnglists', cursor.position);
       cursor = Cursor.upTo(bytes, cursor.offset, BYTES_READ);
+    }
     const kind = cursor.u8();
     if (kind === 0) return;
     if (kind > 7) cursor.fail(`${kind} is no kind of range`);

@@ -1,12 +1,10 @@
 import { RangeIndex } from '../../support/columns.ts';
+import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { Attribute, Trait } from './abbreviations.ts';
 import type { Entry } from './entries.ts';
 import { functionName } from './names.ts';
 import { addRanges } from './ranges.ts';
 import type { Unit } from './unit.ts';
-
-/** Each level passes over the levels within it, so damage must not nest them without bound. */
-const DEEPEST_INLINING = 1024;
 
 /** A function that has code, or one place at which a function was inlined. */
 export interface Scope {
@@ -38,7 +36,10 @@ export class Scopes {
   at(address: number): Scope | null {
     let scope: Scope | null = null;
     let start = this.functions.find(address);
-    for (let depth = 0; start !== undefined && depth < DEEPEST_INLINING; depth++) {
+    for (let depth = 0; start !== undefined; depth++) {
+      // Each level passes over the levels within it, so damage must not nest them without bound.
+      if (depth > LIMITS.inlining.most)
+        requireWithin(LIMITS.inlining, depth, this.unit.list.sections('info').name);
       scope = this.opened.get(start) ?? this.open(start, scope);
       start = scope.calls?.find(address);
     }

@@ -1,9 +1,10 @@
 import { Cursor, readString } from '../../binary/cursor.ts';
 import { Column, lastAtOrBefore } from '../../support/columns.ts';
 import { FormatError } from '../../support/errors.ts';
+import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import { Abbreviations } from './abbreviations.ts';
 import { readUnitLength, type Encoding } from './forms.ts';
-import type { Sections } from './sections.ts';
+import type { SectionName, Sections } from './sections.ts';
 import { Unit } from './unit.ts';
 
 /** The bytes of the units in use are kept, up to this many. */
@@ -19,6 +20,7 @@ export class UnitList {
   private readonly tables = new Map<number, Abbreviations>();
   private readonly steps = new Column(Int32Array);
   private readonly paths = new Map<number, string>();
+  private readonly budgets: Partial<Record<SectionName, Budget>> = {};
   private knownOffsets: number[] | undefined;
   /** Why `offsets` ends early, if it does. */
   private damage: FormatError | undefined;
@@ -59,6 +61,19 @@ export class UnitList {
     if (this.damage) throw this.damage;
   }
 
+  /** Counts bytes that were decoded: any number of entries can point at one long list. */
+  spend(name: SectionName, count: number): void {
+    let budget = this.budgets[name];
+    if (budget === undefined) {
+      const section = this.sections(name);
+      budget = this.budgets[name] = new Budget(
+        limitFor(RATIOS.rereading, section.size),
+        section.name,
+      );
+    }
+    budget.spend(count);
+  }
+
   startingAt(offset: number): Unit {
     let unit = this.units.get(offset);
     if (unit === undefined) this.units.set(offset, (unit = new Unit(this, offset, this.skeleton)));
@@ -75,7 +90,7 @@ export class UnitList {
     const key = 4 * offset + encoding.id;
     let table = this.tables.get(key);
     if (table === undefined) {
-      table = new Abbreviations(this.sections('abbrev'), offset, encoding, this.steps);
+      table = new Abbreviations(this, offset, encoding, this.steps);
       this.tables.set(key, table);
     }
     return table;

@@ -1,8 +1,18 @@
 import type { JitCode } from './jit-code.ts';
 
-const BUCKET_BYTES = 4096;
-/** Listing anything larger in each of its buckets would let one line take all memory. */
-const LARGEST_BUCKETED = 256 * BUCKET_BYTES;
+const SMALLEST_BUCKET = 4096;
+/** Each level's buckets are this many times those of the one before, so an entry is in only a few. */
+const LEVEL_STEP = 16;
+
+/** Each bucket holds indexes into `entries`, in rising order. */
+interface Level {
+  bucketBytes: number;
+  buckets: Map<number, number[]>;
+}
+
+function covers({ start, size }: JitEntry, address: number): boolean {
+  return start <= address && address < start + size;
+}
 
 export interface JitEntry extends Omit<JitCode, 'timestamp'> {
   /** Undefined where it is not known when the code was there. */
@@ -12,38 +22,46 @@ export interface JitEntry extends Omit<JitCode, 'timestamp'> {
 /** The code that one JIT's file describes. Addresses are reused, so entries overlap. */
 export class JitTable<Entry extends JitEntry> {
   readonly entries: Entry[] = [];
-  /** These hold indexes into `entries`, in rising order. */
-  private readonly buckets = new Map<number, number[]>();
-  private readonly large: number[] = [];
+  private readonly levels: Level[] = [];
 
   add(entry: Entry): void {
     const index = this.entries.push(entry) - 1;
-    const lists = entry.size > LARGEST_BUCKETED ? [this.large] : this.bucketsOf(entry);
-    for (const list of lists) list.push(index);
-  }
-
-  overlapsAny(code: JitEntry): boolean {
-    const overlaps = ({ start, size }: JitEntry): boolean =>
-      start < code.start + code.size && code.start < start + size;
-    if (code.size > LARGEST_BUCKETED) return this.entries.some(overlaps);
-    return [...this.bucketsOf(code), this.large].some((list) =>
-      list.some((index) => overlaps(this.entries[index])),
-    );
-  }
-
-  private bucketsOf({ start, size }: JitEntry): number[][] {
-    const lists: number[][] = [];
-    for (let at = Math.floor(start / BUCKET_BYTES); at * BUCKET_BYTES < start + size; at++) {
-      const list = this.buckets.get(at) ?? [];
-      this.buckets.set(at, list);
-      lists.push(list);
+    const { bucketBytes, buckets } = this.levelFor(entry.size);
+    for (
+      let at = Math.floor(entry.start / bucketBytes);
+      at * bucketBytes < entry.start + entry.size;
+      at++
+    ) {
+      const bucket = buckets.get(at);
+      if (bucket) bucket.push(index);
+      else buckets.set(at, [index]);
     }
-    return lists;
+  }
+
+  private levelFor(size: number): Level {
+    let bucketBytes = SMALLEST_BUCKET;
+    while (size > LEVEL_STEP * bucketBytes) bucketBytes *= LEVEL_STEP;
+    let level = this.levels.find((each) => each.bucketBytes === bucketBytes);
+    if (level === undefined) this.levels.push((level = { bucketBytes, buckets: new Map() }));
+    return level;
+  }
+
+  overlapsAny({ start, size }: JitEntry): boolean {
+    const overlaps = (entry: JitEntry): boolean =>
+      entry.start < start + size && start < entry.start + entry.size;
+    if (size / SMALLEST_BUCKET > this.entries.length) return this.entries.some(overlaps);
+    return this.levels.some(({ bucketBytes, buckets }) => {
+      for (let at = Math.floor(start / bucketBytes); at * bucketBytes < start + size; at++) {
+        if (buckets.get(at)?.some((index) => overlaps(this.entries[index]))) return true;
+      }
+      return false;
+    });
   }
 
   /** All that ever covered an address, latest first. */
   covering(address: number): Entry[] {
-    return [...(this.buckets.get(Math.floor(address / BUCKET_BYTES)) ?? []), ...this.large]
+    return this.levels
+      .flatMap(({ bucketBytes, buckets }) => buckets.get(Math.floor(address / bucketBytes)) ?? [])
       .sort((a, b) => b - a)
       .map((index) => this.entries[index])
       .filter((entry) => covers(entry, address));
@@ -51,9 +69,11 @@ export class JitTable<Entry extends JitEntry> {
 
   /** What was at an address at a moment. Called for every frame, so it allocates nothing. */
   at(address: number, time: number): Entry | undefined {
-    const bucket = this.buckets.get(Math.floor(address / BUCKET_BYTES));
-    const small = bucket ? this.latest(bucket, address, time) : -1;
-    const index = Math.max(small, this.latest(this.large, address, time));
+    let index = -1;
+    for (const { bucketBytes, buckets } of this.levels) {
+      const bucket = buckets.get(Math.floor(address / bucketBytes));
+      if (bucket) index = Math.max(index, this.latest(bucket, address, time));
+    }
     return index < 0 ? undefined : this.entries[index];
   }
 
@@ -64,8 +84,4 @@ export class JitTable<Entry extends JitEntry> {
     }
     return -1;
   }
-}
-
-function covers({ start, size }: JitEntry, address: number): boolean {
-  return start <= address && address < start + size;
 }

@@ -1,11 +1,11 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import type { Cursor } from '../../binary/cursor.ts';
+import { LIMITS, overLimit } from '../../support/limits.ts';
 import { FrameRule } from '../frame-rule.ts';
 import type { RowVisitor } from '../unwind-table.ts';
 import { Instruction } from './instructions.ts';
 import type { CfiRecords, Cie, Fde } from './records.ts';
 
-const DEEPEST_REMEMBERING = 4096;
 const NOP = 0x00;
 const DEF_CFA_OFFSET = 0x0e;
 /** In an opcode's top two bits. */
@@ -77,6 +77,9 @@ export class Interpreter {
     const { instruction } = this;
     instruction.decode(opcode, cursor, cie, this.records);
     const { register, value, expression } = instruction;
+    if (expression && rule.expressionBytes + expression.length > LIMITS.expressionBytes.most) {
+      cursor.fail(`it is ${overLimit(LIMITS.expressionBytes)}`);
+    }
     switch (instruction.action) {
       case 'cfa-offset':
         return rule.withCfaOffset(value);
@@ -95,7 +98,8 @@ export class Interpreter {
           : rule.withoutRegister(register);
       }
       case 'remember-state':
-        if (remembered.push(rule) > DEEPEST_REMEMBERING) cursor.fail('too many states are saved');
+        if (remembered.push(rule) > LIMITS.savedStates.most)
+          cursor.fail(`it is ${overLimit(LIMITS.savedStates)}`);
         return rule;
       case 'restore-state':
         return remembered.pop() ?? cursor.fail('DW_CFA_restore_state has no state to restore');

@@ -3,6 +3,7 @@ import type { ElfAddress } from '../../binary/addresses.ts';
 import type { ByteSource } from '../../binary/byte-source.ts';
 import { Cursor } from '../../binary/cursor.ts';
 import { FormatError } from '../../support/errors.ts';
+import { LIMITS, overLimit } from '../../support/limits.ts';
 import type { TableEntry } from '../unwind-table.ts';
 import {
   ENCODING_ABSOLUTE,
@@ -88,8 +89,15 @@ export class CfiRecords implements PointerContext {
     return { offset, body: cursor, nextOffset, cieOffset };
   }
 
-  hasReadCie(offset: number): boolean {
-    return this.cies.has(offset);
+  /** Judges by eight bytes, as `header` would read all that a stray length covers. */
+  mayStartAt(offset: number): boolean {
+    if (offset + 8 > this.bytes.size) return false;
+    const prefix = this.bytes.cursor(offset, 8);
+    const [length, id] = [prefix.u32(), prefix.i32()];
+    if (length < 8 || offset + 4 + length > this.bytes.size) return false;
+    const isEh = this.dialect === 'eh_frame';
+    if (id === (isEh ? 0 : -1)) return length <= LIMITS.cieBytes.most;
+    return this.cies.has(isEh ? offset + 4 - id : id);
   }
 
   cie(offset: number): Cie {
@@ -102,6 +110,8 @@ export class CfiRecords implements PointerContext {
     const header = this.header(offset);
     if (header?.cieOffset !== null) this.fail(offset, 'there is no CIE here');
     const cursor = header.body;
+    if (cursor.remaining > LIMITS.cieBytes.most)
+      this.fail(offset, `it is ${overLimit(LIMITS.cieBytes)}`);
     const version = cursor.u8();
     if (!VERSIONS.includes(version)) this.fail(offset, `CIE version ${version} is unknown`);
     const augmentation = cursor.string();

@@ -17,13 +17,11 @@ function isDiscarded(records: CfiRecords, fde: Fde): boolean {
 
 /** Whether a sound record starts here. Cheap tests come first, as most offsets are not one. */
 function startsRecord(records: CfiRecords, offset: number): boolean {
-  const bytes = records.bytes.read(offset, 4);
-  const length = bytes[0] + (bytes[1] << 8) + (bytes[2] << 16) + bytes[3] * 2 ** 24;
-  if (length < 8 || offset + 4 + length > records.bytes.size) return false;
+  if (!records.mayStartAt(offset)) return false;
   const header = attempt(() => records.header(offset));
   if (!header) return false;
   if (header.cieOffset === null) return attempt(() => records.cie(offset)) !== undefined;
-  return records.hasReadCie(header.cieOffset) && !!attempt(() => records.fde(offset, header));
+  return attempt(() => records.fde(offset, header)) !== undefined;
 }
 
 function* nextRecord(records: CfiRecords, after: number): Work<number> {
@@ -65,11 +63,8 @@ export function* scanEntries(records: CfiRecords): Work<SortedEntries> {
     }
     // The fault may be in the length of the record before, which then jumped over sound ones.
     const resumed = yield* nextRecord(records, previous);
-    entries.damage.push(
-      resumed < offset
-        ? { offset: previous, problem: "a record's length runs into the records after it" }
-        : { offset, problem },
-    );
+    if (resumed < offset) problem = "a record's length runs into the records after it";
+    if (!entries.addDamage(resumed < offset ? previous : offset, problem)) break;
     offset = resumed === offset ? yield* nextRecord(records, offset) : resumed;
     previous = offset;
   }

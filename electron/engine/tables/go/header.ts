@@ -81,6 +81,7 @@ export function headerCandidates(elf: ElfFile): {
     const header = readHeader(elf.sectionSource(section), elf.relative(section.address));
     return { headers: [header], isCertain: true };
   }
-  const mayBeGo = elf.sections.length === 0 || elf.section('.noptrdata') || elf.goBuildId !== null;
+  const isBare = elf.sections.length === 0 && elf.header.type !== 'ET_CORE';
+  const mayBeGo = isBare || elf.section('.noptrdata') || elf.goBuildId !== null;
   return { headers: mayBeGo ? search(elf) : [], isCertain: false };
 }

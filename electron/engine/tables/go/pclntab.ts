@@ -15,6 +15,8 @@ const ALIGNMENT_SLACK = 64;
 const VALUES_READ = 128;
 /** Two varints. */
 const LONGEST_STEP = 10;
+/** Go writes one at most, at a function's end. */
+const MOST_EMPTY_STEPS = 16;
 
 export interface GoFunction {
   start: number;
@@ -185,13 +187,14 @@ export class Pclntab {
     if (table === 0) return;
     const { bytes, values, quantum } = this.header;
     let cursor = Cursor.upTo(bytes, values + table, VALUES_READ);
-    for (let start = func.start, value = -1; start < func.end;) {
+    for (let start = func.start, value = -1, empty = 0; start < func.end;) {
       if (cursor.remaining < LONGEST_STEP) cursor = Cursor.upTo(bytes, cursor.offset, VALUES_READ);
       const change = cursor.uleb();
       if (change === 0 && start > func.start) return;
       value = (value + ((change >>> 1) ^ -(change & 1))) | 0;
       const end = Math.min(func.end, start + cursor.uleb() * quantum);
       if (end === start && change === 0) return;
+      if (end === start && ++empty > MOST_EMPTY_STEPS) cursor.fail('a table does not advance');
       if (end > start && visit(start, end, value, cursor.offset) === true) return;
       start = end;
     }

@@ -78,6 +78,8 @@ export class SframeSection {
     const blockBytes = version === 1 ? PLT_STUB_BYTES : cursor.u8();
     if (type > FLEXIBLE || (info & 0xf) > 2) cursor.fail("a function's type is unknown");
     if (info & 0x10 && blockBytes === 0) cursor.fail('a repeating block has no size');
+    if (info & 0x10 && rowCount > blockBytes)
+      cursor.fail('a repeating block has more rows than bytes');
     return {
       start,
       end,

@@ -43,6 +43,10 @@ class SframeTable implements UnwindTable {
     return findEntry(this.entries ?? finish(this.index()), address);
   }
 
+  private isInFile({ start, end }: TableEntry): boolean {
+    return end - start <= this.elf.source.size && this.elf.loadAt(end - 1) !== undefined;
+  }
+
   *index(): Work<EntryIndex> {
     if (this.entries) return this.entries;
     const { section } = this;
@@ -52,7 +56,7 @@ class SframeTable implements UnwindTable {
       const offset = section.entryOffset(index);
       try {
         const func = section.function(offset);
-        if (func.blockBytes > 0 && !this.elf.loadAt(func.end - 1)) {
+        if (func.blockBytes > 0 && !this.isInFile(func)) {
           throw new FormatError(
             section.bytes.name,
             offset,
@@ -62,7 +66,7 @@ class SframeTable implements UnwindTable {
         if (func.end > func.start) entries.add(func);
       } catch (error) {
         if (!(error instanceof FormatError)) throw error;
-        entries.damage.push({ offset, problem: error.problem });
+        if (!entries.addDamage(offset, error.problem)) break;
       }
     }
     return (this.entries = entries);
