@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importProfile } from '../../../electron/engine/profile/import/import-profile.ts';
 import { UserError } from '../../../electron/engine/support/errors.ts';
 import { finish } from '../../../electron/engine/support/work.ts';
 import { json, succeed, SYSTEM_NODE, unspool } from '../../support/cli.ts';
 import { needTools, ROOT, scratchFolder, systemLibrary, tool } from '../../support/machine.ts';
+import { MAP, TEXTS } from '../../support/profile-texts.ts';
 import { exported, fileOf, parsePprofDump } from '../../support/profiles.ts';
 import { folded } from '../../support/stacks.ts';
 import { compile, WITH_FP } from '../../support/subjects.ts';
@@ -15,33 +15,6 @@ import { goPprof } from '../../support/toolchains.ts';
 
 const LEGACY = join(process.env.UNSPOOL_SHARED ?? join(ROOT, '../shared'), 'data/legacy');
 
-const MAP = `MAPPED_LIBRARIES:
-00400000-00401000 r--p 00000000 08:01 77 /opt/my app/sérver
-00401000-00409000 r-xp 00001000 08:01 77 /opt/my app/sérver
-`;
-const TEXTS = {
-  folded: 'main;größe(int, char const*) 7\nmain;日本語 5\nmain 2\n',
-  heap: `heap profile: 3: 300 [ 3: 300] @ heapprofile
- 1: 100 [ 1: 100] @ 0x401011 0x402001
- 2: 200 [ 2: 200] @ 0x401021 0x402001
-${MAP}`,
-  jemalloc: `heap_v2/1
-  t*: 3: 300 [0: 0]
-  t0: 3: 300 [0: 0]
-@ 0x401011 0x402001
-  t*: 1: 100 [0: 0]
-  t0: 1: 100 [0: 0]
-@ 0x401021 0x402001
-  t*: 2: 200 [0: 0]
-  t0: 2: 200 [0: 0]
-${MAP}`,
-  contention: `--- contentionz 1 ---
-cycles/second = 2000000000
-sampling period = 10
-20 1 @ 0x401011 0x402001
-40 1 @ 0x401021 0x402001
-${MAP}`,
-};
 const ADDRESS_STACKS = 'sérver+0x2000;sérver+0x1010 100\nsérver+0x2000;sérver+0x1020 200\n';
 
 function read(bytes) {
@@ -201,7 +174,7 @@ describe.for(Object.entries(TEXTS))('%s as text', ([kind, text]) => {
   });
 });
 
-test('no cut of a binary profile is read, and no damage is an internal error', async () => {
+test('no cut of a binary profile is read', async () => {
   const packed = readFileSync(await exported(fileOf(TEXTS.heap), 'pprof'));
   const pprof = gunzipSync(packed);
   const cpu = cpuProfile('writeBigUInt64LE', 8, 0, 3, 0, 10, 0, 1, 2, 7, 8, 0, 1, 0);
@@ -216,21 +189,6 @@ test('no cut of a binary profile is read, and no damage is an internal error', a
       }
     }
   }
-  const json = '{"nodes":[{"id":1,"callFrame":{"functionName":"f"},"children":[1]}],"samples":[1]}';
-  const originals = [pprof, cpu, json, ...Object.values(TEXTS)].map((each) => Buffer.from(each));
-  const damage = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 4 });
-  fc.assert(
-    fc.property(fc.constantFrom(...originals), damage, (original, changes) => {
-      const bytes = Buffer.from(original);
-      for (const [at, value] of changes) bytes[at % bytes.length] = value;
-      try {
-        read(bytes);
-      } catch (error) {
-        expect(error).toBeInstanceOf(UserError);
-      }
-    }),
-    { numRuns: 3000 * Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1) },
-  );
 });
 
 test.for([

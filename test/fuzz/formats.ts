@@ -1,0 +1,191 @@
+/** Aims damage at the parts of each format. Each takes sound bytes, and gives a function of changes. */
+import { gzipSync, zstdCompressSync } from 'node:zlib';
+import { PF, PT } from '../../electron/engine/binary/elf-headers.ts';
+import { ChunkKind } from '../../electron/engine/capture/file/chunks.ts';
+import {
+  compressedPerfRecords,
+  elfOf,
+  joinCapture,
+  perfRecords,
+  splitCapture,
+  unwrapSection,
+  withSection,
+} from '../support/containers.ts';
+import { tool } from '../support/machine.ts';
+import { damageBytes, damageJson, damageText, damageWithin, narrowed, pick } from './damage.ts';
+
+/** Headers hold most of the lengths, counts and offsets. */
+function withHeads(parts) {
+  return parts.flatMap((part) => [part, { ...part, size: Math.min(part.size, 80) }]);
+}
+
+/** Each group of parts gets the same share, however many parts it has. */
+function inParts(sound, groups) {
+  const filled = groups.filter((group) => group.length > 0);
+  const damage = (bytes, change) => {
+    const group = pick(filled, change.part);
+    return damageWithin(bytes, pick(group, narrowed(change, filled.length).part), change);
+  };
+  return (changes) => changes.reduce(damage, Buffer.from(sound));
+}
+
+function headersOf({ header, segments, sections }) {
+  const table = (at, size, list) => list.map((_, index) => ({ offset: at + size * index, size }));
+  return [
+    [{ offset: 0, size: 64 }],
+    table(header.segmentsAt, 56, segments),
+    table(header.sectionsAt, 64, sections),
+  ];
+}
+
+function sectionsIn(elf, pattern) {
+  const found = elf.sections.filter(({ name }) => pattern.test(name) && elf.section(name));
+  if (found.length === 0) throw new Error(`No section matches ${pattern}`);
+  return found;
+}
+
+export const elfSections = (pattern) => (sound) =>
+  inParts(sound, [withHeads(sectionsIn(elfOf(sound), pattern))]);
+
+export const elfStructure =
+  ({ hasSections = true } = {}) =>
+  (sound) => {
+    const elf = elfOf(sound);
+    const [header, segments, sections] = headersOf(elf);
+    const tables = withHeads(
+      sectionsIn(elf, /sym|str|dynamic|hash|rela|note|plt|frame|link|array|got/),
+    );
+    const bytes = hasSections ? sound : Buffer.from(sound).fill(0, 40, 48).fill(0, 60, 64);
+    return inParts(bytes, [header, segments, hasSections ? sections : [], tables, tables]);
+  };
+
+/** Damages what sections hold, inside any compression, and lets them shrink and grow. */
+export const elfContents = (pattern) => (sound) => {
+  const elf = elfOf(sound);
+  const parts = sectionsIn(elf, pattern).map((section) => [
+    section.name,
+    ...unwrapSection(sound, section),
+  ]);
+  return (changes) => {
+    const contents = new Map();
+    for (const change of changes) {
+      const part = pick(parts, change.part);
+      contents.set(part, damageBytes(contents.get(part) ?? part[1], change));
+    }
+    return [...contents].reduce(
+      (bytes, [[name, , wrap], content]) => withSection(bytes, name, wrap(content), { elf }),
+      sound,
+    );
+  };
+};
+
+export function miniDebugInfo(sound) {
+  const xz = (input, ...flags) => tool('xz', flags, { input, encoding: null });
+  const [stored] = unwrapSection(sound, elfOf(sound).section('.gnu_debugdata'));
+  const inner = elfStructure()(xz(stored, '-d'));
+  return (changes) => {
+    const content =
+      changes[0]?.value % 2 ? changes.reduce(damageBytes, stored) : xz(inner(changes), '-0');
+    return withSection(sound, '.gnu_debugdata', content);
+  };
+}
+
+export function core(sound) {
+  const elf = elfOf(sound);
+  const [header, segments] = headersOf(elf);
+  const notes = elf.segment(PT.NOTE);
+  // Most of the notes are vector registers, which follow the first few and are not read.
+  const firstNotes = { offset: notes.offset, size: Math.min(notes.fileSize, 2048) };
+  const held = elf.loads.filter(({ fileSize }) => fileSize > 0);
+  const stacks = held
+    .filter(({ flags }) => flags & PF.W)
+    .map(({ offset, fileSize }) => ({
+      offset: offset + Math.max(0, fileSize - 16_384),
+      size: 16_384,
+    }));
+  const images = held
+    .filter(({ flags }) => !(flags & PF.W))
+    .map(({ offset }) => ({ offset, size: 1024 }));
+  return inParts(sound, [header, segments, segments, [firstNotes], [firstNotes], stacks, images]);
+}
+
+export function perfData(sound) {
+  const records = perfRecords(sound);
+  const end = records.at(-1).offset + records.at(-1).size;
+  const around = [
+    [{ offset: 0, size: Math.min(104, records[0].offset) }],
+    [{ offset: 0, size: records[0].offset }],
+    end < sound.length ? [320, 1024, sound.length].map((size) => ({ offset: end, size })) : [],
+  ];
+  return inParts(sound, [
+    ...around,
+    ...Map.groupBy(withHeads(records), ({ type }) => type).values(),
+  ]);
+}
+
+/** For a recording from a pipe, all of whose records are then compressed. */
+export function withinPerfCompression(sound) {
+  const damage = perfData(sound);
+  return (changes) => {
+    const bytes = damage(changes);
+    const records = compressedPerfRecords(zstdCompressSync(bytes.subarray(16)));
+    return Buffer.concat([bytes.subarray(0, 16), records]);
+  };
+}
+
+/** The kinds of event that a small capture lacks. */
+function moreEvents(pid) {
+  const range = { start: '0x401000', size: 4096 };
+  const frames = [{ function: 'f', file: 'f.c', line: 1 }];
+  return [
+    { type: 'fork', time: 1, pid: 7, tid: 7, parentPid: pid, parentTid: pid },
+    { type: 'memory', ...range, image: 0 },
+    { type: 'frames', image: 0, offset: 4096, frames },
+    { type: 'jit-source', id: 0, time: 0, pid, format: 'jitdump', path: '/jit-1.dump' },
+    { type: 'jit-code', source: 0, ...range, name: 'jitted', time: 1, lines: [[0, 1, 'f.js']] },
+    { type: 'kernel-symbol', start: '0xffffffff81000000', end: '0xffffffff81000100', name: 'k' },
+    { type: 'labels', id: 1, pairs: [['key', 'value']] },
+    { type: 'lost', time: 1, count: 1 },
+  ];
+}
+
+export function capture(sound) {
+  const { header, chunks: original } = splitCapture(sound);
+  const [{ pid }] = JSON.parse(original[0].raw);
+  const more = { ...original[0], raw: Buffer.from(JSON.stringify(moreEvents(pid))) };
+  const damage = (chunks, change) => {
+    const kind = pick(
+      [ChunkKind.events, ChunkKind.events, ChunkKind.samples, ChunkKind.image, 0],
+      change.part,
+    );
+    const { part } = narrowed(change, 5);
+    const ofKind = chunks.filter((each) => each.kind === kind);
+    const chunk = pick(ofKind.length > 0 ? ofKind : chunks, part);
+    if (ofKind.length === 0)
+      chunk[pick(['kind', 'isKey', 'subject', 'block'], change.kind)] = pick(
+        [0, 1, 2, 3, 100, 65_535],
+        change.value,
+      );
+    else if (kind === ChunkKind.events && !chunk.isBytes)
+      chunk.raw = Buffer.from(JSON.stringify(damageJson(JSON.parse(chunk.raw), change)));
+    else Object.assign(chunk, { raw: damageBytes(chunk.raw, change), isBytes: true });
+    return chunks;
+  };
+  return (changes) => {
+    const chunks = original
+      .toSpliced(1, 0, more)
+      .map((chunk) => ({ ...chunk, isBytes: chunk.kind !== ChunkKind.events }));
+    return joinCapture({ header, chunks: changes.reduce(damage, chunks) });
+  };
+}
+
+export const anyBytes = (sound) => (changes) => changes.reduce(damageBytes, sound);
+export const text = (sound) => (changes) => changes.reduce(damageText, sound);
+export const json = (sound) => (changes) =>
+  Buffer.from(JSON.stringify(changes.reduce(damageJson, JSON.parse(sound))));
+
+/** Damages what is inside the gzip, and now and then the gzip too. */
+export const gzipped = (sound) => (changes) => {
+  const bytes = gzipSync(anyBytes(sound)(changes));
+  return changes[0]?.part % 8 === 0 ? damageBytes(bytes, changes[0]) : bytes;
+};
