@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { recordRunning, succeed } from '../support/cli.ts';
 import { needTools, scratchFolder, scratchPath, tool, until } from '../support/machine.ts';
+import { MISBEHAVIOURS } from '../support/misbehaving.ts';
 import { listen } from '../support/servers.ts';
 import { parseFolded } from '../support/stacks.ts';
 import { compile, extentOf, NO_FP } from '../support/subjects.ts';
@@ -79,5 +80,22 @@ test("a server's wrong file is refused and not kept, and a dead server is named"
   expect(stdout).toContain('??');
   expect(stderr).toContain(`debuginfod: http://${dead.address}/buildid/`);
   expect(stderr).toMatch(/debuginfo is not used: its build id is \w+, and should be \w+/);
+  expect(readdirSync(join(cache, 'unspool/debuginfod'))).toEqual([]);
+});
+
+test('servers that misbehave are each named and left, and nothing of theirs is kept', async () => {
+  const [program, cache] = [compile('inlined.c', `${NO_FP} -Wl,--build-id`), scratchFolder()];
+  const faults = Object.keys(MISBEHAVIOURS);
+  const behave = ({ url }, response) =>
+    MISBEHAVIOURS[faults[url.split('/')[1]] ?? 'redirects for ever'](response);
+  await using server = await listen(createServer(behave));
+  const urls = faults.map((_, index) => `http://${server.address}/${index}`);
+  const { env } = withCache(cache, urls.join(' '));
+  Object.assign(env, { DEBUGINFOD_TIMEOUT: '0.3', DEBUGINFOD_MAXSIZE: '1000000' });
+  const leaf = extentOf(program, 'leaf').start.toString(16);
+  const { stdout, stderr } = await succeed(['symbolize', program, leaf], { env });
+  expect(stdout).toContain('leaf');
+  expect(stderr.match(/^warning: /gm)).toHaveLength(faults.length);
+  expect(stderr).toMatch(new RegExp(`${urls[faults.indexOf('drips')]}/\\S+ timed out`));
   expect(readdirSync(join(cache, 'unspool/debuginfod'))).toEqual([]);
 });

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
@@ -7,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { succeed, unspool } from '../support/cli.ts';
 import { needTools, scratchFolder, tool } from '../support/machine.ts';
+import { MISBEHAVIOURS } from '../support/misbehaving.ts';
 import { listen } from '../support/servers.ts';
 import { folded } from '../support/stacks.ts';
 import { start } from '../support/subjects.ts';
@@ -107,27 +107,27 @@ test('a certificate is checked unless the address says insecure', async (context
 });
 
 describe('a server that misbehaves', () => {
-  const endless = async (response) => {
-    while (!response.destroyed)
-      if (!response.write('a 1\n'.repeat(9999))) await once(response, 'drain');
-  };
-  test.for([
-    ['says nothing', () => {}, 'timed out after 0.5 s. Raise --timeout'],
-    ['stalls half-way', (response) => response.write('a 1\n'), 'timed out after 0.5 s'],
-    ['never ends', endless, 'more than the limit of 100,000 bytes. Raise --max-size'],
-    ['hangs up', (response) => response.write('a 1\n', () => response.destroy()), 'truncated'],
-    [
-      'redirects for ever',
-      (response) => response.writeHead(302, { location: '/again' }).end(),
-      'status 302',
-    ],
-  ])('is given up on if it %s', async ([, behave, message]) => {
-    await using server = await listen(http.createServer((_, response) => behave(response)));
+  test.concurrent.for([
+    ['says nothing', 'timed out after 0.5 s. Raise --timeout'],
+    ['stalls half-way', 'timed out after 0.5 s'],
+    ['drips', 'timed out after 0.5 s'],
+    ['never ends', 'more than the limit of 100,000 bytes. Raise --max-size'],
+    ['hangs up', 'truncated'],
+    ['redirects for ever', 'status 302'],
+    ['redirects to no address', 'Invalid URL'],
+    ['speaks no HTTP', 'Parse Error'],
+    ['switches protocols', 'status 101'],
+    ['sends a web page', 'it is a web page'],
+  ])('is given up on if it %s', async ([fault, message]) => {
+    await using server = await listen(
+      http.createServer((_, response) => MISBEHAVIOURS[fault](response)),
+    );
     const url = `http://user:secret@${server.address}/pprof/heap`;
     const { status, stdout, stderr } = await unspool([
       'report',
       url,
-      '--timeout=0.5',
+      // Only what should time out may do so on a busy machine.
+      `--timeout=${message.includes('timed out') ? 0.5 : 60}`,
       '--max-size=0.1',
     ]);
     expect([status, stdout]).toEqual([1, '']);
@@ -135,14 +135,22 @@ describe('a server that misbehaves', () => {
     expect(stderr).not.toContain('secret');
   });
 
-  test('costs only the names if it has no symbol page', async () => {
+  test.for([
+    ['has no symbol page', (response) => response.writeHead(404).end(), 'answered with status 404'],
+    ['names without end', MISBEHAVIOURS['never ends'], 'more than the limit of 16,777,216 bytes'],
+    [
+      'names other addresses',
+      (response) => response.end('0x1 other\n\0\xff'),
+      'has no name for any',
+    ],
+  ])('costs only the names if it %s', async ([, behave, message]) => {
     await using server = await listen(
       http.createServer(({ method }, response) =>
-        response.writeHead(method === 'GET' ? 200 : 404).end(HEAP),
+        method === 'GET' ? response.end(HEAP) : behave(response),
       ),
     );
     const stacks = await folded(`http://${server.address}/pprof/heap`);
     expect(stacks.count()).toBe(300);
-    expect(stacks.stderr).toContain('/pprof/symbol answered with status 404');
+    expect(stacks.stderr).toMatch(new RegExp(`/pprof/symbol .*${message}`));
   });
 });

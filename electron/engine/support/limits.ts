@@ -31,6 +31,7 @@ export const LIMITS = {
   coreSegments: limit(2 ** 21, 'segments'),
   sections: limit(2 ** 20, 'sections'),
   nameBytes: limit(MIB, 'bytes in a name'),
+  demangledBytes: limit(MIB / 4, 'bytes in a demangled name'),
   sectionNames: limit(64 * MIB, 'bytes of section names'),
   aliasNames: limit(64 * MIB, 'bytes of names for one address'),
 

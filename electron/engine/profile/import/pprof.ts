@@ -117,13 +117,11 @@ class Reader {
   private locations(profile: ParsedProfile, comments: string[]): Map<Numeric, number> {
     const mappings = this.mappings(comments);
     const functions = new Map(
-      this.message.function.map(({ id, name, systemName, filename }) => [
-        idOf(id),
-        {
-          function: demangle(this.text(name) || this.text(systemName)) || null,
-          file: this.text(filename) || null,
-        },
-      ]),
+      this.message.function.map(({ id, name, systemName, filename }) => {
+        const readable = demangle(this.text(name) || this.text(systemName));
+        requireHeap(this.name, 1 + (readable.length >> 6));
+        return [idOf(id), { function: readable || null, file: this.text(filename) || null }];
+      }),
     );
     return new Map(
       this.message.location.map(({ id, mappingId, address, line }) => {
