@@ -1,4 +1,4 @@
-import type { CallTree } from './call-tree.ts';
+import { childrenOf, markBelow, type FunctionTree } from './function-tree.ts';
 import type { ProfileFunction } from './functions.ts';
 import { NO_PARENT } from './stack-profile.ts';
 
@@ -35,16 +35,18 @@ export interface FlameView {
 const MOST_BOXES = 20_000;
 
 /** Only the boxes that would be a pixel wide. Siblings are in alphabetical order, which is stable. */
-export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
+export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGraph {
   const { self, total, sum: samples } = tree.weights();
   const { nodes } = tree;
   const search = view.search.toLowerCase();
   const matching = tree.functions.all.map(
     ({ name }) => search !== '' && name.toLowerCase().includes(search),
   );
+  const functionAt = (node: number): ProfileFunction =>
+    tree.functions.all[nodes.labels.values[node]];
   const matches = (node: number): boolean => matching[nodes.labels.values[node]];
   const box = (node: number, depth: number, start: number): FlameBox => ({
-    ...tree.functionAt(node),
+    ...functionAt(node),
     node,
     parent: nodes.parents.values[node],
     depth,
@@ -58,16 +60,19 @@ export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
   const zoom = view.zoom !== null && view.zoom < nodes.size ? view.zoom : NO_PARENT;
   const boxes = nodes.pathTo(zoom).map((node, depth) => box(node, depth, 0));
   const width = zoom === NO_PARENT ? samples : total[zoom];
-  const { first, next } = tree.children();
+  const isVisible = (node: number): boolean => total[node] * view.pixels >= width;
+  const { first, next } = childrenOf(nodes);
   const parents = [boxes.at(-1) ?? { node: nodes.size, depth: -1, start: 0 }];
   for (const parent of parents) {
     const children: number[] = [];
-    for (let child = first[parent.node]; child >= 0; child = next[child]) children.push(child);
-    children.sort((a, b) => (tree.functionAt(a).name < tree.functionAt(b).name ? -1 : 1));
+    for (let child = first[parent.node]; child >= 0; child = next[child]) {
+      if (total[child] > 0) children.push(child);
+    }
+    if (!children.some(isVisible)) continue;
+    children.sort((a, b) => (functionAt(a).name < functionAt(b).name ? -1 : 1));
     let start = parent.start;
     for (const child of children) {
-      if (total[child] <= 0) continue;
-      if (total[child] * view.pixels >= width && boxes.length < MOST_BOXES) {
+      if (isVisible(child) && boxes.length < MOST_BOXES) {
         const shown = box(child, parent.depth + 1, start);
         boxes.push(shown);
         parents.push(shown);
@@ -75,7 +80,7 @@ export function layOutFlameGraph(tree: CallTree, view: FlameView): FlameGraph {
       start += total[child];
     }
   }
-  const below = search === '' ? new Uint8Array(0) : tree.markBelow(matches);
+  const below = search === '' ? new Uint8Array(0) : markBelow(nodes, matches);
   const matched = below.reduce((sum, isMarked, node) => sum + isMarked * self[node], 0);
   return { samples, width, matched, boxes };
 }

@@ -1,6 +1,8 @@
 /** The keys and values of a profile's labels, with what each weighs. */
 import type { Work } from '../support/work.ts';
 import type { CallTree } from './call-tree.ts';
+import { LabelSets } from './label-sets.ts';
+import type { Label } from './stack-profile.ts';
 
 /** `weight` is of the tree's sample type. */
 interface Share {
@@ -28,51 +30,71 @@ export interface LabelListing {
 }
 
 interface Tally extends Share {
-  lastSample: number;
+  lastTurn: number;
 }
 
-const SAMPLES_PER_STEP = 1024;
+const SETS_PER_STEP = 1024;
 
-function count(tally: Tally, sample: number, weight: number): void {
-  if (tally.lastSample === sample) return;
-  tally.lastSample = sample;
-  tally.samples++;
+/** A key or a value that a set holds twice counts once. */
+function count(tally: Tally, turn: number, { samples, weight }: Share): void {
+  if (tally.lastTurn === turn) return;
+  tally.lastTurn = turn;
+  tally.samples += samples;
   tally.weight += weight;
 }
 
-const emptyTally = (): Tally => ({ samples: 0, weight: 0, lastSample: -1 });
+const emptyTally = (): Tally => ({ samples: 0, weight: 0, lastTurn: -1 });
 
 /** Counts the samples that a tree includes, and extends itself as the profile grows. */
 export class LabelCosts {
   private readonly tree: CallTree;
+  private readonly sets: LabelSets;
   private readonly keys = new Map<string, Tally & { values: Map<string, Tally> }>();
+  /** By label set, what has been examined and is not in `keys` yet. */
+  private readonly pending = new Map<number, Share>();
   private examined = 0;
+  private added = 0;
   private total = 0;
 
   constructor(tree: CallTree) {
     this.tree = tree;
+    this.sets = LabelSets.of(tree.profile);
   }
 
-  private add(sample: number): void {
+  private examine(sample: number): void {
     const { profile, view } = this.tree;
-    const weight = profile.value(sample, view.type);
-    this.total += weight;
-    for (const label of profile.labels(sample)) {
+    const set = this.sets.set.values[sample];
+    let share = this.pending.get(set);
+    if (!share) this.pending.set(set, (share = { samples: 0, weight: 0 }));
+    share.samples++;
+    share.weight += profile.value(sample, view.type);
+  }
+
+  private add(labels: Label[], share: Share): void {
+    const turn = this.added++;
+    this.total += share.weight;
+    for (const label of labels) {
       let key = this.keys.get(label.key);
       if (!key) this.keys.set(label.key, (key = { ...emptyTally(), values: new Map() }));
       let value = key.values.get(String(label.value));
       if (!value) key.values.set(String(label.value), (value = emptyTally()));
-      count(key, sample, weight);
-      count(value, sample, weight);
+      count(key, turn, share);
+      count(value, turn, share);
     }
   }
 
   *catchUp(): Work<void> {
-    const { profile } = this.tree;
-    while (this.examined < profile.sampleCount) {
-      const sample = this.examined++;
-      if (this.tree.includes(sample)) this.add(sample);
-      if (sample % SAMPLES_PER_STEP === 0) yield sample / profile.sampleCount;
+    const { tree, sets, pending } = this;
+    const ready = tree.profile.sampleCount;
+    yield* sets.catchUp();
+    yield* tree.choose();
+    for (; this.examined < ready; this.examined++) {
+      if (tree.includes(this.examined)) this.examine(this.examined);
+    }
+    for (const [set, share] of pending) {
+      pending.delete(set);
+      this.add(sets.labels(set), share);
+      if (this.added % SETS_PER_STEP === 0) yield 1 - pending.size / sets.size;
     }
   }
 

@@ -1,5 +1,6 @@
 /** The call tree as a list of rows that open and close, from the roots down or from the leaves up. */
 import type { CallTree } from './call-tree.ts';
+import { childrenOf } from './function-tree.ts';
 import { PrefixTree } from './prefix-tree.ts';
 import { NO_PARENT } from './stack-profile.ts';
 import { FUNCTION_ORDERS, type FunctionRow } from './top.ts';
@@ -25,15 +26,15 @@ interface Branch extends OutlineRow {
   weights: number[];
 }
 
-const pathsOf = new WeakMap<CallTree, PrefixTree>();
+const pathsOf = new WeakMap<PrefixTree, PrefixTree>();
 
 export function outlineOf(tree: CallTree, view: OutlineView): OutlineRow[] {
   const { self, total } = tree.weights();
   const { labels, parents, size } = tree.nodes;
-  const { first, next } = tree.children();
+  const { first, next } = childrenOf(tree.nodes);
   const [opened, closed] = [new Set(view.opened), new Set(view.closed)];
-  const paths = pathsOf.get(tree) ?? new PrefixTree();
-  pathsOf.set(tree, paths);
+  const paths = pathsOf.get(tree.nodes) ?? new PrefixTree();
+  pathsOf.set(tree.nodes, paths);
 
   type Visitor = (node: number, weight: number) => void;
   function visitCallees(branch: Branch | null, visit: Visitor): void {

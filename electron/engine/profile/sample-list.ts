@@ -1,11 +1,15 @@
 import { depthWithinMain } from '../diagnose/compare/start-up.ts';
 import { Column } from '../support/columns.ts';
+import type { Work } from '../support/work.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { CallTree } from './call-tree.ts';
+import { markBelow } from './function-tree.ts';
 import { SampleMark, type Profile } from './profile.ts';
 import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 
 export const SAMPLE_FILTERS = ['all', 'incomplete', 'guessed', 'diverging'] as const;
+
+const SAMPLES_PER_STEP = 4096;
 
 export interface SampleRow {
   index: number;
@@ -75,24 +79,32 @@ export class SampleList {
     const { filter, tree } = this.query;
     if (filter === 'incomplete') return !isComplete(stopOf(tree.profile, sample));
     if (filter === 'guessed') return (tree.profile.marks.values[sample] & SampleMark.guessed) !== 0;
-    return filter === 'all' || this.compare(sample).diverges;
+    return this.compare(sample).diverges;
   }
 
-  private catchUp(): void {
-    const { tree, node, tables, pointers } = this.query;
+  *catchUp(): Work<void> {
+    const { tree, node, filter, tables, pointers } = this.query;
     const ready = Math.min(...[tree.profile, tables, pointers].map((each) => each.sampleCount));
-    if (this.examined === ready) return;
-    tree.weights();
-    const below = node === null ? null : tree.markBelow((each) => each === node);
-    for (; this.examined < ready; this.examined++) {
-      const sample = this.examined;
-      if (!tree.includes(sample)) continue;
-      if ((!below || below[tree.leafOf(sample)]) && this.passes(sample)) this.matches.push(sample);
+    if (this.examined >= ready) return;
+    yield* tree.catchUp();
+    const below = node === null ? null : markBelow(tree.nodes, (each) => each === node);
+    while (this.examined < ready) {
+      const end = Math.min(ready, this.examined + SAMPLES_PER_STEP);
+      this.examine(end, below, filter === 'all');
+      yield end / ready;
     }
   }
 
+  private examine(end: number, below: Uint8Array | null, allPass: boolean): void {
+    const { tree } = this.query;
+    for (let sample = this.examined; sample < end; sample++) {
+      if (below && !below[tree.leafOf(sample)]) continue;
+      if (tree.includes(sample) && (allPass || this.passes(sample))) this.matches.push(sample);
+    }
+    this.examined = end;
+  }
+
   page(offset: number, limit: number): { total: number; rows: SampleRow[] } {
-    this.catchUp();
     const samples = this.matches.view().subarray(offset, offset + limit);
     return { total: this.matches.length, rows: Array.from(samples, (index) => this.row(index)) };
   }
@@ -104,13 +116,15 @@ export class SampleList {
       (c) => c.values[index],
     );
     const userPath = userNodes(tree, index);
+    const leaf =
+      userFrames(profile, index).at(0) ?? profile.stacks.labels.values[profile.stack.values[index]];
     const stop = stopOf(profile, index);
     return {
       index,
       seconds: time / 1e9,
       tid,
       thread: profile.capture.processes.threadName(tid, time),
-      leaf: tree.functionAt(userPath.at(0)?.[0] ?? tree.leafOf(index)).name,
+      leaf: tree.functions.all[tree.functions.idsOf(leaf)[0]].name,
       inKernel: (marks & SampleMark.inKernel) !== 0,
       stop,
       complete: isComplete(stop),
@@ -127,12 +141,19 @@ export class SampleList {
   }
 }
 
-/** The tree's nodes for each of a sample's user frames, leaf first: its own, then those inlined. */
+/**
+ * The tree's nodes for each of a sample's user frames, leaf first: its own, then those inlined. A
+ * transform can leave a frame with none.
+ */
 export function userNodes(tree: CallTree, sample: number): number[][] {
+  const { stacks, profile } = tree;
   tree.weights();
-  return tree.stacks
+  return stacks
     .pathTo(tree.stackOf(sample))
-    .map((each) => tree.nodesOf(each))
-    .filter(([node]) => !['kernel', 'incomplete', 'label'].includes(tree.functionAt(node).kind))
+    .filter((each) => {
+      const id = stacks.labels.values[each];
+      return id >= 0 && profile.location(id).module.kind !== 'kernel';
+    })
+    .map((each) => tree.shape.nodesOf(each))
     .reverse();
 }

@@ -45,6 +45,8 @@ export interface StackProfile {
   readonly stacks: PrefixTree;
   /** By sample, its leaf in `stacks`. */
   readonly stack: Column<Int32Array>;
+  /** By sample, in nanoseconds since the recording began. */
+  readonly time?: Column<Float64Array>;
   readonly sampleCount: number;
   readonly sampleTypes: SampleType[];
   /** An index into `sampleTypes`, like every `type`. */

@@ -1,5 +1,5 @@
 /** What each function costs, wherever it is called from. */
-import type { CallTree } from './call-tree.ts';
+import { walkDepthFirst, type FunctionTree } from './function-tree.ts';
 import { NO_PARENT } from './stack-profile.ts';
 
 export interface FunctionCost {
@@ -26,35 +26,32 @@ export interface Neighbours {
 const UNCOUNTED = -1;
 
 /** Sums the nodes under the function that `idOf` gives each, counting no stack twice for one. */
-function sumByFunction(tree: CallTree, idOf: (node: number) => number): FunctionRow[] {
+function sumByFunction(tree: FunctionTree, idOf: (node: number) => number): FunctionRow[] {
   const { self, total } = tree.weights();
   const { all } = tree.functions;
-  const rows = new Map<number, FunctionRow>();
-  const { first, next } = tree.children();
+  const rows = new Array<FunctionRow | undefined>(all.length).fill(undefined);
   const onPath = new Int32Array(all.length);
-  // A node is pushed to be entered, and its complement to be left.
-  const pending = first[tree.nodes.size] < 0 ? [] : [first[tree.nodes.size]];
-  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    if (node < 0) {
-      onPath[idOf(~node)]--;
-      continue;
-    }
-    if (next[node] >= 0) pending.push(next[node]);
+  function enter(node: number): boolean {
     const id = idOf(node);
-    if (id !== UNCOUNTED) {
-      let row = rows.get(id);
-      if (row === undefined) {
-        row = { function: all[id].name, module: all[id].module, self: 0, total: 0, id, node };
-        rows.set(id, row);
-      }
-      row.self += self[node];
-      if (onPath[id]++ === 0) row.total += total[node];
-      if (total[node] > total[row.node]) row.node = node;
-      pending.push(~node);
-    }
-    if (first[node] >= 0) pending.push(first[node]);
+    if (id === UNCOUNTED) return true;
+    const row = (rows[id] ??= {
+      function: all[id].name,
+      module: all[id].module,
+      self: 0,
+      total: 0,
+      id,
+      node,
+    });
+    row.self += self[node];
+    if (onPath[id]++ === 0) row.total += total[node];
+    if (total[node] > total[row.node]) row.node = node;
+    return true;
   }
-  return [...rows.values()].filter((row) => row.total !== 0 || row.self !== 0);
+  walkDepthFirst(tree.nodes, enter, (node) => {
+    const id = idOf(node);
+    if (id !== UNCOUNTED) onPath[id]--;
+  });
+  return rows.filter((row) => row !== undefined).filter((row) => row.total !== 0 || row.self !== 0);
 }
 
 const byName = (a: FunctionCost, b: FunctionCost): number => (a.function < b.function ? -1 : 1);
@@ -64,12 +61,15 @@ export const FUNCTION_ORDERS = {
   total: (a: FunctionCost, b: FunctionCost) => b.total - a.total || b.self - a.self || byName(a, b),
 };
 
-export function functionRows(tree: CallTree, order: keyof typeof FUNCTION_ORDERS): FunctionRow[] {
+export function functionRows(
+  tree: FunctionTree,
+  order: keyof typeof FUNCTION_ORDERS,
+): FunctionRow[] {
   return sumByFunction(tree, (node) => tree.nodes.labels.values[node]).sort(FUNCTION_ORDERS[order]);
 }
 
 /** Every function, by falling self cost. */
-export function functionCosts(tree: CallTree): FunctionCost[] {
+export function functionCosts(tree: FunctionTree): FunctionCost[] {
   return functionRows(tree, 'self').map(({ function: name, module, self, total }) => ({
     function: name,
     module,
@@ -78,7 +78,7 @@ export function functionCosts(tree: CallTree): FunctionCost[] {
   }));
 }
 
-export function neighboursOf(tree: CallTree, id: number): Neighbours {
+export function neighboursOf(tree: FunctionTree, id: number): Neighbours {
   const { labels, parents } = tree.nodes;
   const own = (node: number): number => labels.values[node];
   const caller = (node: number): number =>
