@@ -5,6 +5,8 @@ import { alignStacks } from '../engine/diagnose/align-stacks.ts';
 import { Comparison, type PointerWalkName } from '../engine/diagnose/compare/comparison.ts';
 import { Profile, sampleTypesOf } from '../engine/profile/profile.ts';
 import { SampleList, userNodes } from '../engine/profile/sample-list.ts';
+import { NO_PARENT } from '../engine/profile/stack-profile.ts';
+import { Timeline, type TimelinePage } from '../engine/profile/timeline.ts';
 import { describeFailure } from '../engine/support/errors.ts';
 import { Cancelled, type Work } from '../engine/support/work.ts';
 import { explainSample } from '../engine/unwind/explain.ts';
@@ -13,6 +15,7 @@ import { readStackMemory } from '../engine/unwind/stack-memory.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { Page, Request, SampleInspection, SampleRow } from './contract.ts';
 import type { LiveRecording } from './live-recording.ts';
+import { derived, Recent } from './recent.ts';
 import { Session, type SessionStatus } from './session.ts';
 import type { Tasks } from './tasks.ts';
 
@@ -26,7 +29,7 @@ export class CaptureSession extends Session<Profile> {
   private readonly sites = new Sites();
   private readonly byUnwinder = new Map<UnwinderName, Profile>();
   private readonly comparisons = new Map<PointerWalkName, Promise<Comparison>>();
-  private sampleList: { key: string; list: SampleList } | undefined;
+  private readonly sampleLists = new Recent<SampleList>(2);
   private isFollowing: boolean;
   private isUnwinding = false;
   private isClosed = false;
@@ -124,6 +127,7 @@ export class CaptureSession extends Session<Profile> {
       pid: capture.start.pid,
       command: capture.start.command.join(' '),
       samples: capture.sampleCount,
+      unwound: Math.min(capture.sampleCount, ...this.profiles.map((each) => each.sampleCount)),
       lost: capture.lost,
       endReason: capture.end?.reason ?? null,
       warnings: [recording?.failure, this.failure, ...capture.warnings(this.isFollowing)].filter(
@@ -142,18 +146,18 @@ export class CaptureSession extends Session<Profile> {
     return comparison;
   }
 
-  listSamples({ offset, limit, ...query }: Request<'listSamples'>): Page<SampleRow> {
-    const key = JSON.stringify(query);
-    if (this.sampleList?.key !== key) {
-      const list = new SampleList({
-        ...query,
-        tree: this.tree(query),
-        tables: this.profile(query.tables),
-        pointers: this.profile(query.pointers),
-      });
-      this.sampleList = { key, list };
-    }
-    return this.sampleList.list.page(offset, limit);
+  async listSamples({ offset, limit, ...query }: Request<'listSamples'>): Promise<Page<SampleRow>> {
+    const list = this.sampleLists.get(query, () => {
+      const [tables, pointers] = [this.profile(query.tables), this.profile(query.pointers)];
+      return new SampleList({ ...query, tree: this.tree(query), tables, pointers });
+    });
+    await this.tasks.run('Listing samples', list.catchUp());
+    return list.page(offset, limit);
+  }
+
+  async listTracks(request: Request<'listTracks'>): Promise<TimelinePage> {
+    const tree = await this.namedTree(request);
+    return derived(tree.profile, 'timeline', () => new Timeline(tree.profile)).page(tree, request);
   }
 
   inspect(request: Request<'inspectSample'>): SampleInspection {
@@ -169,7 +173,7 @@ export class CaptureSession extends Session<Profile> {
       pointers,
       alignment: alignStacks(pointers, tables),
       memory: readStackMemory(capture, sample),
-      nodes: nodes.map(([own]) => own),
+      nodes: nodes.map(([own = NO_PARENT]) => own),
       inlinedNodes: nodes.map((each) => each.slice(1)),
       binaries: Object.fromEntries(moduleIds.map((id) => [id, this.handleOf(id) ?? undefined])),
     };

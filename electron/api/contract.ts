@@ -13,32 +13,42 @@ import type { FramePointerSummary, FunctionUse } from '../engine/diagnose/frame-
 import type { TableStats } from '../engine/diagnose/table-stats.ts';
 import type { Verification } from '../engine/diagnose/verify/verify.ts';
 import type { RowDetail } from '../engine/tables/row-detail.ts';
-import type { FlameGraph } from '../engine/profile/flame-graph.ts';
+import type { ChangeGraph, ChangeRow } from '../engine/profile/difference.ts';
+import type { FlameBox, FlameGraph } from '../engine/profile/flame-graph.ts';
 import type { Health } from '../engine/profile/health.ts';
 import type { LabelListing } from '../engine/profile/label-costs.ts';
+import type { InstructionCosts } from '../engine/profile/location-costs.ts';
 import type { ModuleCost, ModuleReport } from '../engine/profile/module-costs.ts';
 import type { OutlineRow } from '../engine/profile/outline.ts';
 import type { FunctionRow, Neighbours } from '../engine/profile/top.ts';
 import type { SampleRow } from '../engine/profile/sample-list.ts';
 import type { SourceListing } from '../engine/profile/source-costs.ts';
 import type { SampleType } from '../engine/profile/stack-profile.ts';
+import type { TimelinePage } from '../engine/profile/timeline.ts';
+import type { BoxTrust } from '../engine/profile/trust.ts';
 import type { Symbolization } from '../engine/symbols/location.ts';
 import type { DeltaPageRow } from '../engine/tables/delta-pages.ts';
 import type { Explanation } from '../engine/unwind/explain.ts';
 import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
+import type { Preferences } from './settings/format.ts';
 
 export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
-export type { FunctionRow, OutlineRow };
+export type { ChangeRow, FlameBox, FunctionRow, OutlineRow, Preferences };
 export type { ModuleCost, PairedGraph, SampleType, SourceListing, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
 export type { Fault, Stretch } from '../engine/diagnose/verify/report.ts';
 export type { TableSource } from '../engine/tables/sources.ts';
-export type { FlameBox } from '../engine/profile/flame-graph.ts';
+export type { Change, ChangeBox } from '../engine/profile/difference.ts';
+export type { TimeRange } from '../engine/profile/sample-filter.ts';
+export type { Track } from '../engine/profile/timeline.ts';
+export type { Transform } from '../engine/profile/transforms.ts';
+export type { StepMethod } from '../engine/profile/trust.ts';
 export type { FrameExplanation } from '../engine/unwind/explain.ts';
 export type { Step } from '../engine/unwind/trace.ts';
 export type { UnwinderName } from '../engine/unwind/unwinders.ts';
+export type { Area } from './settings/format.ts';
 
 export interface CaptureStatus {
   /** Changes when another capture is opened, or this one is read afresh. */
@@ -58,6 +68,8 @@ export interface CaptureStatus {
   pid: number;
   command: string;
   samples: number;
+  /** Those that the views hold so far. */
+  unwound: number;
   lost: number;
   endReason: string | null;
   warnings: string[];
@@ -78,8 +90,23 @@ export interface TaskStatus {
 
 export interface Status {
   capture: CaptureStatus | null;
+  /** What `capture` is set against, to show what changed. */
+  baseline: CaptureStatus | null;
+  settingsWarning: string | null;
   files: BinaryHandle[];
   tasks: TaskStatus[];
+}
+
+export interface ListedFile {
+  path: string;
+  bytes: number;
+  /** In ISO 8601. */
+  modified: string;
+}
+
+export interface TrustedBox extends FlameBox {
+  /** Only where it was asked for. */
+  trust?: BoxTrust;
 }
 
 export interface SampleInspection {
@@ -87,7 +114,7 @@ export interface SampleInspection {
   pointers: Explanation;
   alignment: Alignment;
   memory: StackMemory;
-  /** The flame graph's node for each user frame, leaf first. */
+  /** The flame graph's node for each user frame, leaf first; -1 where a transform hides it. */
   nodes: number[];
   /** For each of those, the nodes of the functions inlined there, outermost first. */
   inlinedNodes: number[][];
@@ -115,9 +142,16 @@ export interface Responses {
   checkEbpf: EbpfReadiness;
   listProcesses: ProcessInfo[];
   startRecording: null;
+  startDemo: null;
   stopRecording: null;
   /** Null for a capture or a profile, and for a file that went to name the open one. */
   openFile: BinaryHandle | null;
+  closeCapture: null;
+  /** Both newest first. */
+  listFiles: { recent: ListedFile[]; unsaved: ListedFile[] };
+  discardRecording: null;
+  readSettings: Preferences;
+  changeSettings: null;
   saveCapture: 'saved' | 'exists';
   exportProfile: 'saved' | 'exists';
 
@@ -127,7 +161,8 @@ export interface Responses {
     total: number;
     modules: (ModuleCost & { binary: BinaryHandle | null })[];
   };
-  flameGraph: FlameGraph;
+  flameGraph: Omit<FlameGraph, 'boxes'> & { boxes: TrustedBox[] };
+  listTracks: TimelinePage;
   listCallTree: Page<OutlineRow>;
   listFunctionCosts: Page<FunctionRow>;
   /** The heaviest thousand of each. */
@@ -143,6 +178,14 @@ export interface Responses {
   compareGraph: PairedGraph;
   describeModule: ModuleReport | null;
   listSource: SourceListing;
+  /** Null for a binary that is not the open profile's. */
+  listInstructionCosts: InstructionCosts | null;
+
+  openBaseline: null;
+  swapBaseline: null;
+  closeBaseline: null;
+  changeGraph: ChangeGraph;
+  listChanges: Page<ChangeRow>;
 
   describeBinary: BinaryOverview;
   listDeltas: Page<DeltaPageRow>;

@@ -38,6 +38,7 @@ export class ImportedSession extends Session<ImportedProfile> {
       pid: 0,
       command: '',
       samples: imported.sampleCount,
+      unwound: imported.sampleCount,
       lost: 0,
       endReason: null,
       warnings: imported.warnings(),

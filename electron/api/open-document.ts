@@ -13,6 +13,7 @@ import type { CaptureStatus } from './contract.ts';
 import { ImportedSession } from './imported-session.ts';
 import type { Input } from './input.ts';
 import type { LiveRecording } from './live-recording.ts';
+import { discardRecording, isUnsavedRecording, listFiles } from './recordings.ts';
 import type { Debuginfod } from './remote/debuginfod.ts';
 import type { Session, View } from './session.ts';
 import type { Tasks } from './tasks.ts';
@@ -41,6 +42,7 @@ export class OpenDocument {
   session: Session;
   readonly notes = new Set<string>();
   savedAs: string | null = null;
+  private readonly isInCache: boolean;
   private readonly inputId: number;
   private readonly surroundings: Surroundings;
   private updates = Promise.resolve();
@@ -55,6 +57,7 @@ export class OpenDocument {
   ) {
     this.input = input;
     this.session = session;
+    this.isInCache = isUnsavedRecording(input.file.path);
     this.inputId = session.id;
     this.surroundings = surroundings;
     this.recording = recording;
@@ -133,14 +136,19 @@ export class OpenDocument {
       ...status,
       inputId,
       path: savedAs ?? this.input.file.name,
-      isUnsaved: this.recording !== null && savedAs === null,
+      isUnsaved: this.isInCache && savedAs === null,
       warnings: [...notes, ...this.surroundings.debuginfod.warnings, ...status.warnings],
     };
   }
 
+  /** A recording leaves the cache only if its saved copy is still there. */
   close(): void {
     this.isClosed = true;
     this.session.close();
     this.input.close();
+    const { savedAs, input } = this;
+    const isCopied =
+      savedAs !== null && !isUnsavedRecording(savedAs) && listFiles([savedAs]).length > 0;
+    if (this.isInCache && isCopied) discardRecording(input.file.path);
   }
 }

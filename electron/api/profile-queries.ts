@@ -1,16 +1,20 @@
 /** The page's questions about the names and costs of whatever is open. */
 import { existsSync } from 'node:fs';
+import { parseAddress } from '../engine/binary/addresses.ts';
+import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
 import { healthOf } from '../engine/profile/health.ts';
-import { heaviestLocation } from '../engine/profile/location-costs.ts';
+import { heaviestLocation, instructionCosts } from '../engine/profile/location-costs.ts';
 import { moduleCosts, moduleReports } from '../engine/profile/module-costs.ts';
 import { outlineOf } from '../engine/profile/outline.ts';
 import { Profile } from '../engine/profile/profile.ts';
 import { listSource } from '../engine/profile/source-costs.ts';
 import { functionRows, neighboursOf } from '../engine/profile/top.ts';
+import { Trust } from '../engine/profile/trust.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { explainNames } from '../engine/symbols/location.ts';
 import { buildIdOf } from '../engine/symbols/wanted-files.ts';
 import type { Page, Request, Responses } from './contract.ts';
+import { derived } from './recent.ts';
 import type { Workbench } from './workbench.ts';
 
 export async function summarize(
@@ -21,16 +25,35 @@ export async function summarize(
   return {
     health: tree.profile instanceof Profile ? healthOf(tree.profile) : null,
     total: tree.weights().sum,
-    modules: moduleCosts(tree).map((cost) => ({
+    modules: derived(tree.weights(), 'modules', () => moduleCosts(tree)).map((cost) => ({
       ...cost,
       binary: session.handleOf(cost.moduleId),
     })),
   };
 }
 
+export async function flameGraph(
+  workbench: Workbench,
+  request: Request<'flameGraph'>,
+): Promise<Responses['flameGraph']> {
+  if (!request.trust) return layOutFlameGraph(await workbench.session.namedTree(request), request);
+  const tree = await workbench.captureSession.namedTree(request);
+  const trust = derived(tree.weights(), 'trust', () => new Trust(tree));
+  const graph = layOutFlameGraph(tree, request);
+  return { ...graph, boxes: graph.boxes.map((box) => ({ ...box, trust: trust.of(box.node) })) };
+}
+
 const MOST_NEIGHBOURS = 1000;
 
-function pageOf<Row>(rows: Row[], { offset, limit }: { offset: number; limit: number }): Page<Row> {
+export function matching<Row extends { function: string }>(rows: Row[], search: string): Row[] {
+  const wanted = search.toLowerCase();
+  return wanted === '' ? rows : rows.filter((row) => row.function.toLowerCase().includes(wanted));
+}
+
+export function pageOf<Row>(
+  rows: Row[],
+  { offset, limit }: { offset: number; limit: number },
+): Page<Row> {
   return { total: rows.length, rows: rows.slice(offset, offset + limit) };
 }
 
@@ -38,19 +61,22 @@ export async function listCallTree(
   { session }: Workbench,
   request: Request<'listCallTree'>,
 ): Promise<Responses['listCallTree']> {
-  return pageOf(outlineOf(await session.namedTree(request), request), request);
+  const tree = await session.namedTree(request);
+  const key = ['outline', request.inverted, request.opened, request.closed];
+  return pageOf(
+    derived(tree.weights(), key, () => outlineOf(tree, request)),
+    request,
+  );
 }
 
 export async function listFunctionCosts(
   { session }: Workbench,
   request: Request<'listFunctionCosts'>,
 ): Promise<Responses['listFunctionCosts']> {
-  const rows = functionRows(await session.namedTree(request), request.order);
-  const search = request.search.toLowerCase();
-  return pageOf(
-    rows.filter((row) => row.function.toLowerCase().includes(search)),
-    request,
-  );
+  const tree = await session.namedTree(request);
+  const { order, search } = request;
+  const rows = derived(tree.weights(), ['functions', order], () => functionRows(tree, order));
+  return pageOf(matching(rows, search), request);
 }
 
 export async function listNeighbours(
@@ -85,6 +111,17 @@ export async function inspectNode(
   return location
     ? { names: explainNames(location), binary: session.handleOf(location.module.id) }
     : null;
+}
+
+export async function listInstructionCosts(
+  workbench: Workbench,
+  request: Request<'listInstructionCosts'>,
+): Promise<Responses['listInstructionCosts']> {
+  const module = workbench.moduleOf(request.binary);
+  const elf = module?.binary?.elf;
+  if (!module || !elf) return null;
+  const [start, end] = [request.start, request.end].map((at) => elf.relative(parseAddress(at)));
+  return instructionCosts(await workbench.session.namedTree(request), module, start, end);
 }
 
 export async function showSource(

@@ -12,7 +12,9 @@ import { HIGHEST_MAX_STEPS } from '../engine/diagnose/verify/settings.ts';
 import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
+import { FUNCTION_TRANSFORMS } from '../engine/profile/transforms.ts';
 import { UNWINDERS } from '../engine/unwind/unwinders.ts';
+import { preferences } from './settings/format.ts';
 
 const between = (lowest: number, highest: number): z.ZodMiniInt =>
   z.int().check(z.minimum(lowest), z.maximum(highest));
@@ -23,13 +25,25 @@ const unwinder = z.enum(UNWINDERS);
 const node = z.nullable(count);
 const keys = z.array(count).check(z.maxLength(100_000));
 const page = { offset: count, limit: between(1, 1000) };
-/** Which tree is meant. Node numbers differ with all of these but the sample type. */
+const search = z.string().check(z.maxLength(4096));
+const order = z.enum(['self', 'total']);
+const pixels = between(1, 16384);
+const seconds = z
+  .tuple([z.number(), z.number()])
+  .check(z.refine(([from, to]) => from < to, 'It must end after it begins'));
+const transform = z.union([
+  z.object({ kind: z.enum(FUNCTION_TRANSFORMS), function: z.string() }),
+  z.object({ kind: z.literal('direct-recursion') }),
+]);
+/** Which tree is meant. The sample type, the labels and the range leave node numbers as they are. */
 const view = {
   unwinder,
   sampleType: z.optional(z.string()),
   inline: z.optional(z.boolean()),
   labels: z.optional(z.array(z.tuple([z.string(), z.string()])).check(z.maxLength(256))),
   groupBy: z.optional(z.array(z.string()).check(z.maxLength(8))),
+  range: z.optional(seconds),
+  transforms: z.optional(z.array(transform).check(z.maxLength(64))),
 };
 const walks = {
   ...view,
@@ -58,8 +72,14 @@ export const requests = {
     tableBudget: z.optional(between(0, LARGEST_TABLE_BUDGET)),
     audit: z.optional(z.boolean()),
   }),
+  startDemo: nothing,
   stopRecording: nothing,
   openFile: z.object({ path: text }),
+  closeCapture: nothing,
+  listFiles: nothing,
+  discardRecording: z.object({ path: text }),
+  readSettings: nothing,
+  changeSettings: preferences,
   saveCapture: z.object({ path: text, replace: z.boolean() }),
   exportProfile: z.object({
     ...view,
@@ -72,20 +92,28 @@ export const requests = {
   flameGraph: z.object({
     ...view,
     zoom: node,
-    pixels: between(1, 16384),
-    search: z.string().check(z.maxLength(4096)),
+    pixels,
+    search,
+    trust: z.optional(z.boolean()),
+  }),
+  listTracks: z.object({
+    ...view,
+    ...page,
+    node,
+    bins: between(1, 2048),
+    span: z.optional(seconds),
   }),
   listCallTree: z.object({ ...view, ...page, inverted: z.boolean(), opened: keys, closed: keys }),
   listFunctionCosts: z.object({
     ...view,
     ...page,
-    order: z.enum(['self', 'total']),
-    search: z.string().check(z.maxLength(4096)),
+    order,
+    search,
   }),
   listNeighbours: z.object({ ...view, id: count }),
   listLabels: z.object({
     ...view,
-    search: z.optional(z.string().check(z.maxLength(4096))),
+    search: z.optional(search),
     limit: between(0, 1000),
   }),
   listSamples: z.object({ ...walks, ...page, node, filter: z.enum(SAMPLE_FILTERS) }),
@@ -96,11 +124,18 @@ export const requests = {
     against: walks.pointers,
     side: z.enum(GRAPH_SIDES),
     zoom: node,
-    pixels: between(1, 16384),
+    pixels,
   }),
   inspectNode: z.object({ ...view, node: count }),
   describeModule: z.object({ ...view, moduleId: count }),
   listSource: z.object({ ...view, moduleId: count, file: text }),
+  listInstructionCosts: z.object({ ...view, ...binary, start: text, end: text }),
+
+  openBaseline: z.object({ path: text }),
+  swapBaseline: nothing,
+  closeBaseline: nothing,
+  changeGraph: z.object({ ...view, scaled: z.boolean(), zoom: node, pixels, search }),
+  listChanges: z.object({ ...view, ...page, scaled: z.boolean(), order, search }),
 
   describeBinary: z.object(binary),
   listDeltas: z.object({ ...deltaList, ...page }),

@@ -5,19 +5,22 @@ import { describeBinary } from '../engine/binary/overview.ts';
 import { checkEbpf } from '../engine/capture/ebpf/readiness.ts';
 import { ProcessList } from '../engine/capture/record/process-list.ts';
 import { bugReport } from '../engine/diagnose/bug-report.ts';
-import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
 import { describeFailure } from '../engine/support/errors.ts';
+import { changeGraph, listChanges } from './change-queries.ts';
 import type { Method, Reply, Request, Responses } from './contract.ts';
 import {
   describeModule,
+  flameGraph,
   inspectNode,
   listCallTree,
   listFunctionCosts,
+  listInstructionCosts,
   listLabels,
   listNeighbours,
   showSource,
   summarize,
 } from './profile-queries.ts';
+import { listFiles, unsavedRecordings } from './recordings.ts';
 import { requests } from './requests.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -38,15 +41,24 @@ function createHandlers(workbench: Workbench): Handlers {
     checkEbpf,
     listProcesses: () => processes.read(),
     startRecording: (request) => workbench.startRecording(request),
+    startDemo: () => workbench.startDemo(),
     stopRecording: () => workbench.stopRecording(),
     openFile: ({ path }) => workbench.openFile(path),
-    saveCapture: (request) => workbench.save(request, (document, path) => document.saveAs(path)),
+    closeCapture: () => workbench.closeCapture(),
+    listFiles: () => ({
+      recent: listFiles(workbench.settings.read().recent ?? []),
+      unsaved: unsavedRecordings(),
+    }),
+    discardRecording: ({ path }) => workbench.discardRecording(path),
+    readSettings: () => workbench.settings.read(),
+    changeSettings: (changes) => workbench.settings.change(changes),
+    saveCapture: (request) => workbench.saveCapture(request),
     exportProfile: (request) =>
       workbench.save(request, (document, path) => document.exportTo(path, request.format, request)),
 
     profileSummary: (request) => summarize(workbench, request),
-    flameGraph: async (request) =>
-      layOutFlameGraph(await workbench.session.namedTree(request), request),
+    flameGraph: (request) => flameGraph(workbench, request),
+    listTracks: (request) => workbench.captureSession.listTracks(request),
     listCallTree: (request) => listCallTree(workbench, request),
     listFunctionCosts: (request) => listFunctionCosts(workbench, request),
     listNeighbours: (request) => listNeighbours(workbench, request),
@@ -65,6 +77,13 @@ function createHandlers(workbench: Workbench): Handlers {
     inspectNode: (request) => inspectNode(workbench, request),
     describeModule: (request) => describeModule(workbench, request),
     listSource: (request) => showSource(workbench, request),
+    listInstructionCosts: (request) => listInstructionCosts(workbench, request),
+
+    openBaseline: ({ path }) => workbench.openBaseline(path),
+    swapBaseline: () => workbench.swapBaseline(),
+    closeBaseline: () => workbench.closeBaseline(),
+    changeGraph: (request) => changeGraph(workbench, request),
+    listChanges: (request) => listChanges(workbench, request),
 
     describeBinary: ({ binary }) => describeBinary(workbench.inspector(binary).binary),
     listDeltas: (request) => workbench.inspector(request.binary).listDeltas(request),

@@ -1,14 +1,18 @@
 import type { Module } from '../engine/capture/module.ts';
-import { CallTree } from '../engine/profile/call-tree.ts';
+import { CallTree, shapeOf, type ShapeView } from '../engine/profile/call-tree.ts';
 import type { Naming } from '../engine/profile/functions.ts';
 import { LabelCosts } from '../engine/profile/label-costs.ts';
+import type { Shape } from '../engine/profile/named-stacks.ts';
+import type { TimeRange } from '../engine/profile/sample-filter.ts';
 import {
   chooseSampleType,
   type LabelFilter,
   type StackProfile,
 } from '../engine/profile/stack-profile.ts';
+import type { Transform } from '../engine/profile/transforms.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { BinaryHandle, CaptureStatus } from './contract.ts';
+import { derived, Recent } from './recent.ts';
 import type { Tasks } from './tasks.ts';
 
 export interface View {
@@ -17,6 +21,8 @@ export interface View {
   inline?: boolean;
   labels?: LabelFilter;
   groupBy?: string[];
+  range?: TimeRange;
+  transforms?: Transform[];
 }
 
 export type SessionStatus = Omit<CaptureStatus, 'inputId' | 'path' | 'isUnsaved'>;
@@ -30,8 +36,8 @@ let nextId = 1;
 export abstract class Session<P extends StackProfile = StackProfile> {
   readonly id = nextId++;
   protected readonly tasks: Tasks;
-  private readonly trees = new Map<string, CallTree<P>>();
-  private readonly labelCosts = new WeakMap<CallTree<P>, LabelCosts>();
+  private readonly trees = new Recent<CallTree<P>>(KEPT_TREES);
+  private readonly shapes = new Recent<Shape>(KEPT_TREES);
 
   constructor(tasks: Tasks) {
     this.tasks = tasks;
@@ -45,29 +51,27 @@ export abstract class Session<P extends StackProfile = StackProfile> {
   abstract status(): SessionStatus;
   abstract close(): void;
 
-  tree({
-    unwinder,
-    sampleType,
-    inline = false,
-    labels: filter = [],
-    groupBy = [],
-  }: View): CallTree<P> {
+  private shape(unwinder: UnwinderName, view: ShapeView): Shape {
+    return this.shapes.get([unwinder, view.inline, view.groupBy, view.transforms], () =>
+      shapeOf(this.profile(unwinder), view, (shorter) => this.shape(unwinder, shorter)),
+    );
+  }
+
+  tree(asked: View): CallTree<P> {
+    const { unwinder, inline = false, labels: filter = [], groupBy = [], transforms = [] } = asked;
     const profile = this.profile(unwinder);
-    const type = chooseSampleType(profile, sampleType);
-    const key = JSON.stringify([unwinder, type, inline, filter, groupBy]);
-    const tree =
-      this.trees.get(key) ??
-      new CallTree(profile, { unnamed: 'by-entry', inline, type, filter, groupBy });
-    this.trees.delete(key);
-    this.trees.set(key, tree);
-    if (this.trees.size > KEPT_TREES) this.trees.delete([...this.trees.keys()][0]);
-    return tree;
+    const type = chooseSampleType(profile, asked.sampleType);
+    const naming = { unnamed: 'by-entry', inline } as const;
+    const view = { ...naming, type, filter, groupBy, transforms, range: asked.range };
+    return this.trees.get(
+      [unwinder, view],
+      () => new CallTree(profile, view, this.shape(unwinder, view)),
+    );
   }
 
   async countedLabels(view: View): Promise<LabelCosts> {
     const tree = this.tree(view);
-    const costs = this.labelCosts.get(tree) ?? new LabelCosts(tree);
-    this.labelCosts.set(tree, costs);
+    const costs = derived(tree, 'labels', () => new LabelCosts(tree));
     await this.tasks.run('Counting labels', costs.catchUp());
     return costs;
   }
@@ -83,7 +87,9 @@ export abstract class Session<P extends StackProfile = StackProfile> {
   async exportTree(view: View, unnamed: Naming['unnamed']): Promise<CallTree<P>> {
     const shown = this.tree(view);
     await this.finishUnwinding(shown.profile);
-    const tree = new CallTree(shown.profile, { ...shown.view, unnamed });
+    // A transform may name unnamed code, as the page does: by its unwind entry.
+    const isReshaped = shown.view.transforms.length > 0;
+    const tree = isReshaped ? shown : new CallTree(shown.profile, { ...shown.view, unnamed });
     await this.tasks.run('Naming', tree.catchUp());
     return tree;
   }

@@ -1,52 +1,49 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
-import { Binary } from '../engine/binary/binary.ts';
-import { ElfFile } from '../engine/binary/elf-file.ts';
-import { ELF_MAGIC, hasMagic } from '../engine/binary/file-kind.ts';
-import { holdsEvidence } from '../engine/capture/open-capture.ts';
-import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../engine/capture/record/settings.ts';
+import type { Binary } from '../engine/binary/binary.ts';
+import type { Module } from '../engine/capture/module.ts';
+import {
+  DEFAULT_FREQUENCY,
+  DEFAULT_STACK_BYTES,
+  type RecordSettings,
+} from '../engine/capture/record/settings.ts';
 import { UserError } from '../engine/support/errors.ts';
-import { cacheFolder } from '../engine/support/paths.ts';
+import { nativeFile } from '../engine/support/paths.ts';
 import type { FileSearch } from '../engine/symbols/file-search.ts';
 import type { CaptureSession } from './capture-session.ts';
 import type { BinaryHandle, Request, Responses, Status } from './contract.ts';
 import { DroppedFiles } from './dropped-files.ts';
-import { InputFile } from './input-file.ts';
+import { isBinary, resolvePath } from './given-paths.ts';
 import { Input } from './input.ts';
 import { Inspector } from './inspector.ts';
-import { moduleFor } from './late-files.ts';
 import { LiveRecording } from './live-recording.ts';
+import { OpenBinaries } from './open-binaries.ts';
 import { OpenDocument } from './open-document.ts';
+import { discardRecording, isUnsavedRecording, newRecordingPath } from './recordings.ts';
 import { Debuginfod } from './remote/debuginfod.ts';
 import { isUrl } from './remote/http.ts';
 import type { Session } from './session.ts';
+import { SettingsFile } from './settings/settings-file.ts';
 import { Tasks } from './tasks.ts';
 import { Verifier } from './verifier.ts';
 
-function resolvePath(path: string): string {
-  if (isUrl(path)) return path;
-  return resolve(path.startsWith('~/') ? join(homedir(), path.slice(2)) : path);
-}
+const USUAL_SAMPLING = {
+  frequency: DEFAULT_FREQUENCY,
+  stackBytes: DEFAULT_STACK_BYTES,
+  kernel: true,
+};
 
-function isBinary(path: string, name = path): boolean {
-  if (isUrl(path)) return false;
-  return new InputFile(path, name).reading(
-    (file) => hasMagic(file, ELF_MAGIC) && !holdsEvidence(file),
-  );
-}
-
-/** What is open: one capture or profile, and any number of binaries. It outlives a reload of the page. */
+/** What is open: one capture or profile, another as its baseline, and any number of binaries. It outlives a reload of the page. */
 export class Workbench {
   readonly tasks = new Tasks();
+  readonly settings = new SettingsFile();
   readonly search: FileSearch;
   readonly debuginfod: Debuginfod;
   readonly verifier: Verifier;
   private current: OpenDocument | null = null;
+  private baseline: OpenDocument | null = null;
   private isStarting = false;
-  private readonly files = new Map<string, { handle: BinaryHandle; binary: Binary }>();
+  private readonly binaries = new OpenBinaries(this);
   private readonly inspectors = new WeakMap<Binary, Inspector>();
-  private filesOpened = 0;
   private readonly dropped = new DroppedFiles();
 
   constructor(search: FileSearch) {
@@ -55,23 +52,20 @@ export class Workbench {
     this.verifier = new Verifier(search, this.tasks);
   }
 
+  /** Of two profiles, or a profile and a process, the first is the baseline. */
   async openAtStart(files: string[], pid: number | undefined): Promise<void> {
     const binaries = files.filter((path) => isBinary(path));
     const profiles = files.filter((path) => !binaries.includes(path));
-    if (profiles.length + (pid === undefined ? 0 : 1) > 1) {
+    const runs = profiles.length + (pid === undefined ? 0 : 1);
+    if (runs > 2) {
       throw new UserError(
-        'The workbench shows one capture at a time.',
-        'Name one, or one process.',
+        'The workbench shows one capture at a time, and one more as its baseline.',
+        'Name at most two, or one and a process.',
       );
     }
+    for (const path of profiles.splice(0, runs - 1)) await this.openBaseline(path);
     for (const path of [...profiles, ...binaries]) await this.openFile(path);
-    if (pid === undefined) return;
-    const defaults = {
-      frequency: DEFAULT_FREQUENCY,
-      stackBytes: DEFAULT_STACK_BYTES,
-      kernel: true,
-    };
-    await this.startRecording({ target: { pid }, ...defaults });
+    if (pid !== undefined) await this.record({ ...USUAL_SAMPLING, target: { pid } });
   }
 
   private get document(): OpenDocument {
@@ -87,17 +81,39 @@ export class Workbench {
     return this.document.captureSession;
   }
 
+  get baselineSession(): Session {
+    if (this.baseline) return this.baseline.session;
+    throw new UserError('There is no baseline.', 'Open the profile of the earlier run as one.');
+  }
+
   status(): Status {
     return {
       capture: this.current?.status() ?? null,
-      files: Array.from(this.files.values(), ({ handle }) => handle),
+      baseline: this.baseline?.status() ?? null,
+      settingsWarning: this.settings.warning,
+      files: this.binaries.handles,
       tasks: this.tasks.list(),
     };
   }
 
-  private async show(given: string, name: string, recording: LiveRecording | null): Promise<void> {
-    const input = await Input.fetch(given, {}, this.tasks.runner, name);
+  private async read(
+    path: string,
+    name: string,
+    recording: LiveRecording | null,
+  ): Promise<OpenDocument> {
+    const input = await Input.fetch(path, {}, this.tasks.runner, name);
     const document = await OpenDocument.open(input, this, recording);
+    this.remember(path, name);
+    return document;
+  }
+
+  /** A URL may hold a password, and a file that a browser sent has no lasting path. */
+  private remember(path: string, name = path): void {
+    if (path === name && !isUrl(path) && !isUnsavedRecording(path)) this.settings.addRecent(path);
+  }
+
+  private async show(path: string, name: string, recording: LiveRecording | null): Promise<void> {
+    const document = await this.read(path, name, recording);
     if (recording === null && this.isRecording) document.close();
     if (recording === null) this.requireIdle();
     this.current?.close();
@@ -112,28 +128,29 @@ export class Workbench {
     if (this.isRecording) throw new UserError('A recording is under way.', 'Stop it first.');
   }
 
-  async startRecording({ target, ...settings }: Request<'startRecording'>): Promise<void> {
+  private async record(settings: Omit<RecordSettings, 'output'>): Promise<void> {
     this.requireIdle();
-    const stamp = new Date().toISOString().replaceAll(':', '-');
-    const output = join(cacheFolder('recordings'), `${stamp}.unspool`);
+    const output = newRecordingPath();
     this.isStarting = true;
     try {
-      const recording = await LiveRecording.start({
-        ...settings,
-        output,
-        target:
-          'pid' in target
-            ? target
-            : {
-                command: ['/bin/sh', '-c', target.shellCommand],
-                stdio: 'ignore',
-                terminate: target.terminate,
-              },
-      });
-      await this.show(output, output, recording);
+      await this.show(output, output, await LiveRecording.start({ ...settings, output }));
     } finally {
       this.isStarting = false;
     }
+  }
+
+  startRecording({ target, ...settings }: Request<'startRecording'>): Promise<void> {
+    if ('pid' in target) return this.record({ ...settings, target });
+    const [command, { terminate }] = [['/bin/sh', '-c', target.shellCommand], target];
+    return this.record({ ...settings, target: { command, stdio: 'ignore', terminate } });
+  }
+
+  startDemo(): Promise<void> {
+    const command = [nativeFile('unspool-demo')];
+    return this.record({
+      ...USUAL_SAMPLING,
+      target: { command, stdio: 'ignore', terminate: true },
+    });
   }
 
   async stopRecording(): Promise<void> {
@@ -148,31 +165,52 @@ export class Workbench {
       await this.show(path, name, null);
       return null;
     }
-    const elf = ElfFile.open(path, name);
-    let isWanted = true;
-    try {
-      const module = moduleFor(elf, this.current?.session.modules ?? []);
-      isWanted = module !== undefined && (elf.isDebugOnly || module.binary === null);
-      if (module && (isWanted || module.names?.source.dwarfFile === undefined)) {
-        this.search.addFile(path);
-        await this.current?.update();
-      } else if (elf.isDebugOnly) {
-        this.current?.notes.add(
-          `${name} names nothing in this profile: its build id, ${elf.buildId ?? 'which is absent'}, is that of no module.`,
-        );
-      }
-    } finally {
-      if (isWanted) elf.close();
-    }
-    if (isWanted) return null;
-    const binary = await this.debuginfod.complete(new Binary(elf, this.search, path));
-    const handle = { id: `file:${++this.filesOpened}`, name: basename(name), path: name };
-    this.files.set(handle.id, { handle, binary });
+    const handle = await this.binaries.open(path, name, this.current);
+    if (handle) this.remember(path, name);
     return handle;
   }
 
   openDropped(name: string, bytes: AsyncIterable<Uint8Array>): Promise<BinaryHandle | null> {
     return this.dropped.open(name, bytes, (path) => this.openFile(path, name));
+  }
+
+  async openBaseline(given: string): Promise<void> {
+    const path = resolvePath(given);
+    const document = await this.read(path, path, null);
+    this.baseline?.close();
+    this.baseline = document;
+  }
+
+  /** With no baseline yet, the open profile becomes it, and the next one is set against it. */
+  swapBaseline(): void {
+    this.requireIdle();
+    [this.current, this.baseline] = [this.baseline, this.document];
+  }
+
+  closeBaseline(): void {
+    this.baseline?.close();
+    this.baseline = null;
+  }
+
+  closeCapture(): void {
+    this.requireIdle();
+    this.current?.close();
+    this.current = null;
+  }
+
+  discardRecording(path: string): void {
+    if (isUnsavedRecording(path)) {
+      if (this.current?.input.file.path === path) this.closeCapture();
+      if (this.baseline?.input.file.path === path) this.closeBaseline();
+    }
+    discardRecording(path);
+  }
+
+  saveCapture(request: Request<'saveCapture'>): Promise<Responses['saveCapture']> {
+    return this.save(request, (document, path) => {
+      document.saveAs(path);
+      this.remember(path);
+    });
   }
 
   /** Runs `write` on the open document, unless that would replace a file unasked. */
@@ -188,11 +226,16 @@ export class Workbench {
     return 'saved';
   }
 
-  inspector(id: string): Inspector {
-    const [owner, moduleId] = id.split(':').map(Number);
+  /** Undefined unless the binary is one of the open profile's. */
+  moduleOf(binaryId: string): Module | undefined {
+    const [owner, moduleId] = binaryId.split(':').map(Number);
     const session = this.current?.session;
-    const module = owner === session?.id ? session.modules.at(moduleId) : null;
-    const binary = module?.binary ?? this.files.get(id)?.binary ?? this.verifier.binary(id);
+    return owner === session?.id ? session.modules.at(moduleId) : undefined;
+  }
+
+  inspector(id: string): Inspector {
+    const module = this.moduleOf(id);
+    const binary = module?.binary ?? this.binaries.binary(id) ?? this.verifier.binary(id);
     if (binary === undefined)
       throw new UserError('That binary is no longer open.', 'Open it again.');
     const inspector = this.inspectors.get(binary) ?? new Inspector(binary, this.tasks);
@@ -208,7 +251,8 @@ export class Workbench {
     const status = this.current?.status();
     this.current?.close();
     this.current = null;
-    for (const { binary } of this.files.values()) binary.close();
+    this.closeBaseline();
+    this.binaries.close();
     this.dropped.close();
     return status?.isUnsaved ? status.path : undefined;
   }

@@ -9,10 +9,10 @@
 #define FRAME __attribute__((noipa))
 #endif
 
-static inline __attribute__((always_inline)) uint64_t scramble(uint64_t state, int rounds) {
-  while (rounds-- > 0) state = (state ^ (state >> 29)) * 0x9e3779b97f4a7c15u + 1;
-  return state;
-}
+// A macro, so that its cost is its user's own.
+#define SCRAMBLE(state, rounds)               \
+  for (int turn = 0; turn < (rounds); turn++) \
+  state = (state ^ (state >> 29)) * 0x9e3779b97f4a7c15u + 1
 
 uint64_t compress_without_frame_pointer(uint64_t state);
 uint64_t checksum_without_table(uint64_t state);

@@ -18,7 +18,7 @@ static double seconds_run(void) {
 }
 
 static FRAME uint64_t parse_value(uint64_t state, int depth) {
-  state = scramble(state, 12000);
+  SCRAMBLE(state, 12000);
   return depth == 0 ? state : parse_value(state, depth - 1) ^ state;
 }
 
@@ -34,7 +34,8 @@ static FRAME uint64_t handle_request(uint64_t state) { return send_reply(parse_r
 static FRAME uint64_t render_with_huge_frame(uint64_t state) {
   volatile char page[kLargerThanAnyStackCopy];
   page[state % sizeof page] = 1;
-  return scramble(state, 200000) + page[state % sizeof page];
+  SCRAMBLE(state, 200000);
+  return state + page[state % sizeof page];
 }
 
 static FRAME void *write_reports(void *unused) {

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { ROOT, scratchPath, until } from './machine.ts';
+import { ROOT, scratchFolder, scratchPath, until } from './machine.ts';
 import { start } from './subjects.ts';
 
 /** The Node that npm itself runs on, which is the one that an installed command would get. */
@@ -75,12 +75,16 @@ export async function recordRunning(program, args = [], flags = ['--no-kernel'])
   return await recordPid(subject.pid, flags);
 }
 
+/** Each server has settings and recordings of its own, unless it is given another's `home`. */
 export async function serve(...args) {
-  const server = startUnspool(['serve', ...args]);
+  const { home = scratchFolder() } = typeof args.at(-1) === 'object' ? args.pop() : {};
+  const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home };
+  const server = startUnspool(['serve', ...args], { env });
   const [url] = await server.waitFor('stdout', /http:\S+(?=\n)/);
   return {
     ...server,
     url,
+    home,
     async [Symbol.asyncDispose]() {
       server.child.kill('SIGINT');
       await server.done;

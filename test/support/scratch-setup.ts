@@ -9,5 +9,6 @@ export default function setUp() {
   chmodSync(folder, 0o755);
   process.env.UNSPOOL_TEST_SCRATCH = folder;
   process.env.XDG_CACHE_HOME = join(folder, 'cache');
+  process.env.XDG_CONFIG_HOME = join(folder, 'config');
   return () => rmSync(folder, { recursive: true, force: true });
 }

@@ -1,0 +1,47 @@
+/** Recordings lie in the cache until they are saved or discarded, and so outlive any crash. */
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { attempt, UserError } from '../engine/support/errors.ts';
+import { cacheFolder } from '../engine/support/paths.ts';
+import type { ListedFile } from './contract.ts';
+
+const EXTENSION = '.unspool';
+
+export function newRecordingPath(): string {
+  const stamp = new Date().toISOString().replaceAll(':', '-');
+  return join(cacheFolder('recordings'), stamp + EXTENSION);
+}
+
+export function isUnsavedRecording(path: string): boolean {
+  return path.endsWith(EXTENSION) && dirname(path) === attempt(() => cacheFolder('recordings'));
+}
+
+/** Those of the paths that still lead to a file. */
+export function listFiles(paths: string[]): ListedFile[] {
+  return paths.flatMap((path) => {
+    const found = attempt(() => statSync(path));
+    return found?.isFile()
+      ? [{ path, bytes: found.size, modified: found.mtime.toISOString() }]
+      : [];
+  });
+}
+
+/** Newest first. */
+export function unsavedRecordings(): ListedFile[] {
+  const folder = attempt(() => cacheFolder('recordings'));
+  if (folder === undefined) return [];
+  const names = readdirSync(folder).filter((name) => name.endsWith(EXTENSION));
+  return listFiles(
+    names
+      .sort()
+      .reverse()
+      .map((name) => join(folder, name)),
+  );
+}
+
+export function discardRecording(path: string): void {
+  if (!isUnsavedRecording(path)) {
+    throw new UserError(`${path} is not an unsaved recording, so it is not deleted.`);
+  }
+  rmSync(path, { force: true });
+}
