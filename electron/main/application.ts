@@ -6,7 +6,7 @@ import { CALL_CHANNEL, CHOOSE_PATH_CHANNEL } from '../api/channels.ts';
 import { builtFile } from '../engine/support/paths.ts';
 import { EngineHost } from './engine-host.ts';
 import { PAGE_SCHEME, PAGE_URL, servePage } from './page-protocol.ts';
-import { MENU, openWindow } from './window.ts';
+import { createWindow, MENU } from './window.ts';
 
 export type ElectronParts = Pick<
   typeof Electron,
@@ -56,13 +56,16 @@ function requireOurPage(event: Electron.IpcMainInvokeEvent): void {
 
 async function choosePath(
   dialog: Electron.Dialog,
+  window: Electron.BrowserWindow,
   purpose: unknown,
   suggestion: unknown,
 ): Promise<string | null> {
   if (purpose === 'open') {
-    return (await dialog.showOpenDialog({ properties: ['openFile'] })).filePaths.at(0) ?? null;
+    return (
+      (await dialog.showOpenDialog(window, { properties: ['openFile'] })).filePaths.at(0) ?? null
+    );
   }
-  const { canceled, filePath } = await dialog.showSaveDialog({
+  const { canceled, filePath } = await dialog.showSaveDialog(window, {
     defaultPath: typeof suggestion === 'string' ? basename(suggestion) : 'capture.unspool',
     properties: ['showOverwriteConfirmation'],
   });
@@ -75,11 +78,15 @@ export async function startApplication(electron: ElectronParts, args: string[]):
   await app.whenReady();
 
   protocol.handle(PAGE_SCHEME.scheme, servePage);
+  // Most web APIs check first and ask only if refused, so both must be answered.
+  const isAllowed = (permission: string): boolean => permission === 'clipboard-sanitized-write';
+  session.defaultSession.setPermissionCheckHandler((_page, permission) => isAllowed(permission));
   session.defaultSession.setPermissionRequestHandler((_page, permission, decide) =>
-    decide(permission === 'clipboard-sanitized-write'),
+    decide(isAllowed(permission)),
   );
   Menu.setApplicationMenu(Menu.buildFromTemplate(MENU));
 
+  const window = createWindow(electron.BrowserWindow);
   const showError = (message: string): void =>
     void dialog.showMessageBox({ type: 'error', message });
   const { files, pid, ...search } = parseLaunch(args, app.isPackaged);
@@ -96,7 +103,7 @@ export async function startApplication(electron: ElectronParts, args: string[]):
   });
   ipcMain.handle(CHOOSE_PATH_CHANNEL, (event, purpose: unknown, suggestion: unknown) => {
     requireOurPage(event);
-    return choosePath(dialog, purpose, suggestion);
+    return choosePath(dialog, window, purpose, suggestion);
   });
   app.on('window-all-closed', () => app.quit());
   app.once('will-quit', (event) => {
@@ -104,7 +111,7 @@ export async function startApplication(electron: ElectronParts, args: string[]):
     void engine.close().then(() => app.quit());
   });
 
-  await openWindow(electron.BrowserWindow);
+  await window.loadURL(PAGE_URL);
   const reply = await started;
   if (!reply.ok) showError(reply.error);
 }

@@ -1,18 +1,18 @@
 import type { BrowserWindow, MenuItemConstructorOptions } from 'electron';
 import { builtFile } from '../engine/support/paths.ts';
-import { PAGE_URL } from './page-protocol.ts';
 
+/** It is hidden, as the page draws the menus, and is there for its keys: zoom, full screen, quit. */
 export const MENU: MenuItemConstructorOptions[] = [
   { role: 'fileMenu' },
   { role: 'editMenu' },
   { role: 'viewMenu' },
 ];
 
-export async function openWindow(Window: typeof BrowserWindow): Promise<BrowserWindow> {
+export function createWindow(Window: typeof BrowserWindow): BrowserWindow {
   const window = new Window({
     width: 1600,
     height: 950,
-    minWidth: 1000,
+    minWidth: 1100,
     minHeight: 600,
     title: 'Unspool',
     webPreferences: {
@@ -27,6 +27,10 @@ export async function openWindow(Window: typeof BrowserWindow): Promise<BrowserW
   });
   window.webContents.on('will-navigate', (event) => event.preventDefault());
   window.webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
-  await window.loadURL(PAGE_URL);
+  // All that is open lives in the engine, so a new page finds it as it was.
+  window.webContents.on('render-process-gone', (_event, { reason }) => {
+    if (['crashed', 'killed', 'oom'].includes(reason)) window.webContents.reload();
+  });
+  window.setMenuBarVisibility(false);
   return window;
 }

@@ -21,10 +21,12 @@ async function launch(args = []) {
   class BrowserWindow {
     webContents = Object.assign(new EventEmitter(), {
       setWindowOpenHandler: (handler) => (seen.onOpen = handler),
+      reload: vi.fn(),
     });
     constructor(options) {
       Object.assign(seen, { options, window: this });
     }
+    setMenuBarVisibility() {}
     loadURL = async (url) => (seen.url = url);
   }
   const protocol = {
@@ -38,13 +40,18 @@ async function launch(args = []) {
       protocol,
       dialog: {
         showMessageBox: ({ message }) => seen.errors.push(message),
-        showOpenDialog: async () => ({ filePaths: ['/chosen'] }),
+        showOpenDialog: async (parent) => ({
+          filePaths: parent === seen.window ? ['/chosen'] : [],
+        }),
         showSaveDialog: async () => ({ canceled: true, filePath: '' }),
       },
       ipcMain: { handle: (channel, handler) => (seen.handlers[channel] = handler) },
       Menu: { buildFromTemplate: (template) => template, setApplicationMenu: vi.fn() },
       session: {
-        defaultSession: { setPermissionRequestHandler: (handler) => (seen.onPermission = handler) },
+        defaultSession: {
+          setPermissionRequestHandler: (handler) => (seen.onPermission = handler),
+          setPermissionCheckHandler: (handler) => (seen.onCheck = handler),
+        },
       },
       utilityProcess: {
         fork: (script) => {
@@ -68,7 +75,7 @@ async function launch(args = []) {
 }
 
 test('the window is isolated and sandboxed, and can go nowhere', async () => {
-  const { options, window, onOpen, onPermission, order } = await launch();
+  const { options, window, onOpen, onPermission, onCheck, order } = await launch();
   expect(order).toEqual(['scheme', 'ready', 'engine']);
   expect(options.webPreferences).toMatchObject({
     contextIsolation: true,
@@ -82,6 +89,7 @@ test('the window is isolated and sandboxed, and can go nowhere', async () => {
   const isGranted = (name) => new Promise((resolve) => onPermission(null, name, resolve));
   const asked = ['media', 'clipboard-read', 'clipboard-sanitized-write'];
   expect(await Promise.all(asked.map(isGranted))).toEqual([false, false, true]);
+  expect(asked.map((name) => onCheck(null, name))).toEqual([false, false, true]);
   // A sandboxed preload can require almost nothing.
   expect(
     readFileSync(options.webPreferences.preload, 'utf8').match(/require\(.*?\)|^import /gm),
@@ -115,6 +123,7 @@ test('calls reach the engine from our page, and from no other', async () => {
 
 test('a bad file is reported, and a dead engine is reported and replaced', async () => {
   const { bridge, engines, errors } = await launch(['/no/such/file']);
+  engines[0].emit('error', 'FatalError');
   engines[0].kill('SIGKILL');
   await once(engines[0], 'exit');
   expect(errors).toEqual([
@@ -124,13 +133,46 @@ test('a bad file is reported, and a dead engine is reported and replaced', async
   expect((await bridge.call('status', {})).ok).toBe(true);
 });
 
+async function captureOf(bridge, isReady) {
+  return until(async () => {
+    const { capture } = (await bridge.call('status', {})).value;
+    return capture && isReady(capture) && capture;
+  }, 'the capture');
+}
+
+test('a recording is open again after its engine is killed, unless that happens twice', async () => {
+  await using subject = await start(compile('spin.c'));
+  const { bridge, engines, errors } = await launch([`--pid=${subject.pid}`]);
+  const crash = () => {
+    engines.at(-1).kill('SIGKILL');
+    return once(engines.at(-1), 'exit');
+  };
+  const before = await captureOf(bridge, ({ samples }) => samples > 50);
+  await crash();
+  expect(errors).toEqual([expect.stringContaining('What was recorded is opened again')]);
+  const after = await captureOf(bridge, () => true);
+  expect(after).toMatchObject({ path: before.path, isUnsaved: true, isRecording: false });
+  expect(after.samples).toBeGreaterThanOrEqual(before.samples);
+  expect(after.warnings.join()).toContain('recorder was killed');
+
+  await crash();
+  expect(errors[1]).toContain('on the start screen');
+  const { unsaved } = (await bridge.call('listFiles', {})).value;
+  expect(unsaved.map(({ path }) => path)).toContain(before.path);
+  expect((await bridge.call('status', {})).value.capture).toBeNull();
+});
+
+test('a page that crashes is loaded again, and one that cannot start is not', async () => {
+  const { webContents } = (await launch()).window;
+  for (const reason of ['launch-failed', 'oom'])
+    webContents.emit('render-process-gone', {}, { reason });
+  expect(webContents.reload).toHaveBeenCalledOnce();
+});
+
 test('quitting lets a recording finish its file', async () => {
   await using subject = await start(compile('spin.c'));
   const { app, bridge, errors } = await launch([`--pid=${subject.pid}`]);
-  const { path } = await until(async () => {
-    const { capture } = (await bridge.call('status', {})).value;
-    return capture.samples > 50 && capture;
-  }, 'samples');
+  const { path } = await captureOf(bridge, ({ samples }) => samples > 50);
   app.emit('will-quit', { preventDefault() {} });
   await until(() => app.quit.mock.calls.length > 0, 'the quit');
   expect((await folded(path)).stderr).not.toContain('truncated');
