@@ -32,3 +32,12 @@ export function amount(value: number, unit = 'count'): string {
     return grouped(value) + (unit === 'count' || value === 0 ? '' : ` ${unit}`);
   return `${(value / factor).toFixed(factor === 1 ? 0 : 2)} ${symbol}`;
 }
+
+export function fileName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1) || path;
+}
+
+/** `spell` is given the size of the change. */
+export function signed(change: number, spell: (size: number) => string): string {
+  return (change < 0 ? '−' : '+') + spell(Math.abs(change));
+}

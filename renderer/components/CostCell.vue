@@ -1,17 +1,17 @@
 <script setup lang="ts">
 /** A weight in the profile's unit, with its share of the whole. */
 import { amount, percent } from '../format.ts';
-import { useSelection } from '../stores/selection.ts';
+import { useView } from '../stores/view.ts';
 
 defineProps<{ value: number }>();
-const selection = useSelection();
+const view = useView();
 </script>
 
 <template>
   <span class="number">
     <template v-if="value !== 0">
-      {{ amount(value, selection.shownType?.unit) }}
-      <span class="muted share">{{ percent(value, selection.summary?.total ?? 0) }}</span>
+      {{ amount(value, view.shownType?.unit) }}
+      <span class="muted share">{{ percent(value, view.summary?.total ?? 0) }}</span>
     </template>
   </span>
 </template>

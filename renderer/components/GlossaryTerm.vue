@@ -1,13 +1,9 @@
 <script setup lang="ts">
-const MEANINGS = {
-  cfa: 'Canonical frame address: the stack pointer just before the call that made this frame. Saved registers are found relative to it.',
-  ra: 'Return address. c-8 means stored at CFA - 8; u means still in its register, or that there is no caller.',
-  fp: "The caller's frame pointer. c-16 means stored at CFA - 16; u means that the register is unchanged.",
-};
+import { meaningOf } from './glossary.ts';
 
-defineProps<{ term: keyof typeof MEANINGS }>();
+defineProps<{ term: string }>();
 </script>
 
 <template>
-  <abbr :title="MEANINGS[term]">{{ term }}</abbr>
+  <abbr :title="meaningOf(term)">{{ term }}</abbr>
 </template>

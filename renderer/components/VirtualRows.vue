@@ -13,7 +13,11 @@ const ROW_HEIGHT = 20;
 const TALLEST_SPACER = 8_000_000;
 
 const props = defineProps<{ count: number; selected: number | null; label: string }>();
-const emit = defineEmits<{ show: [first: number]; pick: [index: number] }>();
+const emit = defineEmits<{
+  show: [first: number];
+  pick: [index: number];
+  menu: [event: MouseEvent];
+}>();
 defineSlots<{ default(props: { index: number }): unknown }>();
 
 const viewport = useTemplateRef<HTMLElement>('viewport');
@@ -76,7 +80,7 @@ function onKey(event: KeyboardEvent): void {
     End: Infinity,
   };
   const step = steps[event.key];
-  if (step === undefined || props.count === 0) return;
+  if (step === undefined || props.count === 0 || event.altKey) return;
   event.preventDefault();
   const index = Math.max(0, Math.min(props.count - 1, (props.selected ?? first.value - 1) + step));
   reveal(index);
@@ -105,6 +109,7 @@ watch(
     @scroll="onScroll"
     @wheel="onWheel"
     @keydown="onKey"
+    @contextmenu="emit('menu', $event)"
   >
     <div :style="{ height: `${spacer}px` }">
       <div class="window" :style="{ height: `${Math.min(size.height, spacer)}px` }">
@@ -118,6 +123,7 @@ watch(
             :aria-posinset="index + 1"
             :aria-setsize="count"
             @click="emit('pick', index)"
+            @contextmenu="emit('pick', index)"
           >
             <slot :index="index" />
           </div>

@@ -1,6 +1,7 @@
 import { computed, shallowRef, watch, type ComputedRef, type ShallowRef } from 'vue';
 import type { FunctionRow } from '../../electron/api/contract.ts';
 import { useSelection } from '../stores/selection.ts';
+import { useView } from '../stores/view.ts';
 
 interface PickedRow<Row> {
   picked: ShallowRef<{ row: Row; index: number } | null>;
@@ -15,6 +16,7 @@ export function usePickedRow<Row extends FunctionRow>(
   identity: keyof Row,
 ): PickedRow<Row> {
   const selection = useSelection();
+  const view = useView();
   const picked: PickedRow<Row>['picked'] = shallowRef(null);
   const selected = computed(() => {
     if (picked.value === null) return null;
@@ -28,7 +30,7 @@ export function usePickedRow<Row extends FunctionRow>(
   }
 
   watch(
-    () => selection.treeName,
+    () => view.treeName,
     () => (picked.value = null),
   );
   return { picked, selected, pick };

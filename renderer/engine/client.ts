@@ -5,6 +5,7 @@ import type {
   Request,
   Responses,
 } from '../../electron/api/contract.ts';
+import { makeVisible, restoreOriginals, visible } from './visible-text.ts';
 
 declare global {
   interface Window {
@@ -28,21 +29,29 @@ async function post(path: string, body: BodyInit): Promise<Reply> {
     : { ok: false, error: await response.text() };
 }
 
-function unwrap<T>(reply: Reply): T {
-  if (reply.ok) return reply.value as T;
-  throw new Error(reply.error);
+/** Their answers are documents, whose line ends and tabs are meant. */
+const VERBATIM: Method[] = ['listSource', 'reportSample'];
+
+function unwrap<T>(reply: Reply, isVerbatim = false): T {
+  if (reply.ok) return (isVerbatim ? reply.value : makeVisible(reply.value)) as T;
+  throw new Error(visible(reply.error.trim()));
 }
 
 export async function call<M extends Method>(
   method: M,
   request: Request<M>,
 ): Promise<Responses[M]> {
-  const json = JSON.stringify(request);
+  const json = JSON.stringify(request, restoreOriginals);
   // Through JSON in both cases, since Vue's proxies cannot be cloned for IPC.
-  return unwrap(await (desktop?.call(method, JSON.parse(json)) ?? post(`api/${method}`, json)));
+  const reply = await (desktop?.call(method, JSON.parse(json)) ?? post(`api/${method}`, json));
+  return unwrap(reply, VERBATIM.includes(method));
 }
 
 export async function openDropped(file: File): Promise<Responses['openFile']> {
-  if (desktop) return call('openFile', { path: desktop.pathOf(file) });
+  if (desktop) {
+    const path = desktop.pathOf(file);
+    if (path === '') throw new Error(`${file.name} is not a file on disk. Save it, and drop that.`);
+    return call('openFile', { path });
+  }
   return unwrap(await post(`drop?name=${encodeURIComponent(file.name)}`, file));
 }

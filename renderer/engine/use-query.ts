@@ -1,4 +1,11 @@
-import { computed, shallowRef, watch, type ComputedRef, type ShallowRef } from 'vue';
+import {
+  computed,
+  onScopeDispose,
+  shallowRef,
+  watch,
+  type ComputedRef,
+  type ShallowRef,
+} from 'vue';
 import type { Method, Request, Responses } from '../../electron/api/contract.ts';
 import { messageOf } from '../format.ts';
 import { call } from './client.ts';
@@ -14,9 +21,12 @@ export interface Query<M extends Method> {
   retry: () => void;
 }
 
+const LONGEST_REST_MS = 1000;
+
 /**
  * Keeps an answer current: asks again when the request or `revision` changes. Only one call is
- * under way at a time, so a fast-changing request never queues work in the engine.
+ * under way at a time, so a fast-changing request never queues work in the engine. After an answer,
+ * a new revision waits as long as that took, which leaves the engine time for what the user asks.
  */
 export function useQuery<M extends Method>(
   method: M,
@@ -28,6 +38,9 @@ export function useQuery<M extends Method>(
   const error = shallowRef<string | null>(null);
   let isBusy = false;
   let isStale = false;
+  let isOutdated = false;
+  let restUntil = 0;
+  let timer: ReturnType<typeof setTimeout> | undefined;
 
   async function ask(asked: Request<M> | null): Promise<void> {
     let answer: Responses[M] | null = null;
@@ -42,16 +55,28 @@ export function useQuery<M extends Method>(
   }
 
   async function refresh(): Promise<void> {
+    clearTimeout(timer);
     isStale = true;
     if (isBusy) return;
     for (isBusy = true; isStale;) {
-      isStale = false;
+      const began = performance.now();
+      isStale = isOutdated = false;
       await ask(request());
+      restUntil = performance.now() + Math.min(LONGEST_REST_MS, performance.now() - began);
     }
     isBusy = false;
+    if (isOutdated) refreshAfterRest();
   }
 
-  watch(() => JSON.stringify([request(), revision()]), refresh, { immediate: true });
+  function refreshAfterRest(): void {
+    isOutdated = true;
+    clearTimeout(timer);
+    if (!isBusy) timer = setTimeout(() => void refresh(), restUntil - performance.now());
+  }
+
+  watch(() => JSON.stringify(request()), refresh, { immediate: true });
+  watch(() => JSON.stringify(revision()), refreshAfterRest);
+  onScopeDispose(() => clearTimeout(timer));
   const current = computed(() =>
     JSON.stringify(answered.value) === JSON.stringify(request()) ? data.value : null,
   );

@@ -1,12 +1,19 @@
 <script setup lang="ts">
 import { computed, ref, watch } from 'vue';
+import { useFiles } from '../stores/files.ts';
 import { useWorkbench } from '../stores/workbench.ts';
 
 const workbench = useWorkbench();
+const files = useFiles();
 const dismissed = ref(new Set<string>());
-const warnings = computed(() =>
-  (workbench.capture?.warnings ?? []).filter((warning) => !dismissed.value.has(warning)),
-);
+const warnings = computed(() => {
+  const { capture, baseline, settingsWarning } = workbench.status;
+  return [
+    ...(capture?.warnings ?? []),
+    ...(baseline?.warnings ?? []).map((warning) => `In the baseline: ${warning}`),
+    ...(settingsWarning === null ? [] : [settingsWarning]),
+  ].filter((warning) => !dismissed.value.has(warning));
+});
 
 watch(
   () => workbench.capture?.id,
@@ -22,6 +29,16 @@ watch(
     <div v-if="workbench.failure" class="callout bad" role="alert">
       <span class="grow">{{ workbench.failure }}</span>
       <button @click="workbench.failure = null">Dismiss</button>
+    </div>
+    <div v-if="files.setAside" class="callout warn" data-test="set-aside">
+      <span class="grow"
+        >The earlier recording is not saved. It stays on the start screen until you save or discard
+        it.</span
+      >
+      <button @click="files.open(files.setAside)">Reopen</button>
+      <button @click="files.openBaseline(files.setAside)">Show what changed</button>
+      <button @click="files.discard(files.setAside)">Discard…</button>
+      <button @click="files.setAside = null">Keep</button>
     </div>
     <div v-for="warning in warnings" :key="warning" class="callout warn">
       <span class="grow">{{ warning }}</span>

@@ -1,70 +1,46 @@
 <script setup lang="ts">
-import {
-  DockviewVue,
-  type DockviewApi,
-  type DockviewReadyEvent,
-  type VueComponent,
-} from 'dockview-vue';
-import { ref, watch } from 'vue';
+import { DockviewVue, type VueComponent } from 'dockview-vue';
 import { openDropped } from '../engine/client.ts';
+import { useLayout } from '../stores/layout.ts';
+import { useSettings } from '../stores/settings.ts';
 import { useWorkbench } from '../stores/workbench.ts';
-import { arrange, PANE_COMPONENTS, type LayoutName } from './layout.ts';
+import ContextMenu from './commands/ContextMenu.vue';
+import { useShortcuts } from './commands/use-shortcuts.ts';
+import DialogHost from './dialogs/DialogHost.vue';
+import { PANE_COMPONENTS } from './layout/pane-components.ts';
+import PaneTab from './layout/PaneTab.vue';
 import NoticeBar from './NoticeBar.vue';
-import PaneTab from './PaneTab.vue';
 import TopBar from './TopBar.vue';
 import { useFileDrop } from './use-file-drop.ts';
+import ViewBar from './view-bar/ViewBar.vue';
 
 const THEME = { name: 'unspool', className: 'dockview-theme-unspool' };
 const TAB = PaneTab as unknown as VueComponent;
+const LAYOUTS_OF_COSTS = ['profile', 'imported', 'changes'];
 
-const workbench = useWorkbench();
-const layout = ref<LayoutName>('profile');
+const [workbench, settings, layout] = [useWorkbench(), useSettings(), useLayout()];
 const isDropping = useFileDrop((file) => workbench.perform(() => openDropped(file)));
-let dock: DockviewApi | undefined;
-
-/** An imported profile has a layout of its own. */
-function suited(name: LayoutName): LayoutName {
-  if (name === 'inspect') return name;
-  if (workbench.capture?.importedAs) return 'imported';
-  return name === 'imported' ? 'profile' : name;
-}
-
-function show(name: LayoutName): void {
-  layout.value = suited(name);
-  if (dock) arrange(dock, layout.value);
-}
-
-function onReady({ api }: DockviewReadyEvent): void {
-  dock = api;
-  show(layout.value);
-}
-
-// What has just been opened decides the layout, and a capture wins over a binary.
-watch(
-  [() => workbench.capture?.inputId, () => workbench.status.files.length],
-  ([capture], [previous]) => {
-    const wanted = suited(
-      capture === previous ? 'inspect' : layout.value === 'compare' ? 'compare' : 'profile',
-    );
-    if (wanted !== layout.value) show(wanted);
-  },
-);
+useShortcuts();
 </script>
 
 <template>
   <div class="pane">
-    <TopBar :layout="layout" @layout="show" />
+    <TopBar />
+    <ViewBar v-if="workbench.capture && LAYOUTS_OF_COSTS.includes(layout.name)" />
     <NoticeBar />
     <main>
       <DockviewVue
+        v-if="workbench.isKnown && settings.isLoaded"
         class="dock"
         :theme="THEME"
         :components="PANE_COMPONENTS"
         :default-tab-component="TAB"
         :disable-floating-groups="true"
-        @ready="onReady"
+        @ready="layout.attach($event.api)"
       />
     </main>
+    <ContextMenu />
+    <DialogHost />
     <div v-if="isDropping" class="drop">Drop a capture, a profile, a binary or a debug file</div>
   </div>
 </template>

@@ -1,14 +1,9 @@
 import { defineStore } from 'pinia';
 import { computed, ref, shallowRef, watch } from 'vue';
-import type {
-  BinaryHandle,
-  Hex,
-  Request,
-  TableSource,
-  UnwinderName,
-} from '../../electron/api/contract.ts';
+import type { BinaryHandle, Hex, Request, TableSource } from '../../electron/api/contract.ts';
 import { call } from '../engine/client.ts';
 import { useQuery } from '../engine/use-query.ts';
+import { useView } from './view.ts';
 import { useWorkbench } from './workbench.ts';
 
 export type Side = 'tables' | 'pointers';
@@ -17,12 +12,7 @@ type SampleQuery = Request<'listSamples'>;
 /** The one selection that every pane follows: a box, a sample, a frame, an address. */
 export const useSelection = defineStore('selection', () => {
   const workbench = useWorkbench();
-  const unwinder = ref<UnwinderName>('auto');
-  /** The profile's default, if undefined. */
-  const sampleType = ref<string>();
-  const inline = ref(true);
-  const labels = shallowRef<NonNullable<SampleQuery['labels']>>([]);
-  const groupBy = ref<string | null>(null);
+  const view = useView();
   const tables = ref<SampleQuery['tables']>('auto');
   const pointers = ref<SampleQuery['pointers']>('fp');
   const filter = ref<SampleQuery['filter']>('all');
@@ -42,43 +32,16 @@ export const useSelection = defineStore('selection', () => {
   const bytes = shallowRef<{ offset: number; size: number } | null>(null);
 
   const boxName = ref<string>();
+  /** The function that a transform would be applied to. */
+  const subject = ref<string | null>(null);
 
-  const isImported = computed(() => Boolean(workbench.capture?.importedAs));
-  /** The view before labels filter or group it. */
-  const wholeView = computed(
-    () =>
-      workbench.capture && {
-        unwinder: unwinder.value,
-        sampleType: sampleType.value,
-        inline: inline.value,
-      },
-  );
-  const view = computed(
-    () =>
-      wholeView.value && {
-        ...wholeView.value,
-        labels: labels.value,
-        groupBy: groupBy.value === null ? [] : [groupBy.value],
-      },
-  );
-  /** Changes when the numbers of nodes and functions lose their meaning. */
-  const treeName = computed(() => JSON.stringify([workbench.capture?.id, view.value]));
-  const shownType = computed(() => {
-    const name = sampleType.value ?? workbench.capture?.defaultSampleType;
-    return workbench.capture?.sampleTypes.find((type) => type.name === name);
-  });
   const walks = computed(() =>
-    view.value && !isImported.value
-      ? { ...view.value, tables: tables.value, pointers: pointers.value }
+    view.request && !view.isImported
+      ? { ...view.request, tables: tables.value, pointers: pointers.value }
       : null,
   );
   const sampleQuery = computed(
     () => walks.value && { ...walks.value, node: node.value, filter: filter.value },
-  );
-  const { data: summary } = useQuery(
-    'profileSummary',
-    () => view.value,
-    () => workbench.revision,
   );
   const { data: inspection, error: inspectionError } = useQuery(
     'inspectSample',
@@ -86,8 +49,8 @@ export const useSelection = defineStore('selection', () => {
     () => workbench.capture?.id,
   );
   const { data: nodeInspection } = useQuery('inspectNode', () =>
-    isImported.value && node.value !== null
-      ? view.value && { ...view.value, node: node.value }
+    view.isImported && node.value !== null
+      ? view.request && { ...view.request, node: node.value }
       : null,
   );
   const { data: overview, error: overviewError } = useQuery(
@@ -103,17 +66,11 @@ export const useSelection = defineStore('selection', () => {
   const frame = computed(() => walk.value?.frames.at(depth.value) ?? null);
   const names = computed(() => frame.value?.symbolization ?? nodeInspection.value?.names ?? null);
   /** The side that the flame graph is drawn from. */
-  const graphSide = computed<Side>(() => (unwinder.value.endsWith('fp') ? 'pointers' : 'tables'));
+  const graphSide = computed<Side>(() => (view.unwinder.endsWith('fp') ? 'pointers' : 'tables'));
 
   function pickAddress(handle: BinaryHandle | null, at: Hex | null): void {
     if (handle?.id !== binary.value?.id) source.value = undefined;
     [binary.value, address.value] = [handle, at];
-  }
-
-  function addLabel(key: string, value: string): void {
-    if (labels.value.some((pair) => pair[0] === key && pair[1] === value)) return;
-    // The sample that was selected may not have the label.
-    [labels.value, sample.value] = [[...labels.value, [key, value]], null];
   }
 
   function followFrame(): void {
@@ -141,7 +98,7 @@ export const useSelection = defineStore('selection', () => {
 
   /** A box stands for many samples. The first is shown, at the box's frame. */
   async function pickNode(chosen: number | null, name?: string): Promise<void> {
-    [node.value, boxName.value] = [chosen, name];
+    [node.value, boxName.value, subject.value] = [chosen, name, name ?? null];
     const query = sampleQuery.value;
     if (chosen === null || query === null) return;
     const page = await workbench.perform(() =>
@@ -151,6 +108,17 @@ export const useSelection = defineStore('selection', () => {
     if (first && node.value === chosen) pickSample(first.index, first.frame);
   }
 
+  /** Resolves with whether the clipboard took it. */
+  async function copyBugReport(): Promise<boolean> {
+    const [request, index] = [walks.value, sample.value];
+    if (request === null || index === null) return false;
+    const copy = async (): Promise<true> => {
+      await navigator.clipboard.writeText(await call('reportSample', { ...request, index }));
+      return true;
+    };
+    return (await workbench.perform(copy)) ?? false;
+  }
+
   watch(frame, followFrame);
   watch(nodeInspection, (found) => found && pickAddress(found.binary, found.names.elfAddress));
   // A box may be that of an inlined function, and then that is the one whose source is wanted.
@@ -158,34 +126,40 @@ export const useSelection = defineStore('selection', () => {
     moduleId.value = now?.moduleId ?? moduleId.value;
     inlineDepth.value = Math.max(0, now?.frames.findIndex((each) => each.function === wanted) ?? 0);
   });
-  watch([inline, labels, groupBy], () => (node.value = zoom.value = null), { flush: 'sync' });
+  // The rest follow at once, so that no request pairs a new view with the old one's numbers.
+  const AT_ONCE = { flush: 'sync' } as const;
+  watch(
+    () => view.treeName,
+    () => (node.value = zoom.value = subject.value = null),
+    AT_ONCE,
+  );
+  // What was selected may not pass the new filter. The zoom stays.
+  watch(
+    () => JSON.stringify([view.labels, view.range]),
+    () => (sample.value = node.value = null),
+    AT_ONCE,
+  );
   watch(
     () => workbench.capture?.inputId,
-    () => {
-      [sample.value, sampleType.value, moduleId.value] = [null, undefined, null];
-      [labels.value, groupBy.value] = [[], null];
-    },
-    { flush: 'sync' },
+    () => (sample.value = moduleId.value = null),
+    AT_ONCE,
   );
-  watch([binary, address], () => (bytes.value = null), { flush: 'sync' });
-  // Node numbers belong to one tree.
+  watch([binary, address], () => (bytes.value = null), AT_ONCE);
   watch(
-    unwinder,
+    () => view.unwinder,
     (name) => {
-      node.value = zoom.value = null;
       if (name === 'fp' || name === 'kernel-fp') pointers.value = name;
       else tables.value = name;
     },
-    { flush: 'sync' },
+    AT_ONCE,
   );
   watch(
     () => workbench.capture?.id,
     () => {
-      node.value = zoom.value = null;
       if (!workbench.status.files.some(({ id }) => id === binary.value?.id))
         pickAddress(null, null);
     },
-    { flush: 'sync' },
+    AT_ONCE,
   );
   watch(
     () => workbench.status.files.at(-1)?.id,
@@ -193,18 +167,10 @@ export const useSelection = defineStore('selection', () => {
   );
 
   return {
-    unwinder,
-    sampleType,
-    inline,
-    labels,
-    groupBy,
     moduleId,
     inlineDepth,
-    isImported,
-    wholeView,
-    view,
-    treeName,
-    shownType,
+    boxName,
+    subject,
     names,
     tables,
     pointers,
@@ -220,7 +186,6 @@ export const useSelection = defineStore('selection', () => {
     bytes,
     walks,
     sampleQuery,
-    summary,
     inspection,
     inspectionError,
     walk,
@@ -232,11 +197,11 @@ export const useSelection = defineStore('selection', () => {
     place,
     row,
     rowError,
-    addLabel,
     pickNode,
     pickSample,
     pickTableFrame,
     pickFrame,
     pickAddress,
+    copyBugReport,
   };
 });

@@ -8,11 +8,19 @@ const POLL_MS = 250;
 
 /** What the engine has open, and the commands that change it. */
 export const useWorkbench = defineStore('workbench', () => {
-  const status = shallowRef<Status>({ capture: null, files: [], tasks: [] });
+  const status = shallowRef<Status>({
+    capture: null,
+    baseline: null,
+    settingsWarning: null,
+    files: [],
+    tasks: [],
+  });
   const capture = computed(() => status.value.capture);
   /** Why the last command failed. */
   const failure = ref<string | null>(null);
   const disconnection = ref<string | null>(null);
+  /** The engine has said what it has open. */
+  const isKnown = ref(false);
   let lastAsked = 0;
 
   async function refresh(): Promise<void> {
@@ -21,7 +29,7 @@ export const useWorkbench = defineStore('workbench', () => {
       const next = await call('status', {});
       const isNews = asked === lastAsked && JSON.stringify(next) !== JSON.stringify(status.value);
       if (isNews) status.value = next;
-      disconnection.value = null;
+      [disconnection.value, isKnown.value] = [null, true];
     } catch (error) {
       disconnection.value = messageOf(error);
     }
@@ -51,8 +59,13 @@ export const useWorkbench = defineStore('workbench', () => {
     capture,
     failure,
     disconnection,
+    isKnown,
     /** Changes whenever an answer about the capture may have. */
     revision: computed(() => `${capture.value?.id}:${capture.value?.revision}`),
+    /** The same, for what changed since the baseline. */
+    pairRevision: computed(() =>
+      [capture.value, status.value.baseline].map((each) => `${each?.id}:${each?.revision}`),
+    ),
     perform,
     record: (request: Request<'startRecording'>) => perform(() => call('startRecording', request)),
     stop: () => perform(() => call('stopRecording', {})),

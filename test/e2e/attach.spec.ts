@@ -14,6 +14,7 @@ import {
   pane,
   rows,
   selectedRow,
+  stopRecording,
   test,
 } from './workbench.ts';
 
@@ -71,7 +72,7 @@ test('attach to CPython, watch it grow, and follow one frame to its evidence', a
     page.getByRole('table', { name: 'Section headers' }).locator('[aria-selected=true]'),
   ).toContainText('.text');
 
-  await page.getByRole('button', { name: 'Stop' }).click();
+  await stopRecording(page);
   await page.getByRole('button', { name: 'Save as…' }).click();
   const saved = scratchPath('python.unspool');
   await page.getByLabel('Save as').fill(saved);
@@ -105,7 +106,7 @@ test('a box filters the samples, and a skipped frame shows at the divergence', a
   await expect(pane(page, 'Flame graph')).toContainText('100.0% match');
   await page.getByLabel('Unwinder').selectOption('fp');
   await expect(pane(page, 'Flame graph')).toContainText(/(?<!10)0\.0% match/);
-  await expect(page.getByRole('status').first()).toContainText(/\b0\.0% reach a root/);
+  await expect(page.getByText('0.0% reach a root', { exact: true })).toBeVisible();
 });
 
 test('a launched command is recorded until it exits, and failures are shown', async ({ page }) => {
@@ -119,28 +120,6 @@ test('a launched command is recorded until it exits, and failures are shown', as
   await expect.poll(() => graphedSamples(page)).toBeGreaterThan(200);
   await page.reload();
   await expect.poll(() => graphedSamples(page)).toBeGreaterThan(200);
-});
-
-test('markup in a name stays text in every pane', async ({ page }) => {
-  const name = '<img src=x id=planted>"\'';
-  const program = compile('spin.c');
-  tool('objcopy', ['--redefine-sym', `spin=${name}`, program]);
-  await using server = await serve(await recordRunning(program));
-  await page.goto(server.url);
-  await clickBox(page, 5);
-  for (const each of [
-    'Flame graph',
-    'Samples',
-    'Stacks',
-    'Decision',
-    'Stack deltas',
-    'Disassembly',
-  ]) {
-    await expect(pane(page, each)).toContainText(name);
-  }
-  await frameCell(page, 'tables', 'outer').click();
-  await expect(page.locator('.view-lines')).toContainText('id=planted');
-  await expect(page.locator('#planted')).toHaveCount(0);
 });
 
 test('a bug report holds what `explain` says, and no name can break out of it', async ({

@@ -1,7 +1,7 @@
 import { expect } from '@playwright/test';
 import { recordRunning, serve } from '../support/cli.ts';
 import { compile, NO_FP, WITH_FP } from '../support/subjects.ts';
-import { needChromium, pane, rows, test } from './workbench.ts';
+import { needChromium, pane, rows, showLayout, test } from './workbench.ts';
 
 test.beforeEach(needChromium);
 
@@ -20,7 +20,7 @@ test('a culprit leads to its sample, and the two graphs show what was lost', asy
   );
   await page.goto(server.url);
   await expect(page.locator('[data-test=sample-count]')).toBeVisible();
-  await page.getByRole('button', { name: 'Compare' }).click();
+  await showLayout(page, 'FP vs DWARF');
   await expect(page.locator('[data-test=verdict]')).toContainText('100.0% wrong yet look whole');
   await expect(pane(page, 'Culprits')).toContainText(
     'Rebuild causes with -fno-omit-frame-pointer: repairs 100.00%',

@@ -3,7 +3,7 @@ import { expect } from '@playwright/test';
 import { recordRunning, serve } from '../support/cli.ts';
 import { scratchPath } from '../support/machine.ts';
 import { compile } from '../support/subjects.ts';
-import { needChromium, openTab, pane, rows, test } from './workbench.ts';
+import { expectRows, needChromium, openTab, pane, rows, test } from './workbench.ts';
 
 test.beforeEach(needChromium);
 
@@ -19,18 +19,6 @@ function serveStacks() {
   const path = scratchPath('stacks.folded');
   writeFileSync(path, STACKS);
   return serve(path);
-}
-
-/** Each row as its numbers and its name. */
-function expectRows(page, list, expected) {
-  const brief = (text) =>
-    text
-      .replace(/[\d.]+%|[▾▸]/g, ' ')
-      .replace(/\s+/g, ' ')
-      .trim();
-  return expect
-    .poll(async () => (await rows(page, list).allInnerTexts()).map(brief))
-    .toEqual(expected);
 }
 
 test('the call tree opens from the roots, and from the leaves', async ({ page }, info) => {

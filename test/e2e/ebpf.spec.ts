@@ -11,6 +11,7 @@ import {
   pane,
   rows,
   selectedRow,
+  stopRecording,
   test,
 } from './workbench.ts';
 
@@ -29,7 +30,7 @@ test('the eBPF sampler is chosen in the dialog, and its frames are explained', a
   await page.getByLabel('Kernel frames').uncheck();
   await attach(page, subject.pid);
   await rows(page, 'Sample list').nth(3).click();
-  await page.getByRole('button', { name: 'Stop' }).click();
+  await stopRecording(page);
   await frameCell(page, 'tables', 'spin').click();
   await expect(pane(page, 'Decision')).toContainText('So the caller is descend');
   await expect(selectedRow(page, 'Stack memory')).toContainText('return address descend+0x');

@@ -97,7 +97,7 @@ test('six million rows scroll to the last, one row at a time, and long work can 
   const end = parseInt(/(\w+) t last/.exec(tool('nm', [library]))[1], 16);
   await using server = await serve(library);
   await page.goto(server.url);
-  await page.getByText('Checking the tables').getByRole('button', { name: 'Cancel' }).click();
+  await page.getByTitle('Cancels: Checking the tables').click();
   await expect(pane(page, 'Checks')).toContainText('Cancelled.');
   await expect(page.locator('[data-test=row-count]')).toHaveText('6,006,001 rows');
 

@@ -2,13 +2,12 @@ import { expect } from '@playwright/test';
 import { json, recordRunning, serve } from '../support/cli.ts';
 import { goProfileWithLabels, profileOfTraces } from '../support/labels.ts';
 import { compile, NO_FP } from '../support/subjects.ts';
-import { clickBox, graphedSamples, needChromium, openPath, rows, test } from './workbench.ts';
+import { clickBox, expectGraphed, needChromium, openPath, rows, test } from './workbench.ts';
 
 test.beforeEach(needChromium);
 
 const search = (page) => page.getByRole('combobox', { name: 'Filter by label' });
 const boxName = (page) => page.locator('[data-test=box-detail] .mono');
-const expectGraphed = (page, weight) => expect.poll(() => graphedSamples(page)).toBe(weight);
 
 async function expectRoot(page, across, name) {
   await expect(async () => {
@@ -31,7 +30,7 @@ test("one trace of Go's own profile gives its own flame graph", async ({ page },
   await rows(page, 'Label values').filter({ hasText: 'trace=one' }).click();
   await expectGraphed(page, keys[1].values.find(({ value }) => value === 'one').weight);
   await expectRoot(page, 0.99, 'trace=one');
-  await page.getByRole('button', { name: 'Stop filtering by trace=one' }).click();
+  await page.getByRole('button', { name: 'Undo trace=one' }).click();
   await expectGraphed(page, total);
 });
 

@@ -1,13 +1,23 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect } from '@playwright/test';
 import { recordRunning, serve } from '../support/cli.ts';
-import { scratchPath, tool, until } from '../support/machine.ts';
+import { scratchPath, tool } from '../support/machine.ts';
 import { exported } from '../support/profiles.ts';
 import { listen } from '../support/servers.ts';
 import { folded } from '../support/stacks.ts';
 import { compile, NO_FP } from '../support/subjects.ts';
-import { clickBox, drop, needChromium, openTab, pane, rows, test } from './workbench.ts';
+import {
+  clickBox,
+  drop,
+  exportAs,
+  menu,
+  needChromium,
+  openTab,
+  pane,
+  rows,
+  test,
+} from './workbench.ts';
 
 test.beforeEach(needChromium);
 
@@ -67,11 +77,7 @@ test('a debug file dropped on an imported profile names it, and shows its source
   await expect(margin(/^\s+9$/)).toBeVisible();
   await page.screenshot({ path: info.outputPath('imported.png') });
 
-  const path = scratchPath('named.folded');
-  await page.getByLabel('Export').selectOption('folded');
-  await page.getByLabel('Save as').fill(path);
-  await page.keyboard.press('Enter');
-  await until(() => existsSync(path), 'the export');
+  const path = await exportAs(page, 'folded');
   expect((await folded(path)).share(';main;outer;middle;inner;leaf$')).toBe(1);
 });
 
@@ -104,7 +110,7 @@ test('a fetched heap profile offers its sample types', async ({ page }) => {
   );
   await using server = await serve();
   await page.goto(server.url);
-  await page.getByRole('button', { name: 'Fetch…' }).click();
+  await menu(page, 'File', 'Fetch');
   await page.getByLabel('Fetch a profile from').fill(`http://${remote.address}/pprof/heap`);
   await page.keyboard.press('Enter');
   await expect(page.locator('[data-test=total]')).toHaveText('inuse_space: 2.00 KiB');

@@ -1,13 +1,13 @@
 import { expect } from '@playwright/test';
 import { serve } from '../support/cli.ts';
 import { compile, extentOf, NO_FP } from '../support/subjects.ts';
-import { needChromium, openTab, pane, rows, selectedRow, test } from './workbench.ts';
+import { needChromium, openTab, pane, rows, selectedRow, showLayout, test } from './workbench.ts';
 
 needChromium();
 
 async function openPane(page, server) {
   await page.goto(server.url);
-  await page.getByRole('button', { name: 'Inspect a binary' }).click();
+  await showLayout(page, 'Binary');
   await openTab(page, 'Verify');
   return pane(page, 'Verify');
 }

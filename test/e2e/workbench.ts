@@ -1,6 +1,7 @@
 /** Opens the workbench in Chromium, and fails any test during which the page complains. */
+import { existsSync } from 'node:fs';
 import { test as base, expect } from '@playwright/test';
-import { findTool } from '../support/machine.ts';
+import { findTool, scratchPath, until } from '../support/machine.ts';
 
 export const CHROMIUM = {
   executablePath:
@@ -46,7 +47,7 @@ export async function attach(page, pid, search = String(pid)) {
   await rows(page, 'Running processes')
     .filter({ has: page.getByText(String(pid), { exact: true }) })
     .click();
-  await page.getByRole('button', { name: 'Attach' }).click();
+  await page.getByRole('button', { name: 'Attach', exact: true }).click();
 }
 
 export async function graphedSamples(page) {
@@ -65,8 +66,49 @@ export function frameCell(page, side, name) {
   return page.locator(`[data-side=${side}]`).filter({ has: page.getByText(name, { exact: true }) });
 }
 
+export async function menu(page, title, item) {
+  await page.getByRole('menuitem', { name: title, exact: true }).click();
+  await page.getByRole('menu').getByText(item).click();
+}
+
+export async function runCommand(page, words) {
+  await page.keyboard.press('Control+k');
+  await page.getByRole('combobox', { name: 'Command' }).fill(words);
+  await page.keyboard.press('Enter');
+}
+
+export function showLayout(page, name) {
+  return page.getByRole('group', { name: 'Layout' }).getByRole('button', { name }).click();
+}
+
+export const stopRecording = (page) =>
+  page.getByRole('button', { name: 'Stop', exact: true }).click();
+
+export async function exportAs(page, format) {
+  const path = scratchPath('exported');
+  await menu(page, 'File', `Export as ${format}`);
+  await page.getByLabel('Save as').fill(path);
+  await page.keyboard.press('Enter');
+  await until(() => existsSync(path), 'the export');
+  return path;
+}
+
+export const expectGraphed = (page, weight) => expect.poll(() => graphedSamples(page)).toBe(weight);
+
+/** Each row as its numbers and its name. */
+export function expectRows(page, list, expected) {
+  const brief = (text) =>
+    text
+      .replace(/[+−]?[\d.]+%|[▾▸]/g, ' ')
+      .replace(/\s+/g, ' ')
+      .trim();
+  return expect
+    .poll(async () => (await rows(page, list).allInnerTexts()).map(brief))
+    .toEqual(expected);
+}
+
 export async function openPath(page, path) {
-  await page.getByRole('button', { name: 'Open…' }).click();
+  await menu(page, 'File', 'Open…');
   await page.getByLabel('Open a capture, a profile or a binary').fill(path);
   await page.keyboard.press('Enter');
 }

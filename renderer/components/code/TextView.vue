@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { onMounted, onUnmounted, shallowRef, useTemplateRef, watchEffect } from 'vue';
-import { isDark } from '../color-scheme.ts';
+import { useSettings } from '../../stores/settings.ts';
 import { useSize } from '../use-size.ts';
 import type { CodeViewer, ViewerLine } from './monaco.ts';
 
@@ -11,6 +11,7 @@ const props = defineProps<{
   flagged?: number[];
 }>();
 const emit = defineEmits<{ pick: [line: number] }>();
+const settings = useSettings();
 const element = useTemplateRef<HTMLElement>('element');
 const size = useSize(element);
 const viewer = shallowRef<CodeViewer>();
@@ -25,7 +26,7 @@ onMounted(async () => {
 onUnmounted(() => viewer.value?.dispose());
 
 let shown: ViewerLine[] | undefined;
-watchEffect(() => viewer.value?.setDark(isDark.value));
+watchEffect(() => viewer.value?.setDark(settings.isDark));
 watchEffect(() => {
   if (viewer.value === undefined || size.height === 0) return;
   if (shown !== props.lines) viewer.value.show((shown = props.lines), props.language);

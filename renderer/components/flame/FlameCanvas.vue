@@ -1,32 +1,44 @@
 <script setup lang="ts" generic="Box extends FlameBox">
 import { computed, ref, shallowRef, useTemplateRef, watch, watchPostEffect } from 'vue';
 import type { FlameBox } from '../../../electron/api/contract.ts';
-import { isDark } from '../color-scheme.ts';
+import { useSettings } from '../../stores/settings.ts';
 import { useSize } from '../use-size.ts';
-import { BOX_HEIGHT, boxAt, fillByModule, paint, type Scene } from './paint.ts';
+import type { BoxStyle } from './box-styles.ts';
+import { BOX_HEIGHT, boxAt, paint, type Scene } from './paint.ts';
 
 const props = defineProps<{
   boxes: Box[];
   /** What fills the width. */
   span: number;
   label: string;
+  /** It takes no input while it waits for the boxes of another tree. */
+  isStale: boolean;
   selected: number | null;
   /** Nodes to mark as one stack. */
   path?: number[];
-  fill?: (box: Box, isDark: boolean) => string;
+  boxStyle: BoxStyle<NoInfer<Box>>;
 }>();
 const emit = defineEmits<{
   pick: [box: Box | undefined];
   hover: [box: Box | undefined];
-  resize: [width: number];
+  /** The box has been picked first. */
+  menu: [event: MouseEvent];
 }>();
 const zoom = defineModel<number | null>('zoom', { required: true });
 
+const settings = useSettings();
 const viewport = useTemplateRef<HTMLElement>('viewport');
 const canvas = useTemplateRef<HTMLCanvasElement>('canvas');
 const size = useSize(viewport);
 const scrollTop = ref(0);
 const pointer = shallowRef<MouseEvent | null>(null);
+
+/** Counts the sets of boxes that have been drawn, for the benchmark to see each arrive. */
+const drawn = ref(0);
+watch(
+  () => props.boxes,
+  () => drawn.value++,
+);
 
 const rows = computed(() => props.boxes.reduce((most, box) => Math.max(most, box.depth + 1), 0));
 const scene = computed<Scene>(() => ({
@@ -34,8 +46,8 @@ const scene = computed<Scene>(() => ({
   span: props.span,
   width: size.width,
   scrollTop: scrollTop.value,
-  isDark: isDark.value,
-  fill: (props.fill ?? fillByModule) as Scene['fill'],
+  isDark: settings.isDark,
+  style: props.boxStyle as BoxStyle,
   selected: props.selected,
   path: new Set(props.path),
 }));
@@ -49,10 +61,6 @@ watch(
   () => boxUnder(pointer.value),
   (box) => emit('hover', box),
 );
-watch(
-  () => size.width,
-  (width) => emit('resize', width),
-);
 
 function neighbour(from: Box, key: string): Box | undefined {
   const { boxes } = props;
@@ -64,7 +72,15 @@ function neighbour(from: Box, key: string): Box | undefined {
   return row[row.indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
 }
 
+/** The Menu key sends this too, and then means the box that is selected. */
+function onMenu(event: MouseEvent): void {
+  const box = event.target === canvas.value ? boxUnder(event) : undefined;
+  if (box) emit('pick', box);
+  if (box || event.target !== canvas.value) emit('menu', event);
+}
+
 function onKey(event: KeyboardEvent): void {
+  if (event.altKey || props.isStale) return;
   if (event.key === 'Enter') zoom.value = props.selected;
   else if (event.key === 'Escape' && zoom.value !== null) zoom.value = null;
   else if (event.key === 'Escape') emit('pick', undefined);
@@ -82,15 +98,18 @@ function onKey(event: KeyboardEvent): void {
   <div
     ref="viewport"
     class="scroll graph"
+    :aria-busy="isStale"
     tabindex="0"
     @scroll="scrollTop = viewport?.scrollTop ?? 0"
     @keydown="onKey"
+    @contextmenu="onMenu"
   >
     <div :style="{ height: `${Math.max(size.height, rows * BOX_HEIGHT)}px` }">
       <canvas
         ref="canvas"
         role="img"
         :aria-label="label"
+        :data-drawn="drawn"
         :style="{ width: `${size.width}px`, height: `${size.height}px` }"
         @pointermove="pointer = $event"
         @pointerleave="pointer = null"
@@ -105,6 +124,12 @@ function onKey(event: KeyboardEvent): void {
 .graph {
   overflow-x: hidden;
   scrollbar-gutter: stable;
+}
+
+[aria-busy='true'] canvas {
+  opacity: 0.5;
+  pointer-events: none;
+  transition: opacity 0s 0.2s;
 }
 
 canvas {

@@ -1,4 +1,5 @@
 import type { FlameBox } from '../../../electron/api/contract.ts';
+import type { BoxStyle } from './box-styles.ts';
 
 export const BOX_HEIGHT = 17;
 const NARROWEST_LABEL = 22;
@@ -10,7 +11,7 @@ export interface Scene {
   width: number;
   scrollTop: number;
   isDark: boolean;
-  fill: (box: FlameBox, isDark: boolean) => string;
+  style: BoxStyle;
   selected: number | null;
   /** The selected sample's stack. */
   path: Set<number>;
@@ -30,33 +31,6 @@ export function boxAt(scene: Scene, x: number, y: number): FlameBox | undefined 
   });
 }
 
-function hash(text: string): number {
-  let value = 7;
-  for (let at = 0; at < text.length; at++) value = (value * 31 + text.charCodeAt(at)) >>> 0;
-  return value;
-}
-
-/** Red is kept for broken stacks, and grey for the kernel. */
-const MODULE_HUES = [34, 205, 110, 270, 52, 172, 232, 80];
-
-function lightnessOf(box: FlameBox, isDark: boolean): number {
-  return (isDark ? 28 : 76) + (hash(box.name) % 7) + (box.inlined ? 9 : 0);
-}
-
-export function fillByModule(box: FlameBox, isDark: boolean): string {
-  const lightness = lightnessOf(box, isDark);
-  if (box.kind === 'incomplete') return `hsl(0 80% ${lightness}%)`;
-  if (box.kind === 'kernel') return `hsl(215 10% ${lightness}%)`;
-  const hue = MODULE_HUES[box.moduleRank % MODULE_HUES.length];
-  return `hsl(${hue} ${isDark ? 42 : 72}% ${lightness}%)`;
-}
-
-export function fillByMatch(box: FlameBox, isDark: boolean): string {
-  return box.matches
-    ? `hsl(300 70% ${lightnessOf(box, isDark)}%)`
-    : `hsl(0 0% ${isDark ? 20 : 91}%)`;
-}
-
 export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): void {
   const context = canvas.getContext('2d');
   if (context === null) return;
@@ -64,7 +38,8 @@ export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): 
   canvas.height = height * devicePixelRatio;
   context.scale(devicePixelRatio, devicePixelRatio);
   const { color, fontFamily } = getComputedStyle(canvas);
-  context.font = `11px ${fontFamily}`;
+  const [upright, slanted] = [`11px ${fontFamily}`, `italic 11px ${fontFamily}`];
+  let font = (context.font = upright);
   context.strokeStyle = color;
   context.lineWidth = 2;
   // The font is monospaced, so a label is fitted without measuring it.
@@ -75,15 +50,23 @@ export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): 
     if (top < -BOX_HEIGHT || top > height) continue;
     const [left, width] = extent(scene, box);
     const drawn = Math.max(width - 1, 0.6);
-    context.fillStyle = scene.fill(box, scene.isDark);
-    context.fillRect(left, top, drawn, BOX_HEIGHT - 1);
+    context.fillStyle = scene.style.fill(box, scene.isDark);
+    // An inlined function has no frame, so no gap parts it from its caller.
+    const overlap = box.inlined ? 1 : 0;
+    context.fillRect(left, top - overlap, drawn, BOX_HEIGHT - 1 + overlap);
     context.fillStyle = color;
     if (scene.path.has(box.node)) context.fillRect(left, top, Math.min(2, drawn), BOX_HEIGHT - 1);
     if (box.node === scene.selected)
       context.strokeRect(left + 1, top + 1, drawn - 2, BOX_HEIGHT - 3);
     if (width < NARROWEST_LABEL) continue;
     const room = Math.floor((width - 8) / characterWidth);
-    const label = box.name.length > room ? `${box.name.slice(0, room - 1)}…` : box.name;
+    const text = (scene.style.mark?.(box) ?? '') + box.name;
+    const noted = text + (scene.style.note?.(box) ?? '');
+    const label =
+      [noted, text].find(({ length }) => length <= room) ?? `${text.slice(0, room - 1)}…`;
+    // Setting the font is slow even when it stays the same.
+    if (font !== (box.inlined ? slanted : upright))
+      context.font = font = box.inlined ? slanted : upright;
     context.fillText(label, left + 5, top + 12);
   }
 }

@@ -2,17 +2,21 @@
 import { computed, ref, useTemplateRef, watch } from 'vue';
 import type { OutlineRow } from '../../../electron/api/contract.ts';
 import CostCell from '../../components/CostCell.vue';
+import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import PagedRows from '../../components/PagedRows.vue';
+import ProfileState from '../../components/ProfileState.vue';
 import { usePickedRow } from '../../components/use-picked-row.ts';
 import { useSize } from '../../components/use-size.ts';
 import { usePages } from '../../engine/use-pages.ts';
-import { useSelection } from '../../stores/selection.ts';
+import { useDialogs } from '../../stores/dialogs.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 const INDENT = 10;
 
 const workbench = useWorkbench();
-const selection = useSelection();
+const view = useView();
+const dialogs = useDialogs();
 const size = useSize(useTemplateRef<HTMLElement>('root'));
 const inverted = ref(false);
 const choices = ref(new Map<number, boolean>());
@@ -24,9 +28,9 @@ const keysThatAre = (isOpen: boolean): number[] =>
 const pages = usePages(
   'listCallTree',
   () =>
-    size.height > 0 && selection.view
+    size.height > 0 && view.request
       ? {
-          ...selection.view,
+          ...view.request,
           inverted: inverted.value,
           opened: keysThatAre(true),
           closed: keysThatAre(false),
@@ -55,11 +59,12 @@ function setOpen(row: OutlineRow | undefined, isOpen: boolean): void {
   if (row && row.isOpen !== null) choices.value.set(row.key, isOpen);
 }
 
-function onKey({ key }: KeyboardEvent): void {
+function onKey({ key, altKey }: KeyboardEvent): void {
+  if (altKey) return;
   if (key === 'ArrowRight' || key === 'ArrowLeft') setOpen(picked.value?.row, key === 'ArrowRight');
 }
 
-watch([inverted, () => selection.treeName], () => (choices.value = new Map()));
+watch([inverted, () => view.treeName], () => (choices.value = new Map()));
 watch(inverted, () => (picked.value = null));
 </script>
 
@@ -69,15 +74,17 @@ watch(inverted, () => (picked.value = null));
       <label title="Starts from the functions that were running, and opens to their callers">
         <input v-model="inverted" type="checkbox" /> Inverted
       </label>
-      <span class="grow clip muted number">The flame graph's choices and filters apply.</span>
     </div>
-    <p v-if="error" class="hint bad">{{ error }}</p>
-    <p v-else-if="!workbench.capture" class="hint">Attach to a process, or open a profile.</p>
-    <p v-else-if="total === null" class="hint">Naming the frames…</p>
-    <p v-else-if="total === 0" class="hint">There are no samples to show.</p>
+    <ProfileState
+      v-if="error || !total || !workbench.capture"
+      :error="error"
+      :is-waiting="total === null"
+      @retry="pages.retry"
+    />
     <template v-else>
       <div class="columns heading">
-        <span class="number">Total</span><span class="number">Self</span><span>Function</span
+        <GlossaryTerm class="number" term="Total" /><GlossaryTerm class="number" term="Self" /><span
+          >Function</span
         ><span>Module</span>
       </div>
       <PagedRows
@@ -88,7 +95,7 @@ watch(inverted, () => (picked.value = null));
         :selected="selected"
         @show="show"
         @pick="pick"
-        v-on="{ keydown: onKey }"
+        v-on="{ keydown: onKey, menu: dialogs.offerTransforms }"
       >
         <CostCell :value="row.total" />
         <CostCell :value="row.self" />

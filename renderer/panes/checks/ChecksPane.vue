@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed, ref, watch } from 'vue';
+import GlossedText from '../../components/GlossedText.vue';
 import QueryState from '../../components/QueryState.vue';
 import VirtualRows from '../../components/VirtualRows.vue';
 import { useQuery } from '../../engine/use-query.ts';
@@ -51,7 +52,7 @@ function pick(index: number): void {
         }}</span>
         <span class="muted">{{ check.findings[index].message }}</span>
       </VirtualRows>
-      <p v-if="finding" class="padded detail">{{ finding.message }}</p>
+      <p v-if="finding" class="padded detail"><GlossedText :text="finding.message" /></p>
     </template>
   </section>
 </template>

@@ -87,7 +87,9 @@ function pick(index: number): void {
       </div>
       <p v-if="error" class="hint bad">{{ error }}</p>
       <p v-else-if="!verdicts" class="hint">Comparing…</p>
-      <p v-else-if="rows.length === 0" class="hint">There are none.</p>
+      <p v-else-if="rows.length === 0" class="hint">
+        There are none. The menus above choose another walk or ranking.
+      </p>
       <template v-else>
         <p v-if="verdicts.modules.length > 0" class="callout warn">
           {{ verdicts.modules[0].remedy }}
@@ -115,6 +117,10 @@ function pick(index: number): void {
 <style scoped>
 .culprits {
   --columns: 56px minmax(0, 2fr) 140px minmax(0, 1fr);
+}
+
+.tag {
+  margin-right: 4px;
 }
 
 .callout,

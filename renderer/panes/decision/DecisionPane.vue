@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue';
 import GlossaryTerm from '../../components/GlossaryTerm.vue';
+import GlossedText from '../../components/GlossedText.vue';
 import { useSelection } from '../../stores/selection.ts';
 import CopyReport from './CopyReport.vue';
 import StepRows from './StepRows.vue';
@@ -23,7 +24,7 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
           <span class="tag" :class="{ warn: frame.guess }"
             >{{ frame.method ?? 'no rule' }}{{ frame.guess ? ', a guess' : '' }}</span
           >
-          <span class="muted grow number clip"
+          <span class="muted grow number clip" data-test="decided-frame"
             >sample {{ selection.walk.sample.index }}, frame {{ selection.depth }}</span
           >
           <CopyReport />
@@ -35,12 +36,12 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
             v-if="frame.lookupAddress !== frame.elfAddress"
             >, a return address, so it is looked up a byte back</template
           >.
-          {{ frame.decision }}
+          <GlossedText :text="frame.decision" />
         </p>
         <p v-if="frame.warning" class="callout warn">{{ frame.warning }}</p>
       </template>
       <p v-if="stop" class="callout" :class="stop.complete ? 'good' : 'bad'">
-        {{ stop.message }} {{ stop.remedy }}
+        <GlossedText :text="`${stop.message} ${stop.remedy ?? ''}`" />
       </p>
       <template v-if="frame">
         <div v-if="frame.row" class="row mono" data-test="row-used">

@@ -1,12 +1,27 @@
 <script setup lang="ts">
 import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import NoBinary from '../../components/NoBinary.vue';
-import { useSelection } from '../../stores/selection.ts';
 import CodeView from '../../components/code/CodeView.vue';
 import { useListing } from '../../components/code/use-listing.ts';
+import { useQuery } from '../../engine/use-query.ts';
+import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
 
-const selection = useSelection();
+const [workbench, view, selection] = [useWorkbench(), useView(), useSelection()];
 const { data: listing, error, line } = useListing(() => selection.place);
+const { current: costs } = useQuery(
+  'listInstructionCosts',
+  () => {
+    const [{ request }, { binary }, code] = [view, selection, listing.value];
+    return (
+      request &&
+      binary &&
+      code && { ...request, binary: binary.id, start: code.start, end: code.end }
+    );
+  },
+  () => workbench.revision,
+);
 </script>
 
 <template>
@@ -26,11 +41,14 @@ const { data: listing, error, line } = useListing(() => selection.place);
         }}</strong>
         <span v-if="listing.isPartial" class="tag warn">in part</span>
         <span class="muted grow number clip">
-          Margin: <GlossaryTerm term="cfa" />, <GlossaryTerm term="ra" />,
+          Margin:
+          <template v-if="costs?.addresses.length"
+            ><GlossaryTerm term="self" />, <GlossaryTerm term="total" />, </template
+          ><GlossaryTerm term="cfa" />, <GlossaryTerm term="ra" />,
           <GlossaryTerm term="fp" />
         </span>
       </div>
-      <CodeView :listing="listing" :line="line" @pick="selection.address = $event" />
+      <CodeView :listing="listing" :line="line" :costs="costs" @pick="selection.address = $event" />
     </template>
   </section>
 </template>

@@ -1,33 +1,57 @@
 <script setup lang="ts">
-import { computed, ref, shallowRef } from 'vue';
-import type { FlameBox } from '../../../electron/api/contract.ts';
+import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue';
+import type { TrustedBox } from '../../../electron/api/contract.ts';
+import { BY_HEALTH, BY_MATCH, BY_METHOD, BY_MODULE } from '../../components/flame/box-styles.ts';
 import FlameCanvas from '../../components/flame/FlameCanvas.vue';
-import { fillByMatch, fillByModule } from '../../components/flame/paint.ts';
-import { useQuery } from '../../engine/use-query.ts';
+import { useFlameQuery } from '../../components/flame/use-flame-query.ts';
+import GlossaryTerm from '../../components/GlossaryTerm.vue';
+import ProfileState from '../../components/ProfileState.vue';
 import { amount, percent } from '../../format.ts';
+import { useDialogs } from '../../stores/dialogs.ts';
 import { useSelection } from '../../stores/selection.ts';
+import { useSettings } from '../../stores/settings.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
-import LabelBar from './LabelBar.vue';
+import ColourKey from './ColourKey.vue';
 
-const workbench = useWorkbench();
-const selection = useSelection();
-const width = ref(0);
+const STYLES = { module: BY_MODULE, method: BY_METHOD, health: BY_HEALTH };
+
+const [workbench, view, selection] = [useWorkbench(), useView(), useSelection()];
+const [settings, dialogs] = [useSettings(), useDialogs()];
 const search = ref('');
-const hovered = shallowRef<FlameBox>();
+const hovered = shallowRef<TrustedBox>();
 
-const { data: graph, error } = useQuery(
+/** Another tool's stacks do not say how they were unwound. */
+const colour = computed(() => (view.isImported ? 'module' : settings.colour));
+const {
+  data: graph,
+  answered,
+  error,
+  retry,
+  isStale,
+} = useFlameQuery(
   'flameGraph',
+  useTemplateRef<HTMLElement>('root'),
   () =>
-    selection.view && {
-      ...selection.view,
+    view.request && {
+      ...view.request,
       zoom: selection.zoom,
-      pixels: Math.max(100, width.value),
       search: search.value,
+      trust: colour.value !== 'module',
     },
-  () => workbench.revision,
+  { revision: () => workbench.revision, treeName: () => view.treeName },
 );
 
-const boxes = computed(() => graph.value?.boxes ?? []);
+const boxes = computed(() => (graph.value?.width ? graph.value.boxes : []));
+/** By what was answered, as boxes without their trust would all pass for healthy. */
+const style = computed(() => {
+  if (answered.value?.search) return BY_MATCH;
+  return answered.value?.trust ? STYLES[colour.value] : BY_MODULE;
+});
+const unwoundShare = computed(() => {
+  const { isRecording, unwound = 0, samples = 0 } = workbench.capture ?? {};
+  return isRecording || unwound === samples ? null : percent(unwound, samples);
+});
 /** By frame of the selected sample: its own node, and those of what is inlined there. */
 const frames = computed(() => {
   const { nodes = [], inlinedNodes = [] } = selection.inspection ?? {};
@@ -40,81 +64,62 @@ const selected = computed(() => {
   if (node !== null && (inFrame?.includes(node) || !path.value.includes(node))) return node;
   return inFrame?.[0] ?? node;
 });
-const described = computed(
-  () => hovered.value ?? boxes.value.find(({ node }) => node === selected.value),
+const selectedBox = computed(() => boxes.value.find(({ node }) => node === selected.value));
+const described = computed(() => hovered.value ?? selectedBox.value);
+
+// A click on a frame or a sample moves the outline, and the transforms follow that.
+watch(
+  () => selectedBox.value?.name,
+  (name) => (selection.subject = name ?? selection.subject),
 );
 
-function pick(box: FlameBox | undefined): void {
-  void selection.pickNode(box?.node ?? null, box?.name);
-}
-
-/** A label is no code, so it does not take a module's colour. */
-function fillByKind(box: FlameBox, isDark: boolean): string {
-  return box.kind === 'label' ? `hsl(228 45% ${isDark ? 34 : 88}%)` : fillByModule(box, isDark);
-}
-
 function cost(value: number): string {
-  return `${amount(value, selection.shownType?.unit)} (${percent(value, graph.value?.samples ?? 0)})`;
+  return `${amount(value, view.shownType?.unit)} (${percent(value, graph.value?.samples ?? 0)})`;
 }
 </script>
 
 <template>
-  <section class="pane">
+  <section ref="root" class="pane">
     <div class="bar">
-      <label v-if="!selection.isImported">
-        Unwinder
-        <select v-model="selection.unwinder">
-          <option value="auto">auto</option>
-          <option value="dwarf">dwarf</option>
-          <option value="fp">fp</option>
-          <option value="kernel-fp">kernel-fp</option>
-        </select>
-      </label>
-      <select
-        v-if="workbench.capture"
-        aria-label="Sample type"
-        :value="selection.shownType?.name"
-        @change="selection.sampleType = ($event.target as HTMLSelectElement).value"
-      >
-        <option v-for="{ name } in workbench.capture.sampleTypes" :key="name">{{ name }}</option>
-      </select>
-      <label title="Gives inlined functions boxes of their own, which are paler">
-        <input v-model="selection.inline" type="checkbox" /> Inlined
-      </label>
       <input
         v-model="search"
         type="search"
         placeholder="Find a function"
         aria-label="Find a function"
       />
-      <span v-if="search && graph">{{ percent(graph.matched, graph.samples) }} match</span>
+      <span v-if="search && graph" :title="cost(graph.matched)"
+        >{{ percent(graph.matched, graph.samples) }} match</span
+      >
+      <label v-if="!view.isImported">
+        Colour by
+        <select v-model="settings.colour">
+          <option value="module">module</option>
+          <option value="method">unwind method</option>
+          <option value="health">health</option>
+        </select>
+      </label>
       <button v-if="selection.zoom !== null" @click="selection.zoom = null">Zoom out</button>
-      <span class="grow clip muted number"
-        >Callers on top, siblings by name. Double-click zooms.</span
+      <span v-if="unwoundShare" class="tag warn">Only the first {{ unwoundShare }} so far</span>
+      <ColourKey v-if="colour !== 'module' && !search" :colour="colour" :boxes="boxes" />
+      <span v-else class="grow clip muted number"
+        >Callers on top, siblings by name. <i>Italics</i>: inlined.</span
       >
     </div>
-    <LabelBar />
-    <p v-if="error" class="hint bad">{{ error }}</p>
-    <p v-else-if="!workbench.capture" class="hint">
-      Choose a process on the left and press Attach, or open a capture or a profile. Its flame graph
-      grows here. To see how a binary will unwind, drop it on the window.
+    <p v-if="boxes.length === 0 && graph?.samples" class="hint">
+      <template v-if="graph.width === 0"
+        >The zoomed box has no sample that passes the filters.</template
+      >
+      <template v-else-if="view.groupBy !== null">
+        Each value of {{ view.groupBy }} is narrower than a pixel. Filter by label to see one.
+      </template>
+      <template v-else>Each root is narrower than a pixel. The Functions pane lists them.</template>
     </p>
-    <p v-else-if="!graph" class="hint">Naming the frames…</p>
-    <p
-      v-else-if="boxes.length === 0 && selection.groupBy !== null && graph.samples > 0"
-      class="hint"
-    >
-      Each value of {{ selection.groupBy }} is narrower than a pixel. Filter by label to see one.
-    </p>
-    <p v-else-if="boxes.length === 0 && selection.labels.length > 0" class="hint">
-      No sample has those labels.
-    </p>
-    <p v-else-if="boxes.length === 0 && selection.isImported" class="hint">
-      This profile has nothing of this sample type.
-    </p>
-    <p v-else-if="boxes.length === 0" class="hint">
-      No samples yet. A process is sampled only while it runs on a CPU.
-    </p>
+    <ProfileState
+      v-else-if="!graph || boxes.length === 0"
+      :error="error"
+      :is-waiting="!graph"
+      @retry="retry"
+    />
     <template v-else>
       <FlameCanvas
         v-model:zoom="selection.zoom"
@@ -123,37 +128,33 @@ function cost(value: number): string {
         :label="`Flame graph of ${graph.samples} samples`"
         :selected="selected"
         :path="path"
-        :fill="search ? fillByMatch : fillByKind"
-        @pick="pick"
+        :box-style="style"
+        @pick="selection.pickNode($event?.node ?? null, $event?.name)"
+        @menu="dialogs.offerTransforms"
         @hover="hovered = $event"
-        @resize="width = $event"
+        :is-stale="isStale"
       />
       <div class="bar detail" data-test="box-detail">
-        <template v-if="described && graph">
+        <template v-if="described">
           <span class="mono clip">{{ described.name }}</span>
-          <span v-if="described.inlined" class="tag muted">inlined</span>
+          <GlossaryTerm v-if="described.inlined" class="tag muted" term="inlined" />
           <span class="muted grow clip">{{ described.module }}</span>
-          <span>total {{ cost(described.total) }}</span>
-          <span>self {{ cost(described.self) }}</span>
+          <template v-if="described.trust">
+            <span v-if="described.trust.method" class="tag">{{ described.trust.method }}</span>
+            <span v-if="described.trust.broken" class="tag bad"
+              >{{ percent(described.trust.broken, described.total) }} broken</span
+            >
+            <span v-if="described.trust.guessed" class="tag warn"
+              >{{ percent(described.trust.guessed, described.total) }} with a guess</span
+            >
+          </template>
+          <span><GlossaryTerm term="total" /> {{ cost(described.total) }}</span>
+          <span><GlossaryTerm term="self" /> {{ cost(described.self) }}</span>
         </template>
-        <span v-else class="muted"
-          >Click a box to see its {{ selection.isImported ? 'source' : 'samples' }}.</span
-        >
+        <span v-else class="muted">
+          Click a box to see its {{ view.isImported ? 'source' : 'samples' }}. Double-click zooms.
+        </span>
       </div>
     </template>
   </section>
 </template>
-
-<style scoped>
-.pane {
-  container-type: size;
-}
-
-.detail {
-  gap: 12px;
-  height: 24px;
-  min-height: 0;
-  border-top: 1px solid var(--line);
-  border-bottom: 0;
-}
-</style>

@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed } from 'vue';
+import GlossedText from '../../components/GlossedText.vue';
 import NoRow from '../../components/NoRow.vue';
 import { grouped } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
@@ -41,7 +42,7 @@ const bands = computed(() => {
     <NoRow v-if="!frame" />
     <div v-else class="scroll padded">
       <div>
-        At <span class="mono">{{ selection.address }}</span> the CFA is
+        At <span class="mono">{{ selection.address }}</span> the <GlossedText text="CFA" /> is
         <strong class="mono">{{ frame.cfa }}</strong>
       </div>
       <div class="drawing mono" role="img" aria-label="The stack frame">

@@ -1,32 +1,36 @@
 <script setup lang="ts">
 import { computed, ref, useTemplateRef } from 'vue';
 import CostCell from '../../components/CostCell.vue';
+import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import PagedRows from '../../components/PagedRows.vue';
+import ProfileState from '../../components/ProfileState.vue';
 import { usePickedRow } from '../../components/use-picked-row.ts';
 import { useSize } from '../../components/use-size.ts';
 import { usePages } from '../../engine/use-pages.ts';
 import { useQuery } from '../../engine/use-query.ts';
-import { useSelection } from '../../stores/selection.ts';
+import { useDialogs } from '../../stores/dialogs.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 import NeighbourList from './NeighbourList.vue';
 
 const workbench = useWorkbench();
-const selection = useSelection();
+const view = useView();
+const dialogs = useDialogs();
 const size = useSize(useTemplateRef<HTMLElement>('root'));
 const search = ref('');
 const order = ref<'self' | 'total'>('self');
 
 /** A hidden tab asks for nothing. */
-const view = computed(() => (size.height > 0 ? selection.view : null));
-const { total, rowAt, show, error } = usePages(
+const request = computed(() => (size.height > 0 ? view.request : null));
+const { total, rowAt, show, error, retry } = usePages(
   'listFunctionCosts',
-  () => view.value && { ...view.value, order: order.value, search: search.value },
+  () => request.value && { ...request.value, order: order.value, search: search.value },
   () => workbench.revision,
 );
 const { picked, selected, pick } = usePickedRow(rowAt, 'id');
 const { current: neighbours } = useQuery(
   'listNeighbours',
-  () => view.value && picked.value && { ...view.value, id: picked.value.row.id },
+  () => request.value && picked.value && { ...request.value, id: picked.value.row.id },
   () => workbench.revision,
 );
 </script>
@@ -47,18 +51,21 @@ const { current: neighbours } = useQuery(
           <option>total</option>
         </select>
       </label>
-      <span class="grow clip muted number">The flame graph's choices and filters apply.</span>
     </div>
-    <p v-if="error" class="hint bad">{{ error }}</p>
-    <p v-else-if="!workbench.capture" class="hint">Attach to a process, or open a profile.</p>
-    <p v-else-if="total === null" class="hint">Naming the frames…</p>
-    <p v-else-if="total === 0" class="hint">
-      {{ search ? 'No function has that in its name.' : 'There are no samples to show.' }}
-    </p>
+    <p v-if="total === 0 && search" class="hint">No function has that in its name.</p>
+    <ProfileState
+      v-else-if="error || !total"
+      :error="error"
+      :is-waiting="total === null"
+      @retry="retry"
+    />
     <div v-else class="halves">
       <div class="half table">
         <div class="columns heading">
-          <span class="number">Self</span><span class="number">Total</span><span>Function</span>
+          <GlossaryTerm class="number" term="Self" /><GlossaryTerm
+            class="number"
+            term="Total"
+          /><span>Function</span>
         </div>
         <PagedRows
           v-slot="{ row }"
@@ -68,6 +75,7 @@ const { current: neighbours } = useQuery(
           :selected="selected"
           @show="show"
           @pick="pick"
+          v-on="{ menu: dialogs.offerTransforms }"
         >
           <CostCell :value="row.self" />
           <CostCell :value="row.total" />

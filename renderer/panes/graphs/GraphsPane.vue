@@ -17,7 +17,7 @@ const picked = shallowRef<Box>();
 const described = computed(() => hovered.value ?? picked.value);
 const graphs = computed<[Request<'compareGraph'>['side'], string][]>(() =>
   isDifference.value
-    ? [['difference', 'Blue: frame pointers lose it. Red: they invent it']]
+    ? [['difference', 'Blue, −: frame pointers lose it. Red, +: they invent it']]
     : [
         ['pointers', 'By frame pointers'],
         ['tables', 'By the tables'],
@@ -75,13 +75,5 @@ watch(
   display: flex;
   flex: 1;
   min-height: 0;
-}
-
-.detail {
-  gap: 12px;
-  height: 24px;
-  min-height: 0;
-  border-top: 1px solid var(--line);
-  border-bottom: 0;
 }
 </style>

@@ -1,8 +1,10 @@
 <script setup lang="ts">
-import { ref } from 'vue';
+import { useTemplateRef } from 'vue';
 import type { PairedGraph, Request } from '../../../electron/api/contract.ts';
+import { BY_MODULE, byChange } from '../../components/flame/box-styles.ts';
 import FlameCanvas from '../../components/flame/FlameCanvas.vue';
-import { useQuery } from '../../engine/use-query.ts';
+import { useFlameQuery } from '../../components/flame/use-flame-query.ts';
+import { signed } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
@@ -17,42 +19,47 @@ const emit = defineEmits<{ hover: [box: Box | undefined]; pick: [box: Box | unde
 const zoom = defineModel<number | null>('zoom', { required: true });
 const workbench = useWorkbench();
 const selection = useSelection();
-const width = ref(0);
-const { data: graph, error } = useQuery(
+const {
+  data: graph,
+  error,
+  isStale,
+} = useFlameQuery(
   'compareGraph',
+  useTemplateRef<HTMLElement>('root'),
   () => ({
     against: selection.pointers,
     side,
     zoom: zoom.value,
-    pixels: Math.max(100, width.value),
   }),
-  () => workbench.revision,
+  {
+    revision: () => workbench.revision,
+    treeName: () => `${workbench.capture?.id} ${selection.pointers}`,
+  },
 );
 
-/** Blue where frame pointers lose samples, and red where they gain them. */
-function fillByDifference({ tables, pointers }: Box, isDark: boolean): string {
-  const strength = Math.abs(pointers - tables) / Math.max(tables, pointers, 1);
-  const lightness = isDark ? 22 + 16 * strength : 92 - 22 * strength;
-  return `hsl(${pointers > tables ? 0 : 215} ${85 * Math.sqrt(strength)}% ${lightness}%)`;
-}
+const BY_DIFFERENCE = byChange<Box>(
+  ({ tables, pointers }) => ({ before: tables, after: pointers }),
+  ({ before, after }) => (after === before ? '' : signed(after - before, String)),
+);
 </script>
 
 <template>
-  <div class="pane">
+  <div ref="root" class="pane">
     <div class="columns heading">{{ title }}</div>
     <p v-if="error" class="hint bad">{{ error }}</p>
-    <p v-else-if="graph?.width === 0" class="hint">This walk has no such stack.</p>
+    <p v-else-if="!graph" class="hint">Comparing…</p>
+    <p v-else-if="graph.width === 0" class="hint">This walk has no such stack.</p>
     <FlameCanvas
-      v-else-if="graph"
+      v-else
       v-model:zoom="zoom"
       :boxes="graph.boxes"
       :span="graph.width"
       :label="title"
       :selected="marked"
-      :fill="side === 'difference' ? fillByDifference : undefined"
+      :box-style="side === 'difference' ? BY_DIFFERENCE : BY_MODULE"
       @hover="emit('hover', $event)"
       @pick="emit('pick', $event)"
-      @resize="width = $event"
+      :is-stale="isStale"
     />
   </div>
 </template>
@@ -66,5 +73,6 @@ function fillByDifference({ tables, pointers }: Box, isDark: boolean): string {
 .heading {
   display: block;
   padding-left: 8px;
+  line-height: var(--row);
 }
 </style>

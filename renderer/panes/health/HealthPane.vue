@@ -2,10 +2,12 @@
 import { computed } from 'vue';
 import { grouped, percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import EbpfFacts from './EbpfFacts.vue';
 
 const selection = useSelection();
-const health = computed(() => selection.summary?.health);
+const view = useView();
+const health = computed(() => view.summary?.health);
 </script>
 
 <template>
@@ -17,7 +19,7 @@ const health = computed(() => selection.summary?.health);
       <div class="bar">
         <span class="clip">
           {{ percent(health.complete, health.samples) }} complete and
-          {{ percent(health.guessed, health.samples) }} with a guess, by {{ selection.unwinder }}
+          {{ percent(health.guessed, health.samples) }} with a guess, by {{ view.unwinder }}
         </span>
       </div>
       <div class="scroll">

@@ -4,14 +4,16 @@ import type { ModuleCost } from '../../../electron/api/contract.ts';
 import VirtualRows from '../../components/VirtualRows.vue';
 import { percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 const workbench = useWorkbench();
 const selection = useSelection();
+const view = useView();
 
 function problemOf({ unavailable, unnamed, kind }: ModuleCost): [tag: string, text: string] | null {
-  const share = percent(unnamed.total, selection.summary?.total ?? 0);
-  if (unavailable && !selection.isImported) return ['not usable', unavailable.text];
+  const share = percent(unnamed.total, view.summary?.total ?? 0);
+  if (unavailable && !view.isImported) return ['not usable', unavailable.text];
   if (unnamed.total === 0 || kind === 'unmapped') return null;
   return ['unnamed', `${share} of the profile has a frame in it without a name.`];
 }
@@ -24,9 +26,9 @@ const entries = computed(() => [
     share: 'file',
     problem: null,
   })),
-  ...(selection.summary?.modules ?? []).map((module) => ({
+  ...(view.summary?.modules ?? []).map((module) => ({
     ...module,
-    share: percent(module.self, selection.summary?.total ?? 0),
+    share: percent(module.self, view.summary?.total ?? 0),
     name: module.name || '(no module)',
     problem: problemOf(module),
   })),

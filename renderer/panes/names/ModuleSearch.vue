@@ -2,22 +2,22 @@
 import { computed } from 'vue';
 import { useQuery } from '../../engine/use-query.ts';
 import { percent } from '../../format.ts';
-import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 const { moduleId } = defineProps<{ moduleId: number }>();
 const workbench = useWorkbench();
-const selection = useSelection();
+const view = useView();
 const { data: module, error } = useQuery(
   'describeModule',
-  () => selection.view && { ...selection.view, moduleId },
+  () => view.request && { ...view.request, moduleId },
   () => workbench.revision,
 );
 
 const facts = computed(() => {
   if (module.value === null) return [];
   const { buildId, missing, unnamed, unplaced, looked } = module.value;
-  const sum = selection.summary?.total ?? 0;
+  const sum = view.summary?.total ?? 0;
   const shares = ({ self, total }: typeof unnamed): string | null =>
     total === 0
       ? null

@@ -1,26 +1,19 @@
 <script setup lang="ts">
+import { storeToRefs } from 'pinia';
 import { computed, onUnmounted, ref } from 'vue';
 import type { Request } from '../../../electron/api/contract.ts';
 import VirtualRows from '../../components/VirtualRows.vue';
 import { useQuery } from '../../engine/use-query.ts';
+import { useSettings } from '../../stores/settings.ts';
+import { useTarget } from '../../stores/target.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 import SamplerSettings from './SamplerSettings.vue';
 
 const REFRESH_MS = 2000;
 
 const workbench = useWorkbench();
-const search = ref('');
-const chosenPid = ref<number | null>(null);
-const command = ref('');
-const settings = ref<Required<Omit<Request<'startRecording'>, 'target'>>>({
-  backend: 'perf',
-  frequency: 999,
-  stackBytes: 32768,
-  kernel: true,
-  tableBudget: 128,
-  audit: false,
-});
-const terminate = ref(true);
+const settings = useSettings();
+const { search, chosenPid, command } = storeToRefs(useTarget());
 
 // The list holds still under the pointer, so that a click lands on the row that was seen.
 const isPointedAt = ref(false);
@@ -48,7 +41,7 @@ const chosen = computed(() => (selected.value === null ? null : processes.value[
 const isRecording = computed(() => workbench.capture?.isRecording ?? false);
 
 function record(target: Request<'startRecording'>['target']): void {
-  void workbench.record({ target, ...settings.value });
+  void workbench.record({ ...settings.sampler, target });
 }
 
 function attach(): void {
@@ -99,16 +92,19 @@ function attach(): void {
         <span class="number">{{ processes[index].cpuPercent }}%</span>
       </VirtualRows>
     </div>
-    <form class="bar foot" @submit.prevent="record({ shellCommand: command, terminate })">
+    <form
+      class="bar foot"
+      @submit.prevent="record({ shellCommand: command, terminate: settings.sampler.terminate })"
+    >
       <input
         v-model="command"
         class="grow"
-        placeholder="or run a command"
+        placeholder="A command"
         aria-label="Command to launch"
       />
       <button :disabled="command.trim() === '' || isRecording">Launch</button>
     </form>
-    <SamplerSettings v-model="settings" v-model:terminate="terminate" />
+    <SamplerSettings />
   </section>
 </template>
 

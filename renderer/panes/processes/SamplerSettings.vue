@@ -1,14 +1,17 @@
 <script setup lang="ts">
-import { computed } from 'vue';
-import type { Request } from '../../../electron/api/contract.ts';
+import { computed, ref, watch } from 'vue';
 import { useQuery } from '../../engine/use-query.ts';
+import { useSettings } from '../../stores/settings.ts';
 
-const settings = defineModel<Required<Omit<Request<'startRecording'>, 'target'>>>({
-  required: true,
-});
-const terminate = defineModel<boolean>('terminate', { required: true });
+const kept = useSettings();
+const settings = ref({ ...kept.sampler });
 const isEbpf = computed(() => settings.value.backend === 'ebpf');
 const { data: readiness } = useQuery('checkEbpf', () => (isEbpf.value ? {} : null));
+
+// A number's field holds an empty string while it is being retyped.
+watch(settings, (now) => Object.values<unknown>(now).includes('') || (kept.sampler = { ...now }), {
+  deep: true,
+});
 </script>
 
 <template>
@@ -42,7 +45,7 @@ const { data: readiness } = useQuery('checkEbpf', () => (isEbpf.value ? {} : nul
       </label>
     </template>
     <label>Kernel frames <input v-model="settings.kernel" type="checkbox" /></label>
-    <label>End the command on Stop <input v-model="terminate" type="checkbox" /></label>
+    <label>End the command on Stop <input v-model="settings.terminate" type="checkbox" /></label>
   </details>
 </template>
 

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, useTemplateRef, watch } from 'vue';
 import type { RowDetail } from '../../../electron/api/contract.ts';
+import GlossedText from '../../components/GlossedText.vue';
 import NoRow from '../../components/NoRow.vue';
 import { useSelection } from '../../stores/selection.ts';
 
@@ -22,7 +23,7 @@ function pick({ from, offset, size }: Line): void {
 }
 
 watch(
-  () => selection.row,
+  [() => selection.row, scroller],
   () =>
     [...(scroller.value?.querySelectorAll('[aria-selected=true]') ?? [])]
       .at(-1)
@@ -39,17 +40,19 @@ watch(
     </p>
     <div v-else ref="scroller" class="scroll padded">
       <span class="muted"
-        >From {{ row.source }} in {{ row.record.file }}. The lines that make the row are
-        marked.</span
+        >From <GlossedText :text="row.source" /> in {{ row.record.file }}. The lines that make the
+        row are marked.</span
       >
       <template v-for="{ title, lines } in selection.row.record" :key="title">
-        <h3>{{ title }}</h3>
+        <h3><GlossedText :text="title" /></h3>
         <div
           v-for="(line, index) in lines"
           :key="index"
           class="line choice mono"
           :aria-selected="line.from === row.start"
+          tabindex="0"
           @click="pick(line)"
+          @keydown.enter="pick(line)"
         >
           <span class="muted">{{ line.bytes }}</span>
           <span>{{ line.text }}</span>

@@ -34,7 +34,9 @@ function pick(row: SampleRow, index: number): void {
 
 <template>
   <section class="pane samples">
-    <p v-if="!workbench.capture" class="hint">The samples of a capture are listed here.</p>
+    <p v-if="!selection.sampleQuery" class="hint">
+      Attach to a process or open a capture, and its samples are listed here.
+    </p>
     <template v-else>
       <div class="bar">
         <select v-model="selection.filter" aria-label="Which samples">
@@ -60,7 +62,9 @@ function pick(row: SampleRow, index: number): void {
         >
       </div>
       <p v-if="error" class="hint bad">{{ error }}</p>
-      <p v-else-if="total === 0" class="hint">No sample fits.</p>
+      <p v-else-if="total === 0" class="hint">
+        No sample fits. Choose another box, or widen the filters.
+      </p>
       <PagedRows
         v-else-if="total !== null"
         v-slot="{ row }"

@@ -1,6 +1,8 @@
 <script setup lang="ts">
 import { computed } from 'vue';
 import type { SectionInfo, SegmentInfo } from '../../../electron/api/contract.ts';
+import GlossaryTerm from '../../components/GlossaryTerm.vue';
+import GlossedText from '../../components/GlossedText.vue';
 import NoBinary from '../../components/NoBinary.vue';
 import SortableTable, { type TableColumn } from '../../components/SortableTable.vue';
 import { grouped } from '../../format.ts';
@@ -59,7 +61,8 @@ function pick({ address, offset, fileSize }: SectionInfo | SegmentInfo): void {
         >
       </p>
       <p class="muted">
-        Build id <span class="mono">{{ overview.buildId ?? overview.goBuildId ?? 'none' }}</span>
+        <GlossaryTerm term="Build id" />
+        <span class="mono facts">{{ overview.buildId ?? overview.goBuildId ?? 'none' }}</span>
       </p>
       <p v-if="overview.goVersion" class="muted">Built by {{ overview.goVersion }}</p>
       <p v-if="overview.debugFile" class="muted">Debug file {{ overview.debugFile }}</p>
@@ -71,7 +74,7 @@ function pick({ address, offset, fileSize }: SectionInfo | SegmentInfo): void {
           class="tag"
           :class="isPresent ? 'good' : 'muted'"
         >
-          {{ isPresent ? '✓' : 'no' }} {{ name }}
+          {{ isPresent ? '✓' : 'no' }} <GlossedText :text="name" />
         </span>
       </p>
       <p v-for="warning in overview.warnings" :key="warning" class="callout warn">{{ warning }}</p>

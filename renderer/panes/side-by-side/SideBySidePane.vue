@@ -7,6 +7,7 @@ import { useListing } from '../../components/code/use-listing.ts';
 import NoRow from '../../components/NoRow.vue';
 import { useQuery } from '../../engine/use-query.ts';
 import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 interface Counterpart {
@@ -17,6 +18,7 @@ interface Counterpart {
 
 const workbench = useWorkbench();
 const selection = useSelection();
+const view = useView();
 const chosenKey = ref('');
 const keyOf = ({ binary, source }: Counterpart): string => `${binary} ${source}`;
 
@@ -24,7 +26,7 @@ const counterparts = computed((): Counterpart[] => {
   const own = selection.binary?.id ?? '';
   const shown = selection.source ?? selection.row?.row.source;
   const tables = (selection.overview?.tables ?? []).filter(({ source }) => source !== shown);
-  const modules = (selection.summary?.modules ?? []).flatMap(({ binary }) => binary ?? []);
+  const modules = (view.summary?.modules ?? []).flatMap(({ binary }) => binary ?? []);
   const builds = [...workbench.status.files, ...modules].filter(({ id }) => id !== own);
   return [
     ...tables.map(({ source }) => ({ title: `its ${source}`, binary: own, source })),

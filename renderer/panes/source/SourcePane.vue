@@ -1,9 +1,10 @@
 <script setup lang="ts">
 import { computed } from 'vue';
+import { costMargin } from '../../components/code/cost-margin.ts';
 import TextView from '../../components/code/TextView.vue';
 import { useQuery } from '../../engine/use-query.ts';
-import { percent } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 const LANGUAGES: [RegExp, string][] = [
@@ -12,18 +13,18 @@ const LANGUAGES: [RegExp, string][] = [
   [/\.[cm]?[jt]s$/, 'javascript'],
   [/\.s$/i, 'assembly'],
 ];
-const SHARE_WIDTH = 6;
 
 const workbench = useWorkbench();
 const selection = useSelection();
+const view = useView();
 const frames = computed(() => selection.names?.frames ?? []);
 const frame = computed(() => frames.value.at(selection.inlineDepth));
 const { current: listing, error } = useQuery(
   'listSource',
   () => {
-    const { view, names } = selection;
+    const [{ request }, { names }] = [view, selection];
     const file = frame.value?.file;
-    return view && names && file ? { ...view, moduleId: names.moduleId, file } : null;
+    return request && names && file ? { ...request, moduleId: names.moduleId, file } : null;
   },
   () => workbench.revision,
 );
@@ -36,12 +37,8 @@ const lines = computed(() => {
   const byLine = new Map(costs.map((cost) => [cost.line, cost]));
   const texts = text.split(/\r?\n/);
   return texts.map((line, index) => {
-    const { self, total } = byLine.get(index + 1) ?? {};
-    const shares = [self, total].map((part) =>
-      (part ? percent(part, sum) : '').padStart(SHARE_WIDTH),
-    );
     const number = String(index + 1).padStart(String(texts.length).length);
-    return { text: line, margin: `${shares.join(' ')}  ${number}` };
+    return { text: line, margin: `${costMargin(byLine.get(index + 1), sum)}  ${number}` };
   });
 });
 const costly = computed(() => listing.value?.lines.map(({ line }) => line - 1));

@@ -38,12 +38,20 @@ watchPostEffect(() => {
     <span class="mono clip grow" :class="{ bad: isDoubtful }" data-test="frame-name">{{
       frame.name
     }}</span>
-    <span v-if="inlined.length > 0" class="tag muted" :title="inlined.join('\n')"
-      >+{{ inlined.length }} inlined</span
+    <span
+      v-if="inlined.length > 0"
+      class="tag muted"
+      :title="`Inlined here:\n${inlined.join('\n')}`"
+      >+{{ inlined.length }}<span class="roomy"> inlined</span></span
     >
     <span v-if="frame.warning" class="tag warn" :title="frame.warning">no FP here</span>
     <span v-else-if="frame.guess" class="tag warn">guess</span>
-    <span v-else-if="side === 'tables' && frame.method" class="tag muted">{{ frame.method }}</span>
+    <span
+      v-else-if="side === 'tables' && frame.method"
+      class="tag muted"
+      :class="{ roomy: frame.method === 'eh_frame' }"
+      >{{ frame.method }}</span
+    >
   </div>
   <div v-else class="cell bad" role="gridcell">{{ absence }}</div>
 </template>
@@ -57,5 +65,13 @@ watchPostEffect(() => {
   height: var(--row);
   padding: 0 8px;
   scroll-margin: 48px;
+  container-type: inline-size;
+}
+
+/* Where the name needs the room, what is usual goes unsaid. */
+@container (width < 230px) {
+  .roomy {
+    display: none;
+  }
 }
 </style>

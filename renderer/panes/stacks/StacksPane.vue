@@ -1,11 +1,13 @@
 <script setup lang="ts">
 import { computed } from 'vue';
 import { useSelection, type Side } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import FrameCell from './FrameCell.vue';
 
 const SIDES: Side[] = ['pointers', 'tables'];
 
 const selection = useSelection();
+const view = useView();
 const alignment = computed(() => selection.inspection?.alignment);
 const lastPointerRow = computed(
   () => alignment.value?.rows.findLastIndex(({ pointers }) => pointers !== null) ?? -1,
@@ -29,7 +31,7 @@ function onKey(event: KeyboardEvent): void {
     ArrowRight: ['tables', row?.tables],
   };
   const [nextSide, nextDepth] = moves[event.key] ?? [];
-  if (nextSide === undefined) return;
+  if (nextSide === undefined || event.altKey) return;
   event.preventDefault();
   if (typeof nextDepth === 'number' && inspection?.[nextSide].frames[nextDepth]) {
     selection.pickFrame(nextSide, nextDepth);
@@ -40,6 +42,10 @@ function onKey(event: KeyboardEvent): void {
 <template>
   <section class="pane">
     <p v-if="selection.inspectionError" class="hint bad">{{ selection.inspectionError }}</p>
+    <p v-else-if="view.isImported" class="hint">
+      Another tool unwound these stacks, and kept nothing to replay. Record a capture to see why
+      each is what it is.
+    </p>
     <p v-else-if="!selection.inspection || !alignment" class="hint">
       Pick a box or a sample to see its frame-pointer and DWARF stacks side by side.
     </p>

@@ -2,7 +2,7 @@
 import { computed, ref, useId, watch } from 'vue';
 import { useQuery } from '../../engine/use-query.ts';
 import { grouped, percent } from '../../format.ts';
-import { useSelection } from '../../stores/selection.ts';
+import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
 
 /** The engine searches, so the page never holds more values than these for each key. */
@@ -10,7 +10,7 @@ const VALUES_SHOWN = 8;
 const VALUES_FOUND = 50;
 
 const workbench = useWorkbench();
-const selection = useSelection();
+const view = useView();
 const listId = useId();
 const search = ref('');
 const isOpen = ref(false);
@@ -19,9 +19,9 @@ const active = ref(0);
 const { data: listing, current } = useQuery(
   'listLabels',
   () =>
-    isOpen.value && selection.wholeView
+    isOpen.value && view.whole
       ? {
-          ...selection.wholeView,
+          ...view.whole,
           search: search.value,
           limit: search.value ? VALUES_FOUND : VALUES_SHOWN,
         }
@@ -43,7 +43,7 @@ const hidden = computed(
 function choose(index: number): void {
   const choice = choices.value.at(index);
   if (choice === undefined) return;
-  selection.addLabel(choice.key, choice.value);
+  if (!view.hasLabel(choice.key, choice.value)) view.toggleLabel(choice.key, choice.value);
   [search.value, isOpen.value] = ['', false];
 }
 
@@ -64,59 +64,63 @@ function move(step: number): void {
 </script>
 
 <template>
-  <input
-    v-model="search"
-    type="search"
-    role="combobox"
-    placeholder="Filter by label"
-    aria-label="Filter by label"
-    :aria-expanded="isOpen"
-    :aria-controls="listId"
-    :aria-activedescendant="isOpen ? `${listId}-${active}` : undefined"
-    @click="isOpen = true"
-    @input="isOpen = true"
-    @blur="isOpen = false"
-    @keydown.esc="isOpen = false"
-    @keydown.down.prevent="move(1)"
-    @keydown.up.prevent="move(-1)"
-    @keydown.enter="isEntered = isOpen"
-  />
-  <div v-if="isOpen && listing" class="found" @mousedown.prevent>
-    <div :id="listId" role="listbox" aria-label="Label values">
-      <div
-        v-for="({ key, value, weight }, index) in choices"
-        :id="`${listId}-${index}`"
-        :key="index"
-        class="columns choice"
-        role="option"
-        :aria-selected="index === active"
-        :title="`${key}=${value}`"
-        @click="choose(index)"
-      >
-        <span class="mono">{{ key }}={{ value }}</span>
-        <span class="number muted">{{ percent(weight, listing.total) }}</span>
+  <div class="anchor">
+    <input
+      v-model="search"
+      type="search"
+      role="combobox"
+      placeholder="Filter by label"
+      aria-label="Filter by label"
+      :aria-expanded="isOpen"
+      :aria-controls="listId"
+      :aria-activedescendant="isOpen ? `${listId}-${active}` : undefined"
+      @click="isOpen = true"
+      @input="isOpen = true"
+      @blur="isOpen = false"
+      @keydown.esc="isOpen = false"
+      @keydown.down.prevent="move(1)"
+      @keydown.up.prevent="move(-1)"
+      @keydown.enter="isEntered = isOpen"
+    />
+    <div v-if="isOpen && listing" class="floating found" @mousedown.prevent>
+      <div :id="listId" role="listbox" aria-label="Label values">
+        <div
+          v-for="({ key, value, weight }, index) in choices"
+          :id="`${listId}-${index}`"
+          :key="index"
+          class="columns choice"
+          role="option"
+          :aria-selected="index === active"
+          :title="`${key}=${value}`"
+          @click="choose(index)"
+        >
+          <span class="mono">{{ key }}={{ value }}</span>
+          <span class="number muted">{{ percent(weight, listing.total) }}</span>
+        </div>
       </div>
-    </div>
-    <div v-if="choices.length === 0" class="padded muted">No label contains that.</div>
-    <div v-else-if="hidden > 0" class="padded muted">
-      {{ grouped(hidden) }} more. Type to narrow them down.
+      <div v-if="choices.length === 0" class="padded muted">No label contains that.</div>
+      <div v-else-if="hidden > 0" class="padded muted">
+        {{ grouped(hidden) }} more. Type to narrow them down.
+      </div>
     </div>
   </div>
 </template>
 
 <style scoped>
+.anchor {
+  position: relative;
+}
+
+input {
+  width: 130px;
+}
+
 .found {
   --columns: 1fr auto;
   position: absolute;
-  z-index: 2;
   top: 100%;
-  left: 8px;
-  width: min(440px, 90%);
-  max-height: min(260px, 100cqh - 64px);
+  width: 440px;
+  max-height: 280px;
   overflow: auto;
-  border: 1px solid var(--line);
-  border-radius: 4px;
-  background: var(--page);
-  box-shadow: 0 4px 12px rgb(0 0 0 / 20%);
 }
 </style>

@@ -1,0 +1,29 @@
+import { computed, ref, watch, type ComputedRef, type Ref } from 'vue';
+import type { Request } from '../../../electron/api/contract.ts';
+import { useQuery, type Query } from '../../engine/use-query.ts';
+import { useSize } from '../use-size.ts';
+
+type GraphMethod = 'flameGraph' | 'changeGraph' | 'compareGraph';
+
+interface FlameQuery<M extends GraphMethod> extends Query<M> {
+  /** What is drawn is of another tree than the one asked for, so its node numbers are void. */
+  isStale: ComputedRef<boolean>;
+}
+
+/** Keeps a graph current for the width of its pane. A hidden pane asks for nothing. */
+export function useFlameQuery<M extends GraphMethod>(
+  method: M,
+  pane: Readonly<Ref<HTMLElement | null>>,
+  request: () => Omit<Request<M>, 'pixels'> | null,
+  { revision, treeName }: { revision: () => unknown; treeName: () => string },
+): FlameQuery<M> {
+  const size = useSize(pane);
+  const sized = (): Request<M> | null => {
+    const asked = size.width > 0 ? request() : null;
+    return asked && ({ ...asked, pixels: size.width } as Request<M>);
+  };
+  const query = useQuery(method, sized, revision);
+  const drawnTree = ref('');
+  watch(query.data, () => (drawnTree.value = treeName()), { flush: 'sync' });
+  return { ...query, isStale: computed(() => drawnTree.value !== treeName()) };
+}

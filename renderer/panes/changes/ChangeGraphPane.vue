@@ -1,0 +1,124 @@
+<script setup lang="ts">
+import { computed, ref, shallowRef, useTemplateRef, watch } from 'vue';
+import type { CaptureStatus, ChangeBox } from '../../../electron/api/contract.ts';
+import { BY_MATCH, byChange } from '../../components/flame/box-styles.ts';
+import FlameCanvas from '../../components/flame/FlameCanvas.vue';
+import { useFlameQuery } from '../../components/flame/use-flame-query.ts';
+import ProfileState from '../../components/ProfileState.vue';
+import { fileName } from '../../format.ts';
+import { useDialogs } from '../../stores/dialogs.ts';
+import { useFiles } from '../../stores/files.ts';
+import { useSettings } from '../../stores/settings.ts';
+import { useView } from '../../stores/view.ts';
+import { useWorkbench } from '../../stores/workbench.ts';
+import MissingRun from './MissingRun.vue';
+import { useChanges } from './use-changes.ts';
+
+const [workbench, view, settings] = [useWorkbench(), useView(), useSettings()];
+const [files, dialogs] = [useFiles(), useDialogs()];
+const { request, spell, spellChange, pick } = useChanges();
+const search = ref('');
+const zoom = ref<number | null>(null);
+const picked = ref<number | null>(null);
+const hovered = shallowRef<ChangeBox>();
+/** Node numbers belong to one pair of trees, and hold only once the baseline's is whole. */
+const treeName = (): string => `${view.treeName} ${workbench.pairRevision[1]}`;
+const BY_CHANGE = byChange<ChangeBox>((box) => box, spellChange);
+
+const {
+  data: graph,
+  error,
+  retry,
+  isStale,
+} = useFlameQuery(
+  'changeGraph',
+  useTemplateRef<HTMLElement>('root'),
+  () =>
+    request.value && {
+      ...request.value,
+      zoom: zoom.value,
+      search: search.value,
+    },
+  { revision: () => workbench.pairRevision, treeName },
+);
+const described = computed(
+  () => hovered.value ?? graph.value?.boxes.find(({ node }) => node === picked.value),
+);
+const runs = computed(() => [workbench.status.baseline, workbench.capture]);
+const isPartial = computed(() =>
+  runs.value.some((run) => run && !run.isRecording && run.unwound < run.samples),
+);
+
+const nameOf = (run: CaptureStatus | null): string =>
+  run?.isUnsaved ? `pid ${run.pid}` : fileName(run?.path ?? '');
+
+function pickBox(box: ChangeBox | undefined): void {
+  picked.value = box?.node ?? null;
+  if (box) pick(box.ownNode, box.name);
+}
+
+watch(treeName, () => (zoom.value = picked.value = null), { flush: 'sync' });
+</script>
+
+<template>
+  <section ref="root" class="pane">
+    <MissingRun v-if="!request" />
+    <template v-else>
+      <div class="bar" data-test="runs">
+        <span class="muted">From</span>
+        <strong class="clip" :title="runs[0]?.path">{{ nameOf(runs[0]) }}</strong>
+        <span v-if="graph" class="tag">{{ spell(graph.sums.before) }}</span>
+        <span class="muted">to</span>
+        <strong class="clip" :title="runs[1]?.path">{{ nameOf(runs[1]) }}</strong>
+        <span v-if="graph" class="tag">{{ spell(graph.sums.after) }}</span>
+        <button :disabled="runs[1]?.isRecording" @click="files.swapBaseline">Swap</button>
+        <span v-if="isPartial" class="tag warn">Not all unwound yet</span>
+        <span class="grow" />
+        <label title="Compares shares of the whole. Turn it off where both runs did the same work.">
+          <input v-model="settings.scaleBaseline" type="checkbox" /> Scale to the same total
+          <span v-if="graph && graph.scale !== 1" class="muted"
+            >(× {{ graph.scale.toPrecision(3) }})</span
+          >
+        </label>
+      </div>
+      <div class="bar">
+        <input
+          v-model="search"
+          type="search"
+          placeholder="Find a function"
+          aria-label="Find in the difference"
+        />
+        <button v-if="zoom !== null" @click="zoom = null">Zoom out</button>
+        <span v-if="view.range" class="tag warn">The time range narrows only the later run</span>
+        <span class="grow clip muted number"
+          >Red, +: grew. Blue, −: shrank. As wide as in both runs together.</span
+        >
+      </div>
+      <ProfileState v-if="!graph?.width" :error="error" :is-waiting="!graph" @retry="retry" />
+      <template v-else>
+        <FlameCanvas
+          v-model:zoom="zoom"
+          label="The difference of the two runs"
+          :boxes="graph.boxes"
+          :span="graph.width"
+          :selected="picked"
+          :box-style="search ? BY_MATCH : BY_CHANGE"
+          @pick="pickBox"
+          @menu="dialogs.offerTransforms"
+          @hover="hovered = $event"
+          :is-stale="isStale"
+        />
+        <div class="bar detail" data-test="change-detail">
+          <template v-if="described">
+            <span class="mono clip grow">{{ described.name }}</span>
+            <span>{{ spell(described.before) }} → {{ spell(described.after) }}</span>
+            <strong>{{ spellChange(described) || 'no change' }}</strong>
+          </template>
+          <span v-else class="muted"
+            >Click a box to see it in the later run. Changes are shares of that run's total.</span
+          >
+        </div>
+      </template>
+    </template>
+  </section>
+</template>

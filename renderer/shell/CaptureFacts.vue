@@ -1,0 +1,62 @@
+<script setup lang="ts">
+import { computed, watchEffect } from 'vue';
+import { amount, fileName, grouped, percent } from '../format.ts';
+import { useFiles } from '../stores/files.ts';
+import { useView } from '../stores/view.ts';
+import { useWorkbench } from '../stores/workbench.ts';
+
+const [workbench, view, files] = [useWorkbench(), useView(), useFiles()];
+const capture = computed(() => workbench.capture);
+const health = computed(() => view.summary?.health);
+
+watchEffect(() => {
+  const { isUnsaved, command, path } = capture.value ?? {};
+  const name = isUnsaved ? `${command} (unsaved)` : path && fileName(path);
+  document.title = name ? `${name} – Unspool` : 'Unspool';
+});
+</script>
+
+<template>
+  <div v-if="capture?.importedAs" class="capture grow" role="status">
+    <span class="clip" :title="capture.path">{{ fileName(capture.path) }}</span>
+    <span class="muted clip">{{ capture.importedAs }}</span>
+    <span v-if="view.summary" class="tag" data-test="total">
+      {{ view.shownType?.name }}: {{ amount(view.summary.total, view.shownType?.unit) }}
+    </span>
+  </div>
+  <div v-else-if="capture" class="capture grow" role="status">
+    <template v-if="capture.isRecording">
+      <span class="tag bad">● Recording</span>
+      <button class="primary" @click="workbench.stop">Stop</button>
+    </template>
+    <button v-else-if="capture.isUnsaved" title="This recording is not saved" @click="files.save">
+      Save as…
+    </button>
+    <span class="clip" :title="capture.path">
+      {{ capture.command.replace(/^\/\S*\//, '') }}
+      <span class="muted">(pid {{ capture.pid }})</span>
+    </span>
+    <span class="tag" data-test="sample-count">{{ grouped(capture.samples) }} samples</span>
+    <span class="tag" :class="{ bad: capture.lost > 0 }">{{ grouped(capture.lost) }} lost</span>
+    <template v-if="health?.samples">
+      <span class="tag" :class="health.complete >= 0.99 * health.samples ? 'good' : 'warn'">
+        {{ percent(health.complete, health.samples) }} reach a root
+      </span>
+      <span v-if="health.guessed" class="tag warn">
+        {{ percent(health.guessed, health.samples) }} with a guess
+      </span>
+    </template>
+    <span class="muted clip grow" :title="capture.endReason ?? ''">{{ capture.endReason }}</span>
+  </div>
+  <span v-else class="grow" />
+</template>
+
+<style scoped>
+.capture {
+  display: flex;
+  align-items: center;
+  gap: 8px;
+  margin-left: 6px;
+  overflow: hidden;
+}
+</style>

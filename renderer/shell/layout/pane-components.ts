@@ -1,0 +1,72 @@
+import type { VueComponent } from 'dockview-vue';
+import { defineComponent, h, type Component } from 'vue';
+import CallTreePane from '../../panes/call-tree/CallTreePane.vue';
+import ChangeGraphPane from '../../panes/changes/ChangeGraphPane.vue';
+import ChangeListPane from '../../panes/changes/ChangeListPane.vue';
+import ChecksPane from '../../panes/checks/ChecksPane.vue';
+import CostPane from '../../panes/cost/CostPane.vue';
+import CulpritsPane from '../../panes/culprits/CulpritsPane.vue';
+import DecisionPane from '../../panes/decision/DecisionPane.vue';
+import DeltasPane from '../../panes/deltas/DeltasPane.vue';
+import DisassemblyPane from '../../panes/disassembly/DisassemblyPane.vue';
+import FlamePane from '../../panes/flame/FlamePane.vue';
+import FramePointersPane from '../../panes/frame-pointers/FramePointersPane.vue';
+import FramePane from '../../panes/frame/FramePane.vue';
+import FunctionsPane from '../../panes/functions/FunctionsPane.vue';
+import GraphsPane from '../../panes/graphs/GraphsPane.vue';
+import HealthPane from '../../panes/health/HealthPane.vue';
+import HexPane from '../../panes/hex/HexPane.vue';
+import MemoryPane from '../../panes/memory/MemoryPane.vue';
+import ModulesPane from '../../panes/modules/ModulesPane.vue';
+import NamesPane from '../../panes/names/NamesPane.vue';
+import ProcessesPane from '../../panes/processes/ProcessesPane.vue';
+import RecordPane from '../../panes/record/RecordPane.vue';
+import SamplesPane from '../../panes/samples/SamplesPane.vue';
+import SectionsPane from '../../panes/sections/SectionsPane.vue';
+import SideBySidePane from '../../panes/side-by-side/SideBySidePane.vue';
+import SourcePane from '../../panes/source/SourcePane.vue';
+import StacksPane from '../../panes/stacks/StacksPane.vue';
+import StartPane from '../../panes/start/StartPane.vue';
+import TimelinePane from '../../panes/timeline/TimelinePane.vue';
+import VerifyPane from '../../panes/verify/VerifyPane.vue';
+import type { PaneId } from './ready-layouts.ts';
+
+const PANES: Record<PaneId, Component> = {
+  start: StartPane,
+  processes: ProcessesPane,
+  modules: ModulesPane,
+  timeline: TimelinePane,
+  flame: FlamePane,
+  tree: CallTreePane,
+  top: FunctionsPane,
+  samples: SamplesPane,
+  stacks: StacksPane,
+  decision: DecisionPane,
+  memory: MemoryPane,
+  deltas: DeltasPane,
+  sections: SectionsPane,
+  disassembly: DisassemblyPane,
+  hex: HexPane,
+  record: RecordPane,
+  frame: FramePane,
+  checks: ChecksPane,
+  functions: FramePointersPane,
+  cost: CostPane,
+  compare: SideBySidePane,
+  culprits: CulpritsPane,
+  graphs: GraphsPane,
+  changes: ChangeGraphPane,
+  changed: ChangeListPane,
+  health: HealthPane,
+  source: SourcePane,
+  names: NamesPane,
+  verify: VerifyPane,
+};
+
+export const PANE_COMPONENTS = Object.fromEntries(
+  Object.entries(PANES).map(([id, component]) => [
+    id,
+    // Dockview passes parameters that no pane wants.
+    defineComponent({ inheritAttrs: false, render: () => h(component) }) as VueComponent,
+  ]),
+);
