@@ -3,10 +3,13 @@ import setUpScratch from '../support/scratch-setup.ts';
 import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
 import ebpf from './ebpf.ts';
+import report from './report.ts';
+import scaling from './scaling.ts';
 import symbols from './symbols.ts';
 import tables from './tables.ts';
+import workbench from './workbench.ts';
 
-const suites = { completeness, tables, 'big-go': bigGo, symbols, ebpf };
+const suites = { completeness, tables, 'big-go': bigGo, symbols, report, scaling, ebpf, workbench };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
 const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {
