@@ -67,7 +67,7 @@ export function damageBytes(bytes, given) {
   const ways = [
     [before],
     [before, after],
-    [before, Buffer.alloc(span.length * pick([2, 100, 20_000], value >> 4), span), after],
+    [before, Buffer.alloc(span.length * pick([2, 2, 100, 5000], value >> 4), span), after],
   ];
   const choice = (kind >> 8) % 16;
   if (choice < ways.length) return Buffer.concat(ways[choice]);

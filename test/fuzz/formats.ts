@@ -1,11 +1,13 @@
 /** Aims damage at the parts of each format. Each takes sound bytes, and gives a function of changes. */
 import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { PF, PT } from '../../electron/engine/binary/elf-headers.ts';
+import { matchesIn } from '../../electron/engine/binary/pointers.ts';
 import { ChunkKind } from '../../electron/engine/capture/file/chunks.ts';
 import {
   compressedPerfRecords,
   elfOf,
   joinCapture,
+  packed,
   perfRecords,
   splitCapture,
   unwrapSection,
@@ -78,6 +80,19 @@ export const elfContents = (pattern) => (sound) => {
     );
   };
 };
+
+/** Around the field by which a goroutine's type is found: in DWARF, and in the runtime's own data. */
+export function goTypes(sound) {
+  const elf = elfOf(sound);
+  const around = (offset) => ({ offset: offset - 160, size: 1200 });
+  const [rodata, info] = ['.rodata', '.debug_info'].map((name) => elf.section(name));
+  const name = sound.indexOf('\x0bstackguard0', rodata.offset) - 1 - rodata.offset;
+  const fields = [
+    ...matchesIn(elf.source, 0, sound.length, packed([8, rodata.address + BigInt(name)])),
+  ];
+  const entries = [around(sound.indexOf('runtime.g\0', info.offset)), elf.section('.debug_abbrev')];
+  return inParts(sound, [fields.map(around), entries]);
+}
 
 export function miniDebugInfo(sound) {
   const xz = (input, ...flags) => tool('xz', flags, { input, encoding: null });

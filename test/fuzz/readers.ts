@@ -52,7 +52,7 @@ class Steps {
   }
 }
 
-/** `addresses` are module offsets. Returns the files and lines that were found at them. */
+/** `addresses` are module offsets.  */
 function names(path, { addresses }, more = () => 0) {
   const binary = new Binary(ElfFile.open(path), new FileSearch());
   const steps = new Steps();
@@ -67,7 +67,7 @@ function names(path, { addresses }, more = () => 0) {
 
 function overview(binary, steps) {
   const { sources = [] } = steps.run(() => describeBinary(binary))?.labels ?? {};
-  for (const { used, text } of sources) if (used === null) steps.messages.push(text);
+  for (const { text } of sources) steps.messages.push(text);
   return sources.length;
 }
 

@@ -1,5 +1,6 @@
 /** Reads the files that it is told of, and says what came of each. */
 import { fstatSync, readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, UserError } from '../../electron/engine/support/errors.ts';
 import { READERS } from './readers.ts';
 
@@ -7,10 +8,8 @@ import { READERS } from './readers.ts';
 const DISGUISED =
   /Internal error|allocation failed|Invalid (typed )?array|Cannot read propert|call stack/;
 
-/** A thread that is ending still has pipes. */
-function openFiles() {
-  return readdirSync('/proc/self/fd').filter((fd) => attempt(() => fstatSync(Number(fd)).isFile()))
-    .length;
+function hasOpenFile() {
+  return readdirSync('/proc/self/fd').some((fd) => attempt(() => fstatSync(Number(fd)).isFile()));
 }
 
 async function outcomeOf({ reader, path, options }) {
@@ -25,10 +24,18 @@ async function outcomeOf({ reader, path, options }) {
   }
 }
 
+/** A stream closes its file a moment after it has failed. */
+async function leavesFileOpen() {
+  for (let tries = 0; hasOpenFile(); tries++) {
+    if (tries === 100) return true;
+    await sleep(10);
+  }
+  return false;
+}
+
 process.on('message', async (job) => {
-  const before = openFiles();
   const { found, messages = [], fault } = await outcomeOf(job);
-  const leak = openFiles() <= before ? undefined : 'A file was left open.';
+  const leak = (await leavesFileOpen()) ? 'A file was left open.' : undefined;
   process.send({
     found,
     messages: messages.slice(0, 5).map((message) => message.slice(0, 500)),

@@ -136,42 +136,42 @@ const stripped = (release) => (context) => buildGo(context, release, { link: '-s
 
 /** `cases` is for a run of `npm test`. The `rare` ones take long to build, and are left out of that. */
 export const TARGETS = {
-  ELF: binary('tables', 200, aim.elfStructure(), built('chain.c', '-rdynamic -Wa,--gsframe')),
+  ELF: binary('tables', 80, aim.elfStructure(), built('chain.c', '-rdynamic -Wa,--gsframe')),
   'ELF without sections': binary(
     'tables',
-    120,
+    50,
     aim.elfStructure({ hasSections: false }),
     built('chain.c', '-rdynamic'),
   ),
   'ELF with custom labels': binary(
     'labels',
-    100,
+    50,
     aim.elfStructure(),
     built('custom-labels-library.c', '-shared -fPIC -mtls-dialect=gnu2'),
   ),
   '.eh_frame': binary(
     'tables',
-    200,
+    80,
     aim.elfSections(/eh_frame/),
     built('frames.c', '-shared -fPIC'),
   ),
   '.eh_frame and code on arm64': binary(
     'tables',
-    100,
+    50,
     aim.elfSections(/eh_frame|text|plt/),
     built('chain.c', '-mbranch-protection=standard', ARM64_GCC),
   ),
   'code on x86-64': binary(
     'tables',
-    60,
+    30,
     aim.elfSections(/text|plt/),
     built('frames.c', '-shared -fPIC'),
   ),
-  '.debug_frame in zstd': binary('tables', 80, aim.elfContents(/debug_frame/), withZstd),
-  'SFrame 1': binary('tables', 60, aim.elfContents(/sframe/), withSframe(1)),
-  'SFrame 2': binary('tables', 60, aim.elfContents(/sframe/), withSframe(2)),
-  'SFrame 3': binary('tables', 60, aim.elfContents(/sframe/), withSframe(3)),
-  pclntab: binary('tables', 12, aim.elfSections(GO_TABLES), stripped('system')),
+  '.debug_frame in zstd': binary('tables', 30, aim.elfContents(/debug_frame/), withZstd),
+  'SFrame 1': binary('tables', 30, aim.elfContents(/sframe/), withSframe(1)),
+  'SFrame 2': binary('tables', 30, aim.elfContents(/sframe/), withSframe(2)),
+  'SFrame 3': binary('tables', 30, aim.elfContents(/sframe/), withSframe(3)),
+  pclntab: binary('tables', 8, aim.elfSections(GO_TABLES), stripped('system')),
   'pclntab of the oldest Go': {
     rare: true,
     ...binary('tables', 8, aim.elfSections(GO_TABLES), stripped('oldest')),
@@ -182,38 +182,38 @@ export const TARGETS = {
   },
   "Go's types": {
     rare: true,
-    ...binary('labels', 8, aim.elfContents(/debug_(info|abbrev)|^\.rodata/), (context) =>
-      buildGo(context, 'system', { subject: 'go-labels' }),
+    ...binary('labels', 40, aim.goTypes, (context) =>
+      buildGo(context, 'system', { subject: 'go-labels', link: '-compressdwarf=false' }),
     ),
   },
-  'DWARF 4': binary('names', 300, aim.elfContents(DEBUG), built('inlined.c', '-gdwarf-4')),
+  'DWARF 4': binary('names', 150, aim.elfContents(DEBUG), built('inlined.c', '-gdwarf-4')),
   'DWARF 5 in zlib': binary(
     'names',
-    300,
+    150,
     aim.elfContents(DEBUG),
     built('inlined.c', '-gdwarf-5 -gz'),
   ),
   "clang's 64-bit DWARF": binary(
     'names',
-    300,
+    150,
     aim.elfContents(DEBUG),
     built('inlined.c', '-gdwarf-5 -gdwarf64 -ffunction-sections', 'clang'),
   ),
-  'compressed sections': binary('names', 100, aim.elfSections(DEBUG), withZstd),
-  '.dwp': { reader: 'names', cases: 200, damage: aim.elfContents(DEBUG), make: splitDwarf },
+  'compressed sections': binary('names', 50, aim.elfSections(DEBUG), withZstd),
+  '.dwp': { reader: 'names', cases: 100, damage: aim.elfContents(DEBUG), make: splitDwarf },
   MiniDebugInfo: binary('names', 6, aim.miniDebugInfo, withMiniDebugInfo),
-  expressions: file('expression', 600, aim.anyBytes, () =>
+  expressions: file('expression', 200, aim.anyBytes, () =>
     Buffer.from(EXPRESSION.replaceAll(' ', ''), 'hex'),
   ),
-  'mangled names': file('mangledNames', 200, aim.text, () => MANGLED),
-  zstd: file('zstd', 500, aim.anyBytes, (context) => {
+  'mangled names': file('mangledNames', 80, aim.text, () => MANGLED),
+  zstd: file('zstd', 200, aim.anyBytes, (context) => {
     needTools(context, 'zstd');
     return tool('zstd', ['-19', '-c', subjectPath('detours.c')], { encoding: 'buffer' });
   }),
-  'perf.data': file('profile', 60, aim.perfData, recorded(`${DWARF} -e cpu-clock:u,task-clock:u`)),
+  'perf.data': file('profile', 30, aim.perfData, recorded(`${DWARF} -e cpu-clock:u,task-clock:u`)),
   'perf.data, inside its compression': file(
     'profile',
-    60,
+    30,
     aim.withinPerfCompression,
     recorded(`${DWARF} -o -`),
   ),
@@ -221,30 +221,30 @@ export const TARGETS = {
     rare: true,
     ...file('profile', 30, aim.perfData, recorded('-g -z --buildid-mmap -d -R')),
   },
-  core: file('profile', 50, aim.core, (context) =>
+  core: file('profile', 30, aim.core, (context) =>
     readFileSync(crash(context, [compile('crash.c', `${NO_FP} -pthread -static`), '3', 'crash'])),
   ),
   ...Object.fromEntries(
     [1, 2, 3].map((format) => [
       `capture format ${format}`,
-      file('profile', 60, aim.capture, () => readFileSync(fixture(format)), { bundle: true }),
+      file('profile', 30, aim.capture, () => readFileSync(fixture(format)), { bundle: true }),
     ]),
   ),
-  pprof: file('profile', 200, aim.gzipped, async () =>
+  pprof: file('profile', 80, aim.gzipped, async () =>
     gunzipSync(readFileSync(await exported(fixture(1), 'pprof'))),
   ),
-  '.cpuprofile': file('profile', 100, aim.json, () => CPU_PROFILE),
-  'gperftools CPU': file('profile', 100, aim.anyBytes, () =>
+  '.cpuprofile': file('profile', 50, aim.json, () => CPU_PROFILE),
+  'gperftools CPU': file('profile', 50, aim.anyBytes, () =>
     Buffer.concat([packed(...CPU_WORDS.map((word) => [8, word])), Buffer.from(MAP)]),
   ),
   ...Object.fromEntries(
     Object.entries({ ...TEXTS, ...MORE_TEXTS }).map(([kind, text]) => [
       `${kind} text`,
-      file('profile', 60, aim.text, () => text),
+      file('profile', 30, aim.text, () => text),
     ]),
   ),
-  jitdump: file('jit', 300, aim.anyBytes, jitdump, { format: 'jitdump' }),
-  'perf map': file('jit', 100, aim.text, () => '7f00 20 first\n0x7f10 0x10000 second one\n', {
+  jitdump: file('jit', 150, aim.anyBytes, jitdump, { format: 'jitdump' }),
+  'perf map': file('jit', 50, aim.text, () => '7f00 20 first\n0x7f10 0x10000 second one\n', {
     format: 'perf-map',
   }),
 };

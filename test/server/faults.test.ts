@@ -37,8 +37,7 @@ function begin(url) {
   return sending;
 }
 
-const dropped = (name) =>
-  readdirSync(cache, { recursive: true }).filter((path) => path.endsWith(`/${name}`));
+const dropped = (name) => globSync(`**/${name}`, { cwd: cache });
 
 test('an upload that is broken off leaves no file, and the next one opens', async () => {
   const [upload, halfCall] = [

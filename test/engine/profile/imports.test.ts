@@ -198,6 +198,7 @@ test.for([
   ['{"name": "unspool"}', 'is JSON, but not a .cpuprofile'],
   ['{"nodes": [{"id": 1', 'truncated or damaged'],
   ['a;b 1\nc;d\ne 2\n', 'Line 2 of'],
+  ['a;b 1e300\n', 'has 1e+300 as the value of a sample'],
   [gzipSync('a;b 1\n'.repeat(9)).subarray(0, 20), 'gzip data that is truncated'],
   [Buffer.from('fd377a585a0000', 'hex'), 'xz-compressed data. Unpack it first'],
 ])('a foreign or cut file is refused with its cause (%#)', async ([content, message]) => {

@@ -36,7 +36,7 @@ export function* importContention(lines: TextLines): Work<ParsedProfile> {
       `${lines.name} does not give cycles/second, so its delays are in cycles.`,
     );
   }
-  Object.assign(profile.facts, {
+  profile.addFacts({
     period: period(),
     periodType: profile.sampleTypes[0],
     durationNanos: 1e6 * (settings.get('ms since reset') || 0),

@@ -115,7 +115,7 @@ export function* importCpuProfile(bytes: Buffer, name: string): Work<ParsedProfi
     ['wall', 'microseconds'],
   );
   profile.defaultType = 0;
-  profile.facts.durationNanos = 1000 * (endTime - startTime);
+  profile.addFacts({ durationNanos: 1000 * (endTime - startTime) });
   if (samples && timeDeltas && timeDeltas.length < samples.length) {
     throw truncated(name, 'its list of times before its list of samples');
   }

@@ -107,7 +107,7 @@ export function* importGperftoolsCpu(
     ['cpu', 'nanoseconds'],
   );
   const period = 1000 * Number(words.at(3));
-  Object.assign(profile.facts, { period, periodType: profile.sampleTypes[1] });
+  profile.addFacts({ period, periodType: profile.sampleTypes[1] });
   const dropped = dropSignalFrames(stacks, map);
   if (dropped.length > 0) {
     profile.warnings.push(

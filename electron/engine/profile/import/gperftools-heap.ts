@@ -35,7 +35,7 @@ export function* importGperftoolsHeap(lines: TextLines): Work<ParsedProfile> {
     `a gperftools ${format} profile`,
     ...sampleTypes(kind, hasAllocations),
   );
-  Object.assign(profile.facts, { period: rate, periodType: { name: 'space', unit: 'bytes' } });
+  profile.addFacts({ period: rate, periodType: { name: 'space', unit: 'bytes' } });
 
   const scaled = (objects: number, bytes: number): number[] =>
     [objects, bytes].map((value) => Math.trunc(value * heapScale(objects, bytes, rate)));

@@ -21,7 +21,7 @@ export function* importJemalloc(lines: TextLines): Work<ParsedProfile> {
   // Without prof_accum, jemalloc writes zeros for all that was ever allocated.
   const types = TYPES.slice(Number(totals[4]) > 0 ? 0 : 2);
   const profile = new ParsedProfile('a jemalloc heap profile', ...types);
-  Object.assign(profile.facts, { period: rate, periodType: { name: 'space', unit: 'bytes' } });
+  profile.addFacts({ period: rate, periodType: { name: 'space', unit: 'bytes' } });
 
   // jeprof keeps fractions. Carrying them to the next stack gives whole values with its totals.
   const sums = types.map(() => 0);

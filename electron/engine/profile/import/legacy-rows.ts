@@ -5,7 +5,7 @@ import { isMapHeading } from './memory-map.ts';
 import type { ParsedProfile } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
 
-const GO_FRAME = /^#\s+(0x[0-9a-f]{1,16})\s+(\S+)\+0x[0-9a-f]+\s+(\S.*):(\d+)$/;
+const GO_FRAME = /^#\s+(0x[0-9a-f]{1,16})\s+(\S+)\+0x[0-9a-f]+\s+(\S.*):(\d{1,10})$/;
 
 /** Hands over each line after the current one, up to the memory map. Go's comments give names. */
 export function* readRows(

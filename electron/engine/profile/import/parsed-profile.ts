@@ -1,6 +1,7 @@
 /** What every importer fills: stacks and values as the file has them, with nothing looked up. */
 import { elfAddress, fileOffset, type Placement } from '../../binary/addresses.ts';
 import { Column } from '../../support/columns.ts';
+import { UserError } from '../../support/errors.ts';
 import { requireHeap } from '../../support/heap.ts';
 import { Budget, LIMITS, requireWithin } from '../../support/limits.ts';
 import type { MappedRange } from '../../symbols/placement.ts';
@@ -15,6 +16,15 @@ import {
 } from '../stack-profile.ts';
 
 const SUBJECT = 'The profile';
+
+/** Text can spell any number, and sums and exports need one that is finite. */
+function requireIn64Bits(value: unknown, what: string): void {
+  if (typeof value !== 'number' || Math.abs(value) <= 2 ** 64) return;
+  throw new UserError(
+    `${SUBJECT} has ${value} as ${what}, which does not fit 64 bits.`,
+    'Correct or delete it.',
+  );
+}
 
 export interface ParsedMapping extends MappedRange {
   path: string;
@@ -63,6 +73,12 @@ export class ParsedProfile {
     this.defaultType = types.length - 1;
   }
 
+  addFacts(facts: ProfileFacts): void {
+    requireIn64Bits(facts.period, 'its period');
+    requireIn64Bits(facts.durationNanos, 'its duration');
+    Object.assign(this.facts, facts);
+  }
+
   addLocation(location: ParsedLocation): number {
     requireWithin(LIMITS.tableEntries, this.locations.length + 1, SUBJECT);
     requireHeap(SUBJECT, 1 + location.frames.length);
@@ -103,7 +119,11 @@ export class ParsedProfile {
     const sample = this.stack.push(stack);
     requireWithin(LIMITS.samples, sample + 1, SUBJECT);
     requireHeap(SUBJECT, labels.length);
-    for (const value of values) this.values.push(value);
+    for (const value of values) {
+      requireIn64Bits(value, 'the value of a sample');
+      this.values.push(value);
+    }
+    for (const { value } of labels) requireIn64Bits(value, 'the label of a sample');
     if (labels.length > 0) this.labels.set(sample, labels);
   }
 

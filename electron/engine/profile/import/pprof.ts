@@ -152,8 +152,8 @@ class Reader {
     const preferred = types.findIndex(([name]) => name === this.text(message.defaultSampleType));
     if (preferred >= 0) profile.defaultType = preferred;
     const comments = message.comment.map((comment) => this.text(comment));
-    const [name, unit] = message.periodType ? this.valueType(message.periodType) : [];
-    Object.assign(profile.facts, {
+    const [name, unit] = message.periodType ? this.valueType(message.periodType) : ['', ''];
+    profile.addFacts({
       periodType: name ? { name, unit } : undefined,
       period: int64(message.period),
       timeNanos: BigInt(message.timeNanos),

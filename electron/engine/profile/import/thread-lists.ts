@@ -13,7 +13,7 @@ export const GO_COUNT_HEADING = /^(\S+)\s+profile:\s+total\s+(\d+)$/;
 
 export function* importThreadz(lines: TextLines): Work<ParsedProfile> {
   const profile = new ParsedProfile('a gperftools thread list', ['thread', 'count']);
-  Object.assign(profile.facts, { period: 1, periodType: profile.sampleTypes[0] });
+  profile.addFacts({ period: 1, periodType: profile.sampleTypes[0] });
   const threads: { count: number; addresses: bigint[] }[] = [];
   yield* readRows(lines, profile, (line) => {
     if (/^---\s+Thread\s/.test(line)) return void threads.push({ count: 1, addresses: [] });
@@ -39,7 +39,7 @@ export function* importThreadz(lines: TextLines): Work<ParsedProfile> {
 export function* importGoCounts(lines: TextLines): Work<ParsedProfile> {
   const [, kind, total] = GO_COUNT_HEADING.exec(lines.line ?? '') ?? [];
   const profile = new ParsedProfile(`a Go ${kind} profile`, [kind, 'count']);
-  Object.assign(profile.facts, { period: 1, periodType: profile.sampleTypes[0] });
+  profile.addFacts({ period: 1, periodType: profile.sampleTypes[0] });
   yield* readRows(lines, profile, (line) => {
     const [, count, stack] = /^(\d+)\s*@(.*)$/.exec(line) ?? lines.fail('`COUNT @ ADDRESS…`');
     profile.addSample(callerStack(profile, lines.addresses(stack)), [Number(count)]);
