@@ -1,3 +1,4 @@
+import { requireHeap } from '../support/heap.ts';
 import { AddressSpace } from './address-space.ts';
 import type { EventOf } from './file/events.ts';
 
@@ -38,6 +39,7 @@ export class Processes {
     this.names.add(tid, { since: time, name: this.threadName(parentTid, time) });
     if (pid === parentPid) return;
     const inherited = this.spaceAt(parentPid, time).moveTo(time).mappings;
+    requireHeap('The history of processes', inherited.length);
     this.spaces.add(pid, new AddressSpace(time, false, inherited));
   }
 

@@ -1,11 +1,9 @@
 /** Evaluates DWARF expressions against a sample. */
 import { FormatError } from '../support/errors.ts';
+import { LIMITS, overLimit } from '../support/limits.ts';
 import { expressionCursor, readOperation, type Operation } from '../tables/expression-syntax.ts';
 import type { Machine } from './machine.ts';
 import type { StopCode } from './stop-reasons.ts';
-
-/** Branches can loop. */
-const MOST_OPERATIONS = 1000;
 
 export interface ExpressionObserver {
   operation(operation: Operation, stack: readonly bigint[]): void;
@@ -69,7 +67,9 @@ function run(expression: Uint8Array, stack: bigint[], context: ExpressionContext
   const push = (value: bigint | boolean): number => stack.push(unsigned(BigInt(value)));
 
   for (let count = 0; cursor.remaining > 0; count++) {
-    if (count === MOST_OPERATIONS) cursor.fail(`it runs for over ${MOST_OPERATIONS} operations`);
+    // Branches can loop.
+    if (count === LIMITS.expressionSteps.most)
+      cursor.fail(`it is ${overLimit(LIMITS.expressionSteps)}`);
     const operation = readOperation(cursor);
     const { name, operand } = operation;
     const binary = BINARY[name];
