@@ -105,6 +105,7 @@ test | check | bench)
   need xz-utils xz
   need linux-perf perf
   need gdb gdb
+  need strace strace
   need sudo sudo
   need openssl openssl
   need debuginfod debuginfod

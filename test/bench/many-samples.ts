@@ -1,10 +1,10 @@
-/** Inputs of any length, made by repeating the samples of a real recording of CPython. */
+/** Inputs of any length, made by repeating the samples of a real recording. */
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { writeCapture } from '../support/captures.ts';
 import { recordCommand } from '../support/cli.ts';
-import { open, perfRecord } from '../support/imports.ts';
+import { briefly, open, perfRecord } from '../support/imports.ts';
 import { cpython, scratchPath } from '../support/machine.ts';
-import { subjectPath } from '../support/subjects.ts';
+import { compile, subjectPath } from '../support/subjects.ts';
 
 const INTERVAL_NS = 1e6;
 const SAMPLE_RECORD = 9;
@@ -25,7 +25,7 @@ export function busyPython(seconds) {
 
 let recorded;
 
-/** A capture with this many samples, dealt in turn to this many threads. Returns its path. */
+/** A capture of CPython with this many samples, dealt in turn to this many threads. Returns its path. */
 export async function repeatedCapture(count, threads = 1) {
   recorded ??= await recordCommand(busyPython(5), ['--no-kernel']);
   using capture = open(recorded);
@@ -45,10 +45,10 @@ export async function repeatedCapture(count, threads = 1) {
   });
 }
 
-/** The same as perf.data files, one for each count. Their stack copies are small, to spare the disk. */
+/** A perf.data for each count. To spare the disk, these are of a C program with a small stack. */
 export function repeatedPerfData(counts) {
-  const flags = '-F 999 --call-graph dwarf,1536 -o -';
-  const bytes = readFileSync(perfRecord(NO_SKIPPING, flags, busyPython(5)));
+  const flags = '-F 4999 --call-graph dwarf,1024 -o -';
+  const bytes = readFileSync(perfRecord(NO_SKIPPING, flags, briefly(compile('chain.c'))));
   const [samples, others] = [[], [bytes.subarray(0, 16)]];
   for (let at = 16; at < bytes.length;) {
     const record = bytes.subarray(at, (at += bytes.readUInt16LE(at + 6)));

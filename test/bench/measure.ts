@@ -6,12 +6,22 @@ import { findTool, scratchPath } from '../support/machine.ts';
 
 export const UNSPOOL_COMMAND = [SYSTEM_NODE, UNSPOOL];
 
-/** Reports the CPU time and peak memory of its child alone, which Node cannot. */
+/**
+ * Reports the CPU time and peak memory of a command, which Node cannot. It adopts what the command
+ * does not wait for, as perf leaves behind the addr2line processes that find its inlined frames.
+ */
 const WAIT4 = `
-import os, sys
-pid = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ)
-_, status, usage = os.wait4(pid, 0)
-open(sys.argv[1], "w").write(f"{status} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
+import ctypes, os, resource, sys
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+before = resource.getrusage(resource.RUSAGE_CHILDREN)
+_, status, own = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+try:
+    while True: os.wait()
+except ChildProcessError:
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+open(sys.argv[1], "w").write(f"{status} {seconds} {own.ru_maxrss}")
 `;
 
 function measureOnce(command, input) {

@@ -51,16 +51,16 @@ async function compare(title, inputs, isRight, atLeast) {
   return results[1];
 }
 
-async function compareSamples(title, inputs, atLeast) {
-  const { megabytes } = await compare(title, inputs, '^_start;', atLeast);
+async function compareSamples(title, inputs) {
+  const { megabytes } = await compare(title, inputs, '^_start;', 99);
   target('memory for a million samples', megabytes, { atMost: 500, unit: ' MB' });
 }
 
 export default async function scaling() {
   const captures = [await repeatedCapture(MILLION / 10), await repeatedCapture(MILLION)];
-  await compareSamples('samples, in a capture', captures, 99);
+  await compareSamples('samples, in a capture', captures);
   if (!lacking('perf')) {
-    await compareSamples('samples, in a perf.data', repeatedPerfData([MILLION / 10, MILLION]), 50);
+    await compareSamples('samples, in a perf.data', repeatedPerfData([MILLION / 10, MILLION]));
   }
   const functions = [await recordFunctions(10_000), await recordFunctions(100_000)];
   await compare('10,000 and 100,000 functions', functions, '^_start;.*;main;function\\d+$', 95);
