@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { InlineConfig } from 'vite';
+import type { InlineConfig, Plugin } from 'vite';
 
 const root = join(import.meta.dirname, '..');
 const source = (path: string): string => join(root, 'electron', path);
@@ -14,11 +14,25 @@ const shared = {
 } satisfies InlineConfig;
 
 /**
+ * The bundler exports through getters, which makes a call of every use of another chunk's constant
+ * or function. No module of ours exports a variable, so plain properties do.
+ */
+const plainExports: Plugin = {
+  name: 'plain-exports',
+  renderChunk: (code) =>
+    code.replace(
+      /^Object\.defineProperty\(exports, ["'](\w+)["'], \{\s*enumerable: true,\s*get: function ?\(\) \{\s*return ([\w$]+);\s*\}\s*\}\);/gm,
+      'exports.$1 = $2;',
+    ),
+};
+
+/**
  * The command, Electron's main process, the engine process and the two threads. They are
  * CommonJS, which Node starts sooner than a module.
  */
 export const nodeConfig: InlineConfig = {
   ...shared,
+  plugins: [plainExports],
   build: {
     ssr: true,
     target: 'node20',
@@ -39,6 +53,8 @@ export const nodeConfig: InlineConfig = {
         chunkFileNames: '[name]-[hash].cjs',
         // A script that is loaded from bytecode cannot call import().
         dynamicImportInCjs: false,
+        // The optimizer folds a const, and not a var.
+        topLevelVar: false,
       },
     },
   },

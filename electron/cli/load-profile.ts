@@ -16,7 +16,7 @@ import { wantedByModule } from '../engine/symbols/wanted-files.ts';
 import { Sites } from '../engine/unwind/sites.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { LookupFlags } from './arguments.ts';
-import { compileSparingly } from './compile-sparingly.ts';
+import { tuneForShortRun } from './short-run.ts';
 import { fileSearch } from './inputs.ts';
 import { showingProgress, withProgress } from './progress.ts';
 
@@ -49,7 +49,7 @@ export async function withInput<T extends { neededModules: Module[] }>(
   const debuginfod = new Debuginfod(search, showingProgress);
   const input = await Input.fetch(given, flags, showingProgress);
   const { name } = input.file;
-  compileSparingly();
+  tuneForShortRun();
   for (;;) {
     const opened = await input.open(search);
     const result = await use(opened, name);

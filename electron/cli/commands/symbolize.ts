@@ -10,7 +10,7 @@ import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
 import type { SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
-import { compileSparingly } from '../compile-sparingly.ts';
+import { tuneForShortRun } from '../short-run.ts';
 import { openBinaryForNames } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 
@@ -67,7 +67,7 @@ export async function run(
     };
     const answer = (address: ElfAddress): void => print(hex(address), binary.elf.relative(address));
     if (given.length > 0) return given.forEach(answer);
-    compileSparingly();
+    tuneForShortRun();
     const readShort = shortAddressReader(binary.elf.base);
     let number = 0;
     for await (const lines of inputLines()) {

@@ -1,0 +1,22 @@
+import { setFlagsFromString } from 'node:v8';
+
+const FLAGS = [
+  // Only the hottest functions are optimized, each on its own.
+  '--interrupt-budget=300000',
+  '--max-bytecode-size-for-early-opt=0',
+  '--no-turbo-inlining',
+  '--no-turbo-loop-peeling',
+  // A command has no pauses to keep short, so garbage is collected seldom, and all at once.
+  '--semi-space-growth-factor=8',
+  '--no-parallel-scavenge',
+  '--no-incremental-marking',
+];
+
+/**
+ * Node 20 has no compiler between its plainest and its costliest, which would spend more on a short
+ * run than it saves. Call this once the command's code is loaded, as saved bytecode is valid only
+ * for the usual flags.
+ */
+export function tuneForShortRun(): void {
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(FLAGS.join(' '));
+}
