@@ -1,5 +1,7 @@
 /** Questions about a capture's folded stacks. */
+import { deepStrictEqual } from 'node:assert';
 import { Capture } from '../../electron/engine/capture/capture.ts';
+import { createWalk } from '../../electron/engine/unwind/create-walk.ts';
 import { explainSample } from '../../electron/engine/unwind/explain.ts';
 import { Sites } from '../../electron/engine/unwind/sites.ts';
 import { succeed } from './cli.ts';
@@ -34,10 +36,20 @@ export async function folded(capture, ...flags) {
 export function explainAll(path, unwinder = 'auto') {
   const capture = new Capture(path);
   const sites = new Sites();
+  const walk = createWalk(unwinder, capture, sites);
   try {
-    return Array.from({ length: capture.sampleCount }, (_, index) =>
-      explainSample(capture, sites, capture.sampleAt(index), unwinder),
-    );
+    return Array.from({ length: capture.sampleCount }, (_, index) => {
+      const sample = capture.sampleAt(index);
+      const explanation = explainSample(capture, sites, sample, unwinder);
+      // Profiles are walked without a trace, by a short cut, and must be just as true.
+      walk.run(sample);
+      const walked = walk.frames.slice(0, walk.depth - explanation.omittedFrames);
+      deepStrictEqual(
+        [walked.map(({ name }) => name), walk.stop],
+        [names(explanation), explanation.stop.code],
+      );
+      return explanation;
+    });
   } finally {
     capture.close();
   }

@@ -111,7 +111,7 @@ export class Capture {
 
   /** Why a part of the file is missing. */
   losses(isRecording = false): string[] {
-    const unfinished = `${this.reader.path} is truncated: it has no end record, so its recorder was killed or is still running. What it holds is shown.`;
+    const unfinished = `${this.reader.path} is truncated: it has no end record, so its recorder was killed, ran out of space or is still running. What it holds is shown.`;
     return [...this.reader.damage, ...(this.end || isRecording ? [] : [unfinished])];
   }
 

@@ -146,9 +146,13 @@ export class Profile implements StackProfile {
   /** Unwinds the samples that the capture has and the profile does not yet. */
   *catchUp(limit = this.capture.sampleCount): Work<void> {
     while (this.sampleCount < limit) {
-      this.add(this.stream.at(this.sampleCount));
-      if (this.sampleCount % SAMPLES_PER_STEP === 0) yield this.sampleCount / limit;
+      this.addUpTo(Math.min(limit, this.sampleCount + SAMPLES_PER_STEP));
+      yield this.sampleCount / limit;
     }
+  }
+
+  private addUpTo(end: number): void {
+    for (let index = this.sampleCount; index < end; index++) this.add(this.stream.at(index));
   }
 
   private add(sample: Sample): void {

@@ -5,6 +5,22 @@ import { plainRuleOf } from './plain-rule.ts';
 import type { Site } from './sites.ts';
 import { MOST_FRAMES, type Walk } from './walk.ts';
 
+function findCaller(
+  { sites, space }: Walk,
+  site: Site,
+  low: number,
+  high: number,
+): Site | undefined {
+  const caller = sites.inSpace(space, low, high, true);
+  if (caller?.module.kind === 'file') {
+    site.caller = caller;
+    site.callerVersion = space.version;
+    site.callerLow = low;
+    site.callerHigh = high;
+  }
+  return caller;
+}
+
 /** No plain step needs the other saved registers, so they are read only for a walk that goes on. */
 function recoverSaved({ machine, frames, stackPointers, depth }: Walk, first: number): void {
   for (let caller = first; caller < depth; caller++) {
@@ -21,12 +37,13 @@ function recoverSaved({ machine, frames, stackPointers, depth }: Walk, first: nu
  * other step, and so every stop, is the stepper's. Returns the last frame.
  */
 export function takePlainSteps(walk: Walk, from: Site, sample: Sample): Site {
-  const { machine, siteCache, frames, slots, basis, framePointers, stackPointers } = walk;
+  const { machine, frames, slots, basis, framePointers, stackPointers } = walk;
   const { arch, registers, stackStart } = machine;
   const { sp, fp, pc } = arch;
   const { stack, stackOffset, stackLength } = sample;
   const addressMask = arch.addressMask | 0;
   const room = Math.min(MOST_FRAMES - 1, slots.length);
+  const { version } = walk.space;
   const first = walk.depth;
   const distance = machine.valueOf(sp) - stackStart;
   let { known } = machine;
@@ -48,7 +65,9 @@ export function takePlainSteps(walk: Walk, from: Site, sample: Sample): Site {
     const at = stackOffset + cfa;
     const low = stack.getInt32(at + rule.returnSlot, true);
     const high = stack.getInt32(at + rule.returnSlot + 4, true) & addressMask;
-    const caller = siteCache.at(low, high, true);
+    const isAsBefore =
+      site.callerLow === low && site.callerHigh === high && site.callerVersion === version;
+    const caller = isAsBefore ? site.caller : findCaller(walk, site, low, high);
     if (caller === undefined) break;
 
     registers[2 * pc] = low;

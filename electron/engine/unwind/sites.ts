@@ -1,4 +1,7 @@
+import { WORD_RANGE } from '../binary/addresses.ts';
+import type { AddressSpace } from '../capture/address-space.ts';
 import type { Module } from '../capture/module.ts';
+import { unboxed } from '../support/columns.ts';
 import { UserError } from '../support/errors.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
 import type { Row } from '../tables/unwind-table.ts';
@@ -7,6 +10,9 @@ import type { PlainRule } from './plain-rule.ts';
 
 /** Entry code without CFI, as in the dynamic loader, ends within this distance. */
 const ENTRY_CODE_BYTES = 256;
+const RECENT_BITS = 14;
+/** The halves of an address, the version of its space with the kind of address, and the site's id. */
+const RECENT_WORDS = 4;
 
 /** A code address that occurs in stacks, with what is known about it. */
 export class Site {
@@ -21,9 +27,14 @@ export class Site {
   readonly damage: string | null = null;
   readonly isRoot: boolean;
   /** Undefined until a walk has asked. */
-  plainRule: PlainRule | null | undefined;
-  private guessed: Row | null | undefined;
-  private named: FunctionSymbol | null | undefined;
+  plainRule: PlainRule | null | undefined = undefined;
+  /** Where its last plain step led, in which version of which space, and by what address. */
+  caller: Site | undefined = undefined;
+  callerVersion = 0;
+  callerLow = 0;
+  callerHigh = 0;
+  private guessed: Row | null | undefined = undefined;
+  private named: FunctionSymbol | null | undefined = undefined;
 
   constructor(id: number, module: Module, address: number, isReturn: boolean) {
     this.id = id;
@@ -79,6 +90,7 @@ export class Sites {
   /** By id. */
   readonly all: Site[] = [];
   private readonly byModule: (Map<number, Site> | undefined)[] = [];
+  private readonly recent = new Int32Array(RECENT_WORDS << RECENT_BITS);
 
   at(module: Module, address: number, isReturn: boolean): Site {
     const known = (this.byModule[module.id] ??= new Map<number, Site>());
@@ -90,5 +102,30 @@ export class Sites {
       known.set(key, site);
     }
     return site;
+  }
+
+  /** By the signed halves of a runtime address. Undefined where no code is mapped. */
+  inSpace(space: AddressSpace, low: number, high: number, isReturn: boolean): Site | undefined {
+    const { recent } = this;
+    const tag = (space.version << 1) | (isReturn ? 1 : 0);
+    const at = RECENT_WORDS * (Math.imul(low ^ (tag << 12), 0x9e3779b1) >>> (32 - RECENT_BITS));
+    if (recent[at] === low && recent[at + 1] === high && recent[at + 2] === tag) {
+      return this.all[recent[at + 3]];
+    }
+    const site = this.findIn(space, (low >>> 0) + (high >>> 0) * WORD_RANGE, isReturn);
+    // Generated code is replaced without a new mapping.
+    if (site?.module.kind === 'file') {
+      recent[at] = low;
+      recent[at + 1] = high;
+      recent[at + 2] = tag;
+      recent[at + 3] = site.id;
+    }
+    return site;
+  }
+
+  private findIn(space: AddressSpace, address: number, isReturn: boolean): Site | undefined {
+    // A call may be the last instruction of its mapping.
+    const mapping = space.find(isReturn ? address - 1 : address);
+    return mapping && this.at(mapping.module, unboxed(address - mapping.origin), isReturn);
   }
 }

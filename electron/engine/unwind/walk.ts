@@ -1,4 +1,5 @@
 import { WORD_RANGE } from '../binary/addresses.ts';
+import { AddressSpace } from '../capture/address-space.ts';
 import type { Capture } from '../capture/capture.ts';
 import type { SampledEvent } from '../capture/file/events.ts';
 import { UPPER_HALF_HIGH_WORD } from '../capture/module.ts';
@@ -7,7 +8,6 @@ import type { Evidence } from './evidence.ts';
 import { tableStopBehind } from './ebpf-replay.ts';
 import { Basis, FrameList } from './frame-list.ts';
 import { Machine, type SampleShape } from './machine.ts';
-import { SiteCache } from './site-cache.ts';
 import type { Site, Sites } from './sites.ts';
 import { Stepper } from './stepper.ts';
 import { isComplete, type StopCode } from './stop-reasons.ts';
@@ -53,9 +53,10 @@ export abstract class Walk extends FrameList {
   sharedWithEbpf = 0;
   readonly capture: Capture;
   readonly stepper: Stepper;
-  readonly siteCache: SiteCache;
+  readonly sites: Sites;
+  /** The last sample's. */
+  space = new AddressSpace(0, false);
   trace: Trace | undefined;
-  private readonly sites: Sites;
   private readonly shapes: SampleShape[];
   private sample: Sample | undefined;
 
@@ -63,7 +64,6 @@ export abstract class Walk extends FrameList {
     super();
     this.capture = capture;
     this.sites = sites;
-    this.siteCache = new SiteCache(sites);
     this.machine = new Machine(capture.arch, capture.start.stackBytes);
     this.shapes = capture.sampled.map((event) => shapeOf(event, capture));
     this.stepper = new Stepper(this.machine);
@@ -93,7 +93,7 @@ export abstract class Walk extends FrameList {
           ? this.followChain(site, sample)
           : this.advance(site, sample);
     }
-    const { space } = this.siteCache;
+    const { space } = this;
     if (space.runsNode) this.capture.nodeAdvice.observe(space, this.frames, this.depth);
     // An exiting thread keeps its registers for a while after its memory has gone.
     const mayBeExiting = sample.inKernel && sample.stackLength === 0 && !isComplete(stop);
@@ -146,7 +146,7 @@ export abstract class Walk extends FrameList {
   }
 
   get runsNode(): boolean {
-    return this.siteCache.space.runsNode;
+    return this.space.runsNode;
   }
 
   private isExiting(sample: Sample): boolean {
@@ -171,7 +171,7 @@ export abstract class Walk extends FrameList {
     } else if (sample.abi === RegisterAbi.none) return 'no-user-state';
     if (sample.inKernel && machine.valueOf(pc) === 0) return 'no-user-state';
     const space = this.capture.processes.spaceAt(sample.pid, sample.time).moveTo(sample.time);
-    this.siteCache.space = space;
+    this.space = space;
     const site = this.siteAt(machine.valueOf(pc), false);
     if (site) {
       this.addFrame(site);
@@ -192,7 +192,7 @@ export abstract class Walk extends FrameList {
   /** Undefined where no code is mapped. */
   siteAt(address: number, isReturn: boolean): Site | undefined {
     if (Number.isNaN(address)) return undefined;
-    return this.siteCache.at(address | 0, (address / WORD_RANGE) | 0, isReturn);
+    return this.sites.inSpace(this.space, address | 0, (address / WORD_RANGE) | 0, isReturn);
   }
 
   addFrame(site: Site, basis: Basis = Basis.table): void {

@@ -34,6 +34,23 @@ test.for([
   if (flags === DWARF) expect(samples.length).toBe(scriptLines(path, 'tid').length);
 });
 
+test.for([DWARF, `${DWARF},65528`, `${DWARF} -z`])(
+  'the samples of two busy processes are the same in any order of reading: %s',
+  (flags, context) => {
+    const both = ['sh', '-c', 'timeout 0.1 "$0" & timeout 0.1 "$0"; wait', chain];
+    using capture = open(perfRecord(context, `-F 1999 ${flags}`, both));
+    const read = (index) => {
+      const { time, tid, registers, stack, stackOffset, stackLength } = capture.sampleAt(index);
+      const bytes = Buffer.from(stack.buffer, stackOffset, stackLength);
+      return `${time} ${tid} ${registers} ${bytes.toString('base64')}`;
+    };
+    const indexes = Array.from({ length: capture.sampleCount }, (_, index) => index);
+    const backwards = indexes.toReversed().map(read);
+    expect(new Set(backwards).size).toBeGreaterThan(10);
+    expect(indexes.map(read)).toEqual(backwards.toReversed());
+  },
+);
+
 test('COMPRESSED2 records hold the same stream', (context) => {
   const path = perfRecord(context, `${DWARF} -z -o -`, briefly(chain));
   const bytes = readFileSync(path);

@@ -1,13 +1,40 @@
+/** A walk with a trace takes every step through the stepper; one without must end up the same. */
 import { expect, test } from 'vitest';
+import { createWalk } from '../../../electron/engine/unwind/create-walk.ts';
+import { describeStop } from '../../../electron/engine/unwind/describe-stop.ts';
+import { Trace } from '../../../electron/engine/unwind/trace.ts';
 import { Sites } from '../../../electron/engine/unwind/sites.ts';
 import { recordCommand, SYSTEM_NODE } from '../../support/cli.ts';
 import { briefly, open, perfRecord } from '../../support/imports.ts';
 import { cpython } from '../../support/machine.ts';
-import { tracedWalkCheck } from '../../support/plain-steps.ts';
 import { compile, subjectPath, WITH_FP } from '../../support/subjects.ts';
 
 const python = () => [cpython(), subjectPath('busy.py'), '0.15'];
 const briefRecording = (program) => recordCommand([program], ['-d', 0.15, '--terminate']);
+
+function outcome(walk) {
+  const { depth, machine } = walk;
+  const columns = [walk.slots, walk.basis, walk.framePointers, walk.stackPointers];
+  return JSON.stringify([
+    walk.frames.slice(0, depth).map(({ id }) => id),
+    ...columns.map((column) => column.subarray(0, depth).join()),
+    [walk.hasGuess, walk.sharedWithEbpf],
+    walk.stop === 'root' || [machine.known, machine.registers.join()],
+    describeStop(walk),
+  ]);
+}
+
+/** Returns a function that throws if the two walks differ on a sample. */
+function tracedWalkCheck(capture, sites, unwinder) {
+  const [quick, traced] = [0, 1].map(() => createWalk(unwinder, capture, sites));
+  return (sample) => {
+    quick.run(sample);
+    traced.run(sample, new Trace(traced.machine));
+    const [got, wanted] = [outcome(quick), outcome(traced)];
+    if (got !== wanted) throw new Error(`Sample ${sample.index}: ${got}, but traced ${wanted}`);
+    return quick;
+  };
+}
 
 /** Moves the frame pointer, cuts the copy short, or puts one of its words in the place of another. */
 function disturb(sample, { fp }, random) {

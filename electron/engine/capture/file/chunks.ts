@@ -87,7 +87,10 @@ export function inflateChunk(
   try {
     const size = Math.max(64, chunk.rawBytes + 1);
     const raw = inflateRawSync(stored, { dictionary, maxOutputLength: size, chunkSize: size });
-    return raw.length === chunk.rawBytes ? raw : undefined;
+    // Not a Buffer: code that has met only one kind of array is faster.
+    return raw.length === chunk.rawBytes
+      ? new Uint8Array(raw.buffer, raw.byteOffset, raw.length)
+      : undefined;
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import type { Architecture } from '../../arch/architecture.ts';
 import type { Cursor } from '../../binary/cursor.ts';
+import { unboxed } from '../../support/columns.ts';
 import { MOST_READINGS } from '../readings.ts';
 import { LONGEST_CHAIN, MOST_REGISTERS, RegisterAbi, Sample } from '../sample.ts';
 import type { EventOf } from './events.ts';
@@ -9,7 +10,7 @@ interface ThreadState {
   pid: number;
   registers: Uint32Array;
   /** The ring twice over, so that a stack copy that wraps can still be read in place. */
-  ring: Int32Array;
+  ring: Uint32Array;
   view: DataView;
 }
 
@@ -21,6 +22,21 @@ function zigzag(cursor: Cursor): number {
   return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
 }
 
+/** Copies 64-bit words to a place in an array of halves. */
+function copyWords(
+  cursor: Cursor,
+  view: DataView,
+  count: number,
+  to: Uint32Array,
+  first: number,
+): void {
+  const end = cursor.index + 8 * count;
+  if (end > cursor.end) cursor.fail('a record ends too early');
+  for (let at = cursor.index, half = 2 * first; at < end; at += 4)
+    to[half++] = view.getInt32(at, true);
+  cursor.index = end;
+}
+
 export class SampleDecoder {
   readonly sample = new Sample();
   private readonly arch: Architecture;
@@ -29,22 +45,25 @@ export class SampleDecoder {
   private readonly eventCount: number | undefined;
   private readonly hasReadings: boolean;
   private readonly threads = new Map<number, ThreadState>();
+  /** Rings are large, so those of forgotten threads are used again. */
+  private readonly spare: ThreadState[] = [];
 
   constructor(arch: Architecture, start: EventOf<'start'>) {
     this.arch = arch;
-    this.ringWords = ringWords(start.stackBytes);
+    this.ringWords = unboxed(ringWords(start.stackBytes));
     this.eventCount = start.events?.length;
     this.hasReadings = hasReadings(start);
     this.sample.period = Math.round(1e9 / Math.max(1, start.frequency));
   }
 
   reset(): void {
+    for (const thread of this.threads.values()) this.spare.push(thread);
     this.threads.clear();
     this.sample.time = 0;
   }
 
-  /** Refills `sample`. */
-  read(cursor: Cursor): void {
+  /** Refills `sample`. The view is of the cursor's bytes. */
+  read(cursor: Cursor, view: DataView): void {
     const { sample } = this;
     const flags = cursor.uleb();
     sample.inKernel = (flags & SampleFlag.inKernel) !== 0;
@@ -65,22 +84,22 @@ export class SampleDecoder {
     sample.userDepth = cursor.uleb();
     const depth = sample.kernelDepth + sample.userDepth;
     if (depth > LONGEST_CHAIN) cursor.fail('a call chain is too long');
-    for (let half = 0; half < 2 * depth; half++) sample.chain[half] = cursor.i32();
+    copyWords(cursor, view, depth, sample.chain, 0);
 
     sample.registers = thread.registers;
     sample.stackLength = 0;
-    if (sample.abi !== RegisterAbi.none) this.readUserState(cursor, thread);
-    if (this.hasReadings) this.readEbpfPart(cursor, depth);
+    if (sample.abi !== RegisterAbi.none) this.readUserState(cursor, view, thread);
+    if (this.hasReadings) this.readEbpfPart(cursor, view, depth);
   }
 
-  private readEbpfPart(cursor: Cursor, first: number): void {
+  private readEbpfPart(cursor: Cursor, view: DataView, first: number): void {
     const { sample } = this;
     const { chain, readings } = sample;
     sample.ebpfStop = cursor.uleb();
     sample.labelSet = cursor.uleb();
     const end = first + (sample.ebpfDepth = cursor.uleb());
     if (end > LONGEST_CHAIN) cursor.fail('a call chain is too long');
-    for (let half = 2 * first; half < 2 * end; half++) chain[half] = cursor.i32();
+    copyWords(cursor, view, sample.ebpfDepth, chain, first);
     const count = cursor.uleb();
     if (count > MOST_READINGS) cursor.fail('a sample has too many readings');
     readings.clear();
@@ -89,24 +108,25 @@ export class SampleDecoder {
     }
   }
 
-  private readUserState(cursor: Cursor, thread: ThreadState): void {
-    for (let register = 0, mask = 0; register < this.arch.registerCount; register++, mask >>= 1) {
+  private readUserState(cursor: Cursor, view: DataView, thread: ThreadState): void {
+    const { registerCount } = this.arch;
+    for (let register = 0, mask = 0; register < registerCount; register++, mask >>= 1) {
       if (register % 8 === 0) mask = cursor.u8();
-      if ((mask & 1) === 0) continue;
-      thread.registers[2 * register] = cursor.i32();
-      thread.registers[2 * register + 1] = cursor.i32();
+      if (mask & 1) copyWords(cursor, view, 1, thread.registers, register);
     }
-    this.readStack(cursor, thread);
+    this.readStack(cursor, view, thread);
   }
 
   private addThread(tid: number, cursor: Cursor): void {
     if (this.threads.size >= MOST_THREADS) cursor.fail('there are too many threads');
-    const ring = new Int32Array(4 * this.ringWords);
-    const registers = new Uint32Array(2 * MOST_REGISTERS);
+    const spare = this.spare.pop();
+    const ring = spare?.ring.fill(0) ?? new Uint32Array(4 * this.ringWords);
+    const registers = spare?.registers.fill(0) ?? new Uint32Array(2 * MOST_REGISTERS);
     this.threads.set(tid, { pid: cursor.uleb(), registers, ring, view: new DataView(ring.buffer) });
   }
 
-  private readStack(cursor: Cursor, { ring, view, registers }: ThreadState): void {
+  private readStack(cursor: Cursor, view: DataView, thread: ThreadState): void {
+    const { ring, registers } = thread;
     const size = this.ringWords;
     const words = cursor.uleb();
     if (words > size) cursor.fail('a stack copy is larger than the recording allowed');
@@ -114,13 +134,16 @@ export class SampleDecoder {
     for (let word = 0, count = cursor.uleb(); count > 0; count = cursor.uleb()) {
       word += cursor.uleb();
       if (word + count > words) cursor.fail('stack words lie outside their copy');
-      for (const end = word + count; word < end; word++) {
+      let at = cursor.index;
+      if (at + 8 * count > cursor.end) cursor.fail('a record ends too early');
+      for (const end = word + count; word < end; word++, at += 8) {
         const slot = 2 * ((first + word) & (size - 1));
-        ring[slot] = ring[slot + 2 * size] = cursor.i32();
-        ring[slot + 1] = ring[slot + 1 + 2 * size] = cursor.i32();
+        ring[slot] = ring[slot + 2 * size] = view.getInt32(at, true);
+        ring[slot + 1] = ring[slot + 1 + 2 * size] = view.getInt32(at + 4, true);
       }
+      cursor.index = at;
     }
-    this.sample.stack = view;
+    this.sample.stack = thread.view;
     this.sample.stackOffset = 8 * first;
     this.sample.stackLength = 8 * words;
   }

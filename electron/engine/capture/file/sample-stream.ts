@@ -19,6 +19,7 @@ export class ChunkStream implements SampleStream {
   private readonly decoder: SampleDecoder;
   private content: Uint8Array = new Uint8Array(0);
   private cursor = new Cursor(this.content, '');
+  private view = new DataView(this.content.buffer);
   private chunkIndex = -1;
   private chunkEnd = 0;
   private next = 0;
@@ -32,7 +33,7 @@ export class ChunkStream implements SampleStream {
     if (index !== this.next && index !== this.next - 1) this.seek(index);
     for (; this.next <= index; this.next++) {
       while (this.next === this.chunkEnd) this.enterChunk(this.chunkIndex + 1);
-      this.decoder.read(this.cursor);
+      this.decoder.read(this.cursor, this.view);
     }
     this.decoder.sample.index = index;
     return this.decoder.sample;
@@ -52,6 +53,7 @@ export class ChunkStream implements SampleStream {
     const region = `The chunk at byte ${chunk.offset} of ${this.reader.path}`;
     this.content = this.reader.content(chunk, dictionary);
     this.cursor = new Cursor(this.content, region);
+    this.view = new DataView(this.content.buffer, this.content.byteOffset, this.content.length);
     this.chunkIndex = chunkIndex;
     this.next = chunk.firstSample;
     this.chunkEnd = chunk.firstSample + chunk.subject;

@@ -60,7 +60,7 @@ export class PerfDataReader implements EvidenceReader {
         : 'is truncated: it ends within a record';
       this.damage.push(`${path} ${verdict}. What it holds is shown; for the rest, copy it again.`);
     }
-    this.store.finish((time) => clock.sinceStart(time));
+    this.store.finish();
     const kernelId = timeline.kernel?.buildId ?? header.buildIds.get(KERNEL_PATH) ?? null;
     const history = this.history(kernelId);
     const isMonotonic = header.events.all.every((event) => event.usesMonotonicClock);
@@ -129,10 +129,10 @@ export class PerfDataReader implements EvidenceReader {
   }
 
   samples(): SampleStream {
-    const { parsers } = this.scan;
+    const { parsers, clock } = this.scan;
     const sampled = parsers.filter(Boolean);
     const numbers = parsers.map((parser) => sampled.indexOf(parser));
-    return this.store.stream(parsers, numbers);
+    return this.store.stream(parsers, numbers, clock);
   }
 
   image(): undefined {

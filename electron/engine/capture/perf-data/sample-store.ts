@@ -5,6 +5,7 @@ import { Column, sortedOrder, unboxed } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
 import type { SampleStream } from '../file/sample-stream.ts';
 import { Sample } from '../sample.ts';
+import type { Clock } from './clock.ts';
 import { PerfDataRecord } from './record.ts';
 import type { SampleParser } from './sample-parser.ts';
 import { Spill } from './spill.ts';
@@ -51,15 +52,13 @@ export class SampleStore {
   }
 
   /** perf writes each CPU's records in turn, so the file is not in order of time. */
-  finish(sinceStart: (time: number) => number): void {
+  finish(): void {
     this.spill?.flush();
-    const times = this.times.view();
-    this.order = sortedOrder(times);
-    for (let index = 0; index < times.length; index++) times[index] = sinceStart(times[index]);
+    this.order = sortedOrder(this.times.view());
   }
 
   /** `parsers` and `eventNumbers` go by the index of the event in the file. */
-  stream(parsers: SampleParser[], eventNumbers: number[]): SampleStream {
+  stream(parsers: SampleParser[], eventNumbers: number[], clock: Clock): SampleStream {
     const record = new PerfDataRecord(new Uint8Array(BATCH_BYTES), this.file.name);
     const starts = new Int32Array(BATCH_SAMPLES);
     const sample = new Sample();
@@ -83,7 +82,7 @@ export class SampleStore {
         sample.stackLength = record.end - sample.stackOffset;
         sample.index = index;
         sample.event = eventNumbers[event];
-        sample.time = this.times.values[stored];
+        sample.time = clock.sinceStart(this.times.values[stored]);
         return sample;
       },
     };
