@@ -83,7 +83,7 @@ class SamplerObject : public Napi::ObjectWrap<SamplerObject> {
 
   void Close(const Napi::CallbackInfo&) {
     sampler_.reset();
-    records_ = {};
+    std::vector<uint8_t>().swap(records_);
   }
 
   std::unique_ptr<Sampler> sampler_;

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -17,6 +18,37 @@ namespace {
 constexpr size_t kSmallestRing = 128 << 10;  // holds a sample with the largest stack copy
 constexpr size_t kAllRings = 256 << 20;
 constexpr size_t kLargestQueue = 256 << 20;
+constexpr size_t kQueueRoom = 64 << 20;
+constexpr size_t kMostTouched = 4 << 20;
+constexpr uint64_t kShortestSliceNs = 100'000;
+
+// The scheduler makes the drainer wait for whatever time it uses, and a page fault costs several
+// times the copying of a sample. So the caller's thread takes the first faults.
+void MakeRoom(std::vector<uint8_t>* queue, size_t ring_bytes) {
+  if (queue->capacity() >= kQueueRoom) return;
+  queue->reserve(kQueueRoom);
+  queue->resize(std::min(ring_bytes, kMostTouched));
+  queue->clear();
+}
+
+// The kernel's struct sched_attr, which the C library may not declare.
+struct Scheduling {
+  uint32_t size, policy;
+  uint64_t flags;
+  int32_t nice;
+  uint32_t priority;
+  uint64_t slice_ns, deadline, period;
+};
+
+// Behind many busy threads, a turn can be longer in coming than a ring lasts. Only root may raise a
+// priority, but since Linux 6.12 anyone may ask for short turns, and those are served first.
+void AskToRunPromptly() {
+  setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), -10);
+  Scheduling scheduling{};
+  if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0) return;
+  scheduling.slice_ns = kShortestSliceNs;
+  syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
 
 }  // namespace
 
@@ -24,6 +56,7 @@ Sampler::Sampler(const EventOptions& options, const std::vector<int>& cpus, size
     : options_(options), stop_signal_(eventfd(0, EFD_CLOEXEC)) {
   if (stop_signal_.get() < 0) ThrowErrno("eventfd");
   MapRings(cpus, largest_ring);
+  MakeRoom(&queue_, ring_bytes_);
   drainer_ = std::thread(&Sampler::DrainUntilStopped, this);
 }
 
@@ -67,6 +100,7 @@ void Sampler::Attach(pid_t tid, bool enable_on_exec, const std::function<void()>
 
 void Sampler::Take(std::vector<uint8_t>* records) {
   records->clear();
+  MakeRoom(records, ring_bytes_);
   std::lock_guard<std::mutex> lock(mutex_);
   for (const auto& ring : rings_) ring->Drain(&queue_);
   queue_.swap(*records);
@@ -83,8 +117,7 @@ uint64_t Sampler::Disable() {
 
 void Sampler::DrainUntilStopped() {
   pthread_setname_np(pthread_self(), "unspool-drain");
-  // Helps when busy targets fill every CPU. An ordinary user is refused, which is fine.
-  setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), -10);
+  AskToRunPromptly();
 
   std::vector<pollfd> watched{{stop_signal_.get(), POLLIN, 0}};
   for (const auto& ring : rings_) watched.push_back({ring->fd(), POLLIN, 0});

@@ -6,6 +6,8 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 enum { kLongestChain = 127, kAbiNone = 0, kAbi32 = 1, kAbi64 = 2 };
+// In nanoseconds. Rest may be put off this long, as two threads' ticks can fall close together.
+enum { kLongestBurst = 20000000 };
 
 static __always_inline __u32 AddChain(struct Scratch* s, void* context, __u64 flags) {
   const long bytes = bpf_get_stack(context, RecordEnd(s), 8 * kLongestChain, flags);
@@ -97,7 +99,7 @@ int TakeSample(struct bpf_perf_event_data* context) {
   struct Scratch* s = ThisScratch();
   if (!s) return 0;
   s->header.time = bpf_ktime_get_ns();
-  if (s->header.time < s->resting_until) {
+  if (s->header.time + kLongestBurst < s->resting_until) {
     __sync_fetch_and_add(&totals.lost, 1);
     return 0;
   }
@@ -121,7 +123,8 @@ int TakeSample(struct bpf_perf_event_data* context) {
   const __u64 spent = bpf_ktime_get_ns() - s->header.time;
   __sync_fetch_and_add(&totals.nanoseconds, spent);
   // Deep stacks at a high rate must not take a whole CPU, so we rest as long as we have worked.
-  s->resting_until = s->header.time + 2 * spent;
+  if (s->resting_until < s->header.time) s->resting_until = s->header.time;
+  s->resting_until += 2 * spent;
   // perf is to write no sample of its own.
   return 0;
 }

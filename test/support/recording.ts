@@ -1,13 +1,14 @@
 /** Recordings that a test or a benchmark steers while they run. */
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
 import { descendantsOf } from '../../electron/engine/capture/record/proc.ts';
 import { record } from '../../electron/engine/capture/record/recorder.ts';
 import { attempt } from '../../electron/engine/support/errors.ts';
 import { startUnspool, SYSTEM_NODE, UNSPOOL } from './cli.ts';
-import { isRoot, scratchPath, tool, until } from './machine.ts';
+import { isRoot, ROOT, scratchFolder, scratchPath, tool, until } from './machine.ts';
 import { compile } from './subjects.ts';
 
 let readiness;
@@ -32,10 +33,11 @@ export async function needSampler(context, backend) {
 export async function startRecording(
   pid,
   flags = [],
-  { capture = scratchPath('live.unspool'), ...options } = {},
+  { kernel = false, ...options } = {},
 ) {
+  const capture = join(options.cwd ?? scratchFolder(), 'live.unspool');
   const recorder = startUnspool(
-    ['record', '--pid', pid, '-o', capture, '--no-kernel', ...flags],
+    ['record', '--pid', pid, '-o', capture, ...(kernel ? [] : ['--no-kernel']), ...flags],
     options,
   );
   await recorder.waitFor('stderr', /Sampling process/);
@@ -57,6 +59,28 @@ export function behind(text) {
   writeFileSync(script, `${text} "${SYSTEM_NODE}" "${UNSPOOL}" "$@"`);
   return { node: 'sh', script };
 }
+
+  /** Root's checkout may be closed to others, so the user gets a copy. */
+  export function ordinaryUser() {
+    const home = scratchFolder();
+    chmodSync(home, 0o777);
+    if (!isRoot) return { home, ids: {}, options: {} };
+    for (const part of [
+      'dist/node',
+      'dist/native',
+      'package.json',
+      'node_modules/gecko-profiler-demangle',
+    ]) {
+      cpSync(join(ROOT, part), join(home, part), { recursive: true });
+    }
+    cpSync(process.execPath, join(home, 'node'));
+    const ids = { uid: 65534, gid: 65534, cwd: home };
+    return {
+      home,
+      ids,
+      options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.cjs') },
+    };
+  }
 
 export function stateOf(pid) {
   return /^State:\s+(\S)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1];

@@ -1,6 +1,4 @@
 import {
-  chmodSync,
-  cpSync,
   existsSync,
   readdirSync,
   readFileSync,
@@ -18,8 +16,8 @@ import {
   succeed,
   unspool,
 } from '../../support/cli.ts';
-import { isRoot, ROOT, scratchFolder, scratchPath, until } from '../../support/machine.ts';
-import { cpuMilliseconds, startRecording, stateOf, usedCpu } from '../../support/recording.ts';
+import { isRoot, scratchPath, until } from '../../support/machine.ts';
+import { cpuMilliseconds, ordinaryUser, startRecording, stateOf, usedCpu } from '../../support/recording.ts';
 import { explainAll, folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, NO_FP, start } from '../../support/subjects.ts';
 
@@ -155,28 +153,6 @@ test('a command is not run if its capture cannot be written', async () => {
 });
 
 describe('as an ordinary user', () => {
-  /** Root's checkout may be closed to others, so the user gets a copy. */
-  function ordinaryUser() {
-    const home = scratchFolder();
-    chmodSync(home, 0o777);
-    if (!isRoot) return { home, ids: {}, options: {} };
-    for (const part of [
-      'dist/node',
-      'dist/native',
-      'package.json',
-      'node_modules/gecko-profiler-demangle',
-    ]) {
-      cpSync(join(ROOT, part), join(home, part), { recursive: true });
-    }
-    cpSync(process.execPath, join(home, 'node'));
-    const ids = { uid: 65534, gid: 65534, cwd: home };
-    return {
-      home,
-      ids,
-      options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.cjs') },
-    };
-  }
-
   test("one's own process is sampled, though it and its library have been deleted", async () => {
     const { home, ids, options } = ordinaryUser();
     const library = compile('plugin.c', `${NO_FP} -shared -fPIC -DWORK=work -fuse-ld=bfd`);
