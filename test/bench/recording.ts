@@ -1,0 +1,115 @@
+/** What recording costs, in bytes and in the target's time, beside `perf record --call-graph dwarf`. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { json, recordCommand } from '../support/cli.ts';
+import { cpython, isRoot, scratchPath, tool, until } from '../support/machine.ts';
+import { obstacleTo, ordinaryUser, startRecording } from '../support/recording.ts';
+import { compile, NO_FP, start, subjectPath } from '../support/subjects.ts';
+import { lacking, target } from './measure.ts';
+
+const PERF_RECORD = ['record', '-N', '-B', '-e', 'cpu-clock', '-F', '999', '--call-graph', 'dwarf'];
+const [SETS, ROUNDS] = [24, 40];
+
+function perfBytes(command, flags) {
+  const data = scratchPath('perf.data');
+  tool('perf', [...PERF_RECORD, ...flags, '-o', data, '--', ...command]);
+  const samples = tool('perf', ['script', '-i', data, '-F', 'tid']).trim().split('\n').length;
+  return Math.round(statSync(data).size / samples).toLocaleString('en-US');
+}
+
+async function size() {
+  const command = [cpython(), subjectPath('busy.py'), '5'];
+  const capture = await recordCommand(command);
+  const { samples } = await json('report', capture);
+  target('CPython, 32 KiB of stack', statSync(capture).size / samples, { atMost: 165, unit: ' bytes a sample' });
+  console.log(`    perf, 8 KiB: ${perfBytes(command, [])}, and with -z ${perfBytes(command, ['-z'])}`);
+}
+
+/** Each attaches to a process, and returns what stops it. */
+const RECORDERS = {
+  async nothing() {
+    return () => undefined;
+  },
+  async perf(pid) {
+    const data = scratchPath('perf.data');
+    const child = spawn('perf', [...PERF_RECORD, '-o', data, '-p', pid], { stdio: 'ignore' });
+    const done = once(child, 'exit');
+    await until(() => statSync(data, { throwIfNoEntry: false })?.size > 0, 'perf to start');
+    return async () => {
+      child.kill('SIGINT');
+      await done;
+      if (statSync(data).size < 8192 * ROUNDS) throw new Error('perf took too few samples');
+    };
+  },
+  async unspool(pid) {
+    const { child, done } = await startRecording(pid, [], { kernel: true });
+    return () => child.kill('SIGINT') && done;
+  },
+};
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Three interpreters, each under a recorder, take short turns, so that any load falls on all alike. */
+async function slowdownsOfOneSet() {
+  const [subjects, stops] = [[], []];
+  for (const attach of Object.values(RECORDERS)) {
+    // The same addresses and hashes make the three equally fast.
+    const env = { PYTHONHASHSEED: '0', PATH: process.env.PATH };
+    const subject = await start('setarch', ['-R', cpython(), subjectPath('on-demand.py')], { env });
+    subjects.push(subject);
+    stops.push(await attach(subject.pid));
+  }
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const times = [];
+    for (let turn = round; turn < round + subjects.length; turn++) {
+      const { child } = subjects[turn % subjects.length];
+      child.stdin.write('\n');
+      times[turn % subjects.length] = Number((await once(child.stdout, 'data'))[0]);
+    }
+    rounds.push(times);
+  }
+  for (const stop of stops) await stop();
+  for (const subject of subjects) await subject[Symbol.asyncDispose]();
+  return [1, 2].map((which) => 100 * (median(rounds.map((times) => times[which] / times[0])) - 1));
+}
+
+function meanAndError(values) {
+  const mean = values.reduce((sum, value) => sum + value) / values.length;
+  const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1);
+  return [mean, Math.sqrt(variance / values.length)];
+}
+
+async function slowdown() {
+  const sets = [];
+  while (sets.length < SETS) sets.push(await slowdownsOfOneSet());
+  const describe = ([mean, error]) => `${mean.toFixed(2)}% ± ${error.toFixed(2)}`;
+  const [perf, ours] = [0, 1].map((which) => describe(meanAndError(sets.map((set) => set[which]))));
+  console.log(`  CPython at 999 Hz is slowed ${ours}, and by perf ${perf}`);
+  const [excess, error] = meanAndError(sets.map(([theirs, our]) => our - theirs));
+  target("points more than perf's, against two standard errors", excess, { atMost: Number((2 * error).toFixed(2)) });
+}
+
+async function crowd(label, backend, { ids = {}, options = {} } = {}) {
+  const obstacle = await obstacleTo(backend);
+  if (obstacle) return console.log(`  ${backend} skipped: ${obstacle}`);
+  await using subject = await start(compile('upheaval.c', `${NO_FP} -pthread`), ['crowd', 64, 6000], ids);
+  const flags = ['--backend', backend];
+  const { capture, done } = await startRecording(subject.pid, flags, { kernel: true, ...options });
+  subject.child.stdin.write('!');
+  await done;
+  const { samples, lost } = await json('report', capture);
+  target(`64 busy threads, ${label}: lost beside ${samples} samples`, lost, { atMost: 0 });
+}
+
+export default async function recording() {
+  if (!lacking('perf', 'setarch')) {
+    await size();
+    await slowdown();
+  }
+  // An ordinary user has smaller rings, and cannot raise the priority of the thread that empties them.
+  await crowd('an ordinary user', 'perf', ordinaryUser());
+  if (isRoot) await crowd('root', 'perf');
+  await crowd('eBPF', 'ebpf');
+}
