@@ -2,7 +2,7 @@
 // faulting has no frame, so its caller is known only from the x30 that the kernel saved.
 #include <signal.h>
 
-#include "subject.h"
+#include "spinning-handler.h"
 
 void faulting(void);
 
@@ -15,15 +15,6 @@ __asm__(
     ".type faulting, %function\n"
     "faulting: .cfi_startproc; udf #0; .cfi_endproc\n"
     ".size faulting, .-faulting\n");
-
-FRAME void spin(void) { SPIN(1L << 60); }
-
-FRAME void handler(int number) {
-  (void)number;
-  announce();
-  spin();
-  KEEP_FRAME();
-}
 
 FRAME void outer(void) {
   faulting();

@@ -1,17 +1,11 @@
 # For causes.c: one function for each way of misleading a frame-pointer walk. None returns.
 	.text
+	.include "function.inc"
 
-.macro begin name
-	.globl \name
-	.type \name, @function
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
+# An instruction that never runs, so that a last call returns within its function.
+.macro finish name
 	ret
-	.cfi_endproc
-	.size \name, .-\name
+	end \name
 .endm
 
 .macro lower bytes
@@ -33,23 +27,23 @@
 
 begin frameless
 1:	jmp 1b
-end frameless
+finish frameless
 
 begin roomy_leaf
 	lower 264
 1:	jmp 1b
-end roomy_leaf
+finish roomy_leaf
 
 begin no_pointer
 	lower 8
 	call spin
-end no_pointer
+finish no_pointer
 
 # recursive > framed_between > recursive > framed_between > spin
 begin recursive
 	lower 8
 	call framed_between
-end recursive
+finish recursive
 
 begin framed_between
 	make_frame
@@ -57,13 +51,13 @@ begin framed_between
 	jz 1f
 	call recursive
 1:	call spin
-end framed_between
+finish framed_between
 
 begin clobbering
 	save_rbp
 	mov $42, %ebp
 	call spin
-end clobbering
+finish clobbering
 
 begin pointing_at_local
 	save_rbp
@@ -71,26 +65,26 @@ begin pointing_at_local
 	movq $0, 8(%rsp)
 	mov %rsp, %rbp
 	call spin
-end pointing_at_local
+finish pointing_at_local
 
 begin slow_prologue
 1:	jmp 1b
 	make_frame
 	call spin
-end slow_prologue
+finish slow_prologue
 
 begin slow_epilogue
 	make_frame
 	pop %rbp
 	.cfi_def_cfa %rsp, 8
 1:	jmp 1b
-end slow_epilogue
+finish slow_epilogue
 
 begin switching
 	make_frame
 	lea other_stack_end(%rip), %rsp
 	call spin
-end switching
+finish switching
 
 # The table takes a code address that follows no call for the return address.
 begin wrong_table
@@ -101,7 +95,7 @@ begin wrong_table
 	push %rax
 	.cfi_def_cfa %rsp, 8
 	call spin
-end wrong_table
+finish wrong_table
 
 # Here that address does follow a call, so that only the code speaks against the table.
 begin stale_table
@@ -110,7 +104,7 @@ begin stale_table
 	push 8(%rbp)
 	.cfi_def_cfa %rsp, 8
 	call spin
-end stale_table
+finish stale_table
 
 	.bss
 turn:	.zero 1

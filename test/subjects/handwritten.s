@@ -1,38 +1,29 @@
 # Functions that spin for ever, each with a different kind of unwind table, or none.
 	.text
-
-.macro begin name
-	.globl \name
-	.type \name, @function
-\name:
-.endm
-
-.macro end name
-	.size \name, .-\name
-.endm
+	.include "function.inc"
 
 # Its row would be wrong for the function after it.
-begin described_leaf
+open described_leaf
 	.cfi_startproc
 1:	jmp 1b
 	.cfi_endproc
-end described_leaf
+close described_leaf
 
-begin no_cfi
+open no_cfi
 	push %rbx
 	push %r12
 1:	jmp 1b
-end no_cfi
+close no_cfi
 
-begin no_cfi_with_frame
+open no_cfi_with_frame
 	push %rbp
 	mov %rsp, %rbp
 	push %rbx
 1:	jmp 1b
-end no_cfi_with_frame
+close no_cfi_with_frame
 
 # odd_outer > odd_middle > odd_inner. Each step needs a register that the one before recovers.
-begin odd_outer
+open odd_outer
 	.cfi_startproc
 	lea 8(%rsp), %r12
 	.cfi_def_cfa %r12, 0
@@ -41,9 +32,9 @@ begin odd_outer
 	sub $4096, %rsp
 	call odd_middle
 	.cfi_endproc
-end odd_outer
+close odd_outer
 
-begin odd_middle
+open odd_middle
 	.cfi_startproc
 	push %r13
 	.cfi_def_cfa_offset 16
@@ -58,9 +49,9 @@ begin odd_middle
 	.cfi_escape 0x0f, 2, 0x73, 0
 	call odd_inner
 	.cfi_endproc
-end odd_middle
+close odd_middle
 
-begin odd_inner
+open odd_inner
 	.cfi_startproc
 	not %rbx
 	# rbx is the value: rbx+0, not
@@ -69,40 +60,40 @@ begin odd_inner
 	.cfi_register %r15, %r14
 1:	jmp 1b
 	.cfi_endproc
-end odd_inner
+close odd_inner
 
 # red_zone_outer's CFA is in rbx, which red_zone_inner keeps below the stack pointer, out of the copy.
-begin red_zone_outer
+open red_zone_outer
 	.cfi_startproc
 	lea 8(%rsp), %rbx
 	.cfi_def_cfa %rbx, 0
 	call red_zone_inner
 	.cfi_endproc
-end red_zone_outer
+close red_zone_outer
 
-begin red_zone_inner
+open red_zone_inner
 	.cfi_startproc
 	mov %rbx, -8(%rsp)
 	.cfi_offset %rbx, -16
 	add $16, %rbx
 1:	jmp 1b
 	.cfi_endproc
-end red_zone_inner
+close red_zone_inner
 
 # The table forgets the push, so a small number is taken for the return address.
-begin wrong_cfi
+open wrong_cfi
 	.cfi_startproc
 	push $42
 1:	jmp 1b
 	.cfi_endproc
-end wrong_cfi
+close wrong_cfi
 
 # The CFA is: skip -3, which jumps to itself.
-begin looping_cfi
+open looping_cfi
 	.cfi_startproc
 	.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff
 1:	jmp 1b
 	.cfi_endproc
-end looping_cfi
+close looping_cfi
 
 	.section .note.GNU-stack, "", @progbits

@@ -1,17 +1,6 @@
 # Functions that return, each with a table that is wrong in one known way. Labels mark the faults.
 	.text
-
-.macro begin name
-	.globl \name
-	.type \name, @function
-\name:
-	.cfi_startproc
-.endm
-
-.macro end name
-	.cfi_endproc
-	.size \name, .-\name
-.endm
+	.include "function.inc"
 
 # The push is described one instruction late.
 begin late_push
@@ -57,13 +46,11 @@ fault_large_frame:
 	ret
 end large_frame
 
-	.globl no_table
-	.type no_table, @function
-no_table:
+open no_table
 	push %rbx
 	pop %rbx
 	ret
-	.size no_table, .-no_table
+close no_table
 
 # All right, though it reads the pc with a call, pops its return address, and fills with `rep`.
 begin unusual

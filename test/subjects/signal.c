@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "subject.h"
+#include "spinning-handler.h"
 
 enum { kStackBytes = 20 << 10, kHasRestorer = 0x04000000 };
 
@@ -23,15 +23,6 @@ __asm__(
     ".type bare_trampoline, @function\n"
     "bare_trampoline: movq $15, %rax; syscall\n"
     ".size bare_trampoline, .-bare_trampoline\n");
-
-FRAME void spin(void) { SPIN(1L << 60); }
-
-FRAME void handler(int number) {
-  (void)number;
-  announce();
-  spin();
-  KEEP_FRAME();
-}
 
 int main(int argc, char** argv) {
   static char below[kStackBytes];

@@ -16,7 +16,8 @@ export function subjectPath(name) {
 export function compile(sources, flags = NO_FP, compiler = 'gcc') {
   const files = sources.split(' ').map((name) => (name.startsWith('/') ? name : subjectPath(name)));
   const output = scratchPath(basename(files[0], extname(files[0])));
-  tool(compiler, [...files, ...flags.split(' '), '-o', output]);
+  const includes = files.some((file) => file.endsWith('.s')) ? [`-I${subjectPath('')}`] : [];
+  tool(compiler, [...includes, ...files, ...flags.split(' '), '-o', output]);
   return output;
 }
 
