@@ -1,11 +1,4 @@
-import {
-  existsSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
@@ -16,10 +9,18 @@ import {
   succeed,
   unspool,
 } from '../../support/cli.ts';
+import { open, walkAll } from '../../support/imports.ts';
 import { isRoot, scratchPath, until } from '../../support/machine.ts';
-import { cpuMilliseconds, ordinaryUser, startRecording, stateOf, usedCpu } from '../../support/recording.ts';
+import {
+  cpuMilliseconds,
+  ordinaryUser,
+  startRecording,
+  stateOf,
+  usedCpu,
+} from '../../support/recording.ts';
 import { explainAll, folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, NO_FP, start } from '../../support/subjects.ts';
+import { buildGo } from '../../support/toolchains.ts';
 
 test('threads and children, whether there before or made later, and execs, are all sampled', async () => {
   const other = compile('spin.c', `${NO_FP} -DSPINNER=after_exec`);
@@ -187,4 +188,19 @@ test('a thread id attaches to its process, and an idle process gives an empty ca
   expect((await folded(await recordPid(tid))).count('early_child')).toBeGreaterThan(0);
   const idle = await recordRunning('sh', ['-c', 'echo; read line']);
   expect(await json('report', idle)).toMatchObject({ samples: 0, functions: [] });
+});
+
+test("a goroutine's copy ends at its root, and leaves out its neighbours' stacks", async (context) => {
+  const program = buildGo(context, 'system', { subject: 'go-busy', link: '-s -w' });
+  const path = await recordCommand([program, 'mixed', 300], ['--no-kernel']);
+  using capture = open(path);
+  const { samples } = walkAll(path);
+  const lengths = samples.flatMap(({ line }, index) =>
+    /^runtime.goexit;.*main.worker(;main.plant)+$/.test(line)
+      ? capture.sampleAt(index).stackLength
+      : [],
+  );
+  expect(lengths.length).toBeGreaterThan(3);
+  // Its frames take under 1 KiB.
+  expect(Math.max(...lengths)).toBeLessThan(2048);
 });

@@ -1,6 +1,7 @@
 import { hex } from '../../binary/addresses.ts';
 import type { CaptureWriter } from '../file/writer.ts';
 import { isJitdump, suggestsPerfMap, withoutDeletedMark } from '../mapped-paths.ts';
+import { hostArchitecture } from '../perf/access.ts';
 import {
   fields,
   readLostCount,
@@ -12,6 +13,7 @@ import {
   type ReportedMapping,
 } from '../perf/records.ts';
 import { Sample } from '../sample.ts';
+import { GoroutineTrimmer } from './goroutine-trimmer.ts';
 import type { ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import type { KernelSymbols } from './kernel-symbols.ts';
@@ -30,6 +32,7 @@ export class Transcriber {
   private readonly images: ImageKeeper;
   private readonly jit: JitKeeper;
   private readonly kernelSymbols: KernelSymbols | null;
+  private readonly trimmer = new GoroutineTrimmer(hostArchitecture());
   private readonly sample = new Sample();
   /** Processes whose mappings we know, and since when. */
   private readonly known = new Map<number, number>();
@@ -82,6 +85,7 @@ export class Transcriber {
         if (name.exec) {
           this.known.set(name.pid, time);
           this.jit.forget(name.pid);
+          this.trimmer.forget(name.pid);
         }
         return this.writer.addEvent({ type: 'name', time, ...name });
       }
@@ -94,8 +98,9 @@ export class Transcriber {
       case RecordType.exit: {
         const { pid, tid } = readTask(fields(record));
         // Its first thread may go before the others.
-        if (pid === tid && hasEnded(pid)) this.known.delete(pid);
-        return;
+        if (pid !== tid || !hasEnded(pid)) return;
+        this.known.delete(pid);
+        return this.trimmer.forget(pid);
       }
       case RecordType.lost:
         return this.addLoss(time, readLostCount(fields(record)));
@@ -105,7 +110,9 @@ export class Transcriber {
   private addMapping(mapping: ReportedMapping, time: number, siblings?: ReportedMapping[]): void {
     if (isJitdump(mapping.path)) return this.jit.watchDump(mapping, time);
     const identity = this.images.identify(mapping, siblings);
-    this.sampler.noteMapping?.(mapping, this.images.fileOf(identity.image));
+    const elf = this.images.fileOf(identity.image);
+    this.sampler.noteMapping?.(mapping, elf);
+    this.trimmer.noteMapping(mapping, elf);
     const isBinary = identity.image !== undefined || identity.problem !== undefined;
     const path = withoutDeletedMark(mapping.path);
     if (suggestsPerfMap(path, isBinary)) this.jit.watchMap(mapping.pid, time);
@@ -129,6 +136,7 @@ export class Transcriber {
 
     const { sample } = this;
     this.sampler.readSample(record, sample);
+    this.trimmer.trim(sample);
     for (let depth = 0; depth < sample.kernelDepth; depth++) {
       const low = sample.chain[2 * depth] - (depth > 0 ? 1 : 0);
       const symbol = this.kernelSymbols?.takeNew(low, sample.chain[2 * depth + 1]);
