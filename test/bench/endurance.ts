@@ -41,7 +41,9 @@ async function longRecording(backend) {
   if (status !== 0) throw new Error(stderr);
   const { samples, lost } = await json('report', capture);
   const size = (statSync(capture).size / 1e6).toFixed(1);
-  console.log(`  ${backend}, ${MINUTES} minutes: ${samples} samples, ${lost} lost, ${size} MB written`);
+  console.log(
+    `  ${backend}, ${MINUTES} minutes: ${samples} samples, ${lost} lost, ${size} MB written`,
+  );
   console.log(`    MB held in each minute: ${floors.map((each) => each.toFixed(1)).join(' ')}`);
   const growth = Math.min(...floors.slice(-2)) - Math.min(...floors.slice(2, 4));
   target('  growth from the third minute on', growth, { atMost: 5, unit: ' MB' });

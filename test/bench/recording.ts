@@ -22,8 +22,13 @@ async function size() {
   const command = [cpython(), subjectPath('busy.py'), '5'];
   const capture = await recordCommand(command);
   const { samples } = await json('report', capture);
-  target('CPython, 32 KiB of stack', statSync(capture).size / samples, { atMost: 165, unit: ' bytes a sample' });
-  console.log(`    perf, 8 KiB: ${perfBytes(command, [])}, and with -z ${perfBytes(command, ['-z'])}`);
+  target('CPython, 32 KiB of stack', statSync(capture).size / samples, {
+    atMost: 165,
+    unit: ' bytes a sample',
+  });
+  console.log(
+    `    perf, 8 KiB: ${perfBytes(command, [])}, and with -z ${perfBytes(command, ['-z'])}`,
+  );
 }
 
 /** Each attaches to a process, and returns what stops it. */
@@ -77,7 +82,8 @@ async function slowdownsOfOneSet() {
 
 function meanAndError(values) {
   const mean = values.reduce((sum, value) => sum + value) / values.length;
-  const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1);
+  const variance =
+    values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1);
   return [mean, Math.sqrt(variance / values.length)];
 }
 
@@ -88,13 +94,19 @@ async function slowdown() {
   const [perf, ours] = [0, 1].map((which) => describe(meanAndError(sets.map((set) => set[which]))));
   console.log(`  CPython at 999 Hz is slowed ${ours}, and by perf ${perf}`);
   const [excess, error] = meanAndError(sets.map(([theirs, our]) => our - theirs));
-  target("points more than perf's, against two standard errors", excess, { atMost: Number((2 * error).toFixed(2)) });
+  target("points more than perf's, against two standard errors", excess, {
+    atMost: Number((2 * error).toFixed(2)),
+  });
 }
 
 async function crowd(label, backend, { ids = {}, options = {} } = {}) {
   const obstacle = await obstacleTo(backend);
   if (obstacle) return console.log(`  ${backend} skipped: ${obstacle}`);
-  await using subject = await start(compile('upheaval.c', `${NO_FP} -pthread`), ['crowd', 64, 6000], ids);
+  await using subject = await start(
+    compile('upheaval.c', `${NO_FP} -pthread`),
+    ['crowd', 64, 6000],
+    ids,
+  );
   const flags = ['--backend', backend];
   const { capture, done } = await startRecording(subject.pid, flags, { kernel: true, ...options });
   subject.child.stdin.write('!');

@@ -30,11 +30,7 @@ export async function needSampler(context, backend) {
 }
 
 /** Returns once it is sampling. */
-export async function startRecording(
-  pid,
-  flags = [],
-  { kernel = false, ...options } = {},
-) {
+export async function startRecording(pid, flags = [], { kernel = false, ...options } = {}) {
   const capture = join(options.cwd ?? scratchFolder(), 'live.unspool');
   const recorder = startUnspool(
     ['record', '--pid', pid, '-o', capture, ...(kernel ? [] : ['--no-kernel']), ...flags],
@@ -60,27 +56,27 @@ export function behind(text) {
   return { node: 'sh', script };
 }
 
-  /** Root's checkout may be closed to others, so the user gets a copy. */
-  export function ordinaryUser() {
-    const home = scratchFolder();
-    chmodSync(home, 0o777);
-    if (!isRoot) return { home, ids: {}, options: {} };
-    for (const part of [
-      'dist/node',
-      'dist/native',
-      'package.json',
-      'node_modules/gecko-profiler-demangle',
-    ]) {
-      cpSync(join(ROOT, part), join(home, part), { recursive: true });
-    }
-    cpSync(process.execPath, join(home, 'node'));
-    const ids = { uid: 65534, gid: 65534, cwd: home };
-    return {
-      home,
-      ids,
-      options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.cjs') },
-    };
+/** Root's checkout may be closed to others, so the user gets a copy. */
+export function ordinaryUser() {
+  const home = scratchFolder();
+  chmodSync(home, 0o777);
+  if (!isRoot) return { home, ids: {}, options: {} };
+  for (const part of [
+    'dist/node',
+    'dist/native',
+    'package.json',
+    'node_modules/gecko-profiler-demangle',
+  ]) {
+    cpSync(join(ROOT, part), join(home, part), { recursive: true });
   }
+  cpSync(SYSTEM_NODE, join(home, 'node'));
+  const ids = { uid: 65534, gid: 65534, cwd: home };
+  return {
+    home,
+    ids,
+    options: { ...ids, node: join(home, 'node'), script: join(home, 'dist/node/unspool.cjs') },
+  };
+}
 
 export function stateOf(pid) {
   return /^State:\s+(\S)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1];
