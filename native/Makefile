@@ -5,7 +5,6 @@ folder_of = $(shell node -p "path.dirname(require.resolve('$(1)'))")
 WARNINGS := -Wall -Wextra
 CXXFLAGS ?= -O2
 CFLAGS ?= -O2
-# The sanitizers need the shared one, whose exceptions they intercept.
 LIBSTDCXX ?= -static-libstdc++
 
 # Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
@@ -14,7 +13,7 @@ ADDON_FLAGS = -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
 	-isystem "$(call folder_of,node-addon-api)" -isystem "$(call folder_of,node-api-headers)/include"
 ADDON_LINK := -shared -pthread $(LIBSTDCXX) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
 
-OBJECTS := $(addprefix $(OUT)/,addon.o sampler.o ring.o perf_event.o)
+OBJECTS := $(addprefix $(OUT)/,addon.o demangle.o sampler.o ring.o perf_event.o)
 
 CPU := $(firstword $(subst -, ,$(shell $(CXX) -dumpmachine)))
 TRACER_PARTS := main tracer stepping shadow_stack snapshot space restraints signals channel cpu_$(CPU)
@@ -25,7 +24,7 @@ $(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
 
 $(OUT)/unspool.node: $(OBJECTS)
-	$(CXX) $(CXXFLAGS) $(ADDON_LINK) $^ -o $@
+	$(CXX) $(CXXFLAGS) $^ $(ADDON_LINK) -o $@
 
 $(OUT)/unspool-gate: gate.c Makefile | $(OUT)
 	$(CC) $(WARNINGS) $(CFLAGS) $< -o $@
@@ -34,7 +33,7 @@ $(OUT)/tracer-%.o: tracer/%.cc $(wildcard tracer/*.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) -std=c++17 -c $< -o $@
 
 $(OUT)/unspool-tracer: $(TRACER_PARTS:%=$(OUT)/tracer-%.o)
-	$(CXX) $(CXXFLAGS) $(LIBSTDCXX) $^ -o $@
+	$(CXX) $(CXXFLAGS) $^ $(LIBSTDCXX) -o $@
 
 $(OUT):
 	mkdir -p $@

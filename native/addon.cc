@@ -1,12 +1,11 @@
 // The JavaScript face of the native code. Its types are in electron/engine/support/native.ts.
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <napi.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <system_error>
 
+#include "demangle.h"
 #include "sampler.h"
 
 namespace unspool {
@@ -108,11 +107,10 @@ void NameFile(const Napi::CallbackInfo& info) {
   });
 }
 
+// Null for what is no C++ name, and for one that would be longer than the second argument.
 Napi::Value Demangle(const Napi::CallbackInfo& info) {
-  const std::string name = info[0].As<Napi::String>();
-  const std::unique_ptr<char, decltype(&free)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), free);
-  return text ? Napi::String::New(info.Env(), text.get()) : info.Env().Null();
+  const auto text = Demangled(info[0].As<Napi::String>(), info[1].As<Napi::Number>().Uint32Value());
+  return text ? Napi::String::New(info.Env(), *text) : info.Env().Null();
 }
 
 Napi::Object Initialize(Napi::Env env, Napi::Object exports) {

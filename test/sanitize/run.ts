@@ -27,7 +27,13 @@ const TESTS = [
 const OUT = join(ROOT, 'dist/native-sanitized');
 
 function build() {
-  const settings = [`OUT=${OUT}`, `CFLAGS=${FLAGS}`, `CXXFLAGS=${FLAGS}`, 'LIBSTDCXX='];
+  // Exceptions must come from the shared library, and the demangler is only in the static one.
+  const settings = [
+    `OUT=${OUT}`,
+    `CFLAGS=${FLAGS}`,
+    `CXXFLAGS=${FLAGS}`,
+    'LIBSTDCXX=-lstdc++ -lsupc++',
+  ];
   tool('make', ['-C', join(ROOT, 'native'), `-j${availableParallelism()}`, ...settings]);
   tool('make', ['-C', join(ROOT, 'native/bpf'), ...settings]);
   for (const name of PRODUCTS) {

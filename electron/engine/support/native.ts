@@ -23,7 +23,7 @@ interface Addon {
   probeEvent(options: EventOptions, tid: number): void;
   /** Gives a path to a file that was opened with O_TMPFILE. */
   nameFile(fd: number, path: string): void;
-  demangle(name: string): string | null;
+  demangle(name: string, mostBytes: number): string | null;
 }
 
 let loaded: Addon | undefined;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import * as glue from 'gecko-profiler-demangle/index_bg.js';
+import { LIMITS } from '../support/limits.ts';
 import { addon } from '../support/native.ts';
 import { remembering } from '../support/remembering.ts';
 
@@ -28,8 +29,10 @@ function demangleAnew(name: string): string {
     const text = demangleRust(rust);
     if (text !== rust) return text;
   }
-  // Without this test, __cxa_demangle would read a C function named `f` as the type float.
-  return name.startsWith('_Z') ? (addon().demangle(name) ?? name) : name;
+  // Without this test, the demangler would read a C function named `f` as the type float.
+  return name.startsWith('_Z')
+    ? (addon().demangle(name, LIMITS.demangledBytes.most) ?? name)
+    : name;
 }
 
 const demangleOnce = remembering(demangleAnew);
