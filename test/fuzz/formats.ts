@@ -2,14 +2,11 @@
 import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { PF, PT } from '../../electron/engine/binary/elf-headers.ts';
 import { matchesIn } from '../../electron/engine/binary/pointers.ts';
-import { ChunkKind } from '../../electron/engine/capture/file/chunks.ts';
 import {
   compressedPerfRecords,
   elfOf,
-  joinCapture,
   packed,
   perfRecords,
-  splitCapture,
   unwrapSection,
   withSection,
 } from '../support/containers.ts';
@@ -145,52 +142,6 @@ export function withinPerfCompression(sound) {
     const bytes = damage(changes);
     const records = compressedPerfRecords(zstdCompressSync(bytes.subarray(16)));
     return Buffer.concat([bytes.subarray(0, 16), records]);
-  };
-}
-
-/** The kinds of event that a small capture lacks. */
-function moreEvents(pid) {
-  const range = { start: '0x401000', size: 4096 };
-  const frames = [{ function: 'f', file: 'f.c', line: 1 }];
-  return [
-    { type: 'fork', time: 1, pid: 7, tid: 7, parentPid: pid, parentTid: pid },
-    { type: 'memory', ...range, image: 0 },
-    { type: 'frames', image: 0, offset: 4096, frames },
-    { type: 'jit-source', id: 0, time: 0, pid, format: 'jitdump', path: '/jit-1.dump' },
-    { type: 'jit-code', source: 0, ...range, name: 'jitted', time: 1, lines: [[0, 1, 'f.js']] },
-    { type: 'kernel-symbol', start: '0xffffffff81000000', end: '0xffffffff81000100', name: 'k' },
-    { type: 'labels', id: 1, pairs: [['key', 'value']] },
-    { type: 'lost', time: 1, count: 1 },
-  ];
-}
-
-export function capture(sound) {
-  const { header, chunks: original } = splitCapture(sound);
-  const [{ pid }] = JSON.parse(original[0].raw);
-  const more = { ...original[0], raw: Buffer.from(JSON.stringify(moreEvents(pid))) };
-  const damage = (chunks, change) => {
-    const kind = pick(
-      [ChunkKind.events, ChunkKind.events, ChunkKind.samples, ChunkKind.image, 0],
-      change.part,
-    );
-    const { part } = narrowed(change, 5);
-    const ofKind = chunks.filter((each) => each.kind === kind);
-    const chunk = pick(ofKind.length > 0 ? ofKind : chunks, part);
-    if (ofKind.length === 0)
-      chunk[pick(['kind', 'isKey', 'subject', 'block'], change.kind)] = pick(
-        [0, 1, 2, 3, 100, 65_535],
-        change.value,
-      );
-    else if (kind === ChunkKind.events && !chunk.isBytes)
-      chunk.raw = Buffer.from(JSON.stringify(damageJson(JSON.parse(chunk.raw), change)));
-    else Object.assign(chunk, { raw: damageBytes(chunk.raw, change), isBytes: true });
-    return chunks;
-  };
-  return (changes) => {
-    const chunks = original
-      .toSpliced(1, 0, more)
-      .map((chunk) => ({ ...chunk, isBytes: chunk.kind !== ChunkKind.events }));
-    return joinCapture({ header, chunks: changes.reduce(damage, chunks) });
   };
 }
 

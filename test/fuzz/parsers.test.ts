@@ -5,9 +5,10 @@ import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { fileOf } from '../support/profiles.ts';
+import { BINARY_TARGETS } from './binary-targets.ts';
 import { changes } from './damage.ts';
+import { FILE_TARGETS } from './file-targets.ts';
 import { Sandbox } from './sandbox.ts';
-import { TARGETS } from './targets.ts';
 
 /** Multiplies the cases. */
 const SCALE = Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1);
@@ -23,7 +24,10 @@ function keep(path) {
   return folder;
 }
 
-const chosen = Object.entries(TARGETS).filter(([, { rare }]) => SCALE > 1 || !rare);
+/** `cases` is for a run of `npm test`, which leaves out the `rare` targets: they are slow to build. */
+const chosen = Object.entries({ ...BINARY_TARGETS, ...FILE_TARGETS }).filter(
+  ([, { rare }]) => SCALE > 1 || !rare,
+);
 
 test.for(chosen)('%s', { timeout: 120_000 * SCALE }, async ([, target], context) => {
   const { path, opened = path, options } = await target.make(context);

@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { copyFileSync, statSync, truncateSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { json, unspool } from '../../support/cli.ts';
 import { crash, gcore, open, walkAll } from '../../support/imports.ts';
@@ -70,17 +70,4 @@ test('an arm64 core unwinds', (context) => {
   // The limit keeps the emulator itself from dumping all that it has reserved.
   const command = ['prlimit', '--core=60000000', 'qemu-aarch64', arm64, '3', 'crash'];
   expectThreads(crash(context, command, /^qemu_/), `${TO_MAIN}(;descend){3};bottom$`);
-});
-
-test('damage to its headers and notes is never an internal error', (context) => {
-  const core = crash(context, [compile('crash.c', `${NO_FP} -pthread -static`), '3', 'crash']);
-  const head = readFileSync(core).subarray(0, 4096);
-  for (let at = 18; at < head.length; at += 29) {
-    writeFileSync(core, head.with(at, 0xff), { flag: 'r+' });
-    try {
-      walkAll(core);
-    } catch (error) {
-      expect(error).toHaveProperty('reason');
-    }
-  }
 });
