@@ -8,7 +8,7 @@ import { finish } from '../../electron/engine/support/work.ts';
 import { Sites } from '../../electron/engine/unwind/sites.ts';
 import { makeSample, writeCapture } from '../support/captures.ts';
 import { succeed } from '../support/cli.ts';
-import { packed, perfRecordOf, withSection } from '../support/containers.ts';
+import { packed, perfDataOf, perfRecordOf, PerfType, withSection } from '../support/containers.ts';
 import { open } from '../support/imports.ts';
 import { scratchFolder, scratchPath, tool } from '../support/machine.ts';
 import { fileOf } from '../support/profiles.ts';
@@ -87,12 +87,7 @@ test("as a perf.data's jitdump", async () => {
     packed([8, 0], [8, 4096], [8, 4096], [8, 0]),
     Buffer.from(`${DUMP}\0`),
   ]);
-  const records = [
-    perfRecordOf(64, Buffer.alloc(64)),
-    perfRecordOf(80, Buffer.concat([packed([8, 6], [4, 8]), Buffer.from('x86_64\0\0')])),
-    perfRecordOf(1, mapping, 2),
-  ];
-  const path = fileOf(Buffer.concat([Buffer.from('PERFILE2'), packed([8, 16]), ...records]));
+  const path = fileOf(perfDataOf(perfRecordOf(PerfType.mmap, mapping)));
   expect((await runWatched('report', path)).stderr).toContain(`${DUMP} cannot be found`);
 });
 

@@ -84,10 +84,31 @@ export function joinCapture({ header, chunks }) {
   return Buffer.concat([header, ...encoded]);
 }
 
-export const PerfType = { comm: 3, sample: 9, attributes: 64, compressed: 81 };
+export const PerfType = {
+  mmap: 1,
+  comm: 3,
+  sample: 9,
+  attributes: 64,
+  auxTrace: 71,
+  feature: 80,
+  compressed: 81,
+};
+const IN_USER_MODE = 2;
 
-export function perfRecordOf(type, body, misc = 0) {
-  return Buffer.concat([packed([4, type], [2, misc], [2, 8 + body.length]), body]);
+export function perfRecordOf(type, body) {
+  return Buffer.concat([packed([4, type], [2, IN_USER_MODE], [2, 8 + body.length]), body]);
+}
+
+/** As from a pipe, of x86-64, with one event whose samples have no fields. */
+export function perfDataOf(...records) {
+  const arch = Buffer.concat([packed([8, 6], [4, 8]), Buffer.from('x86_64\0\0')]);
+  const start = [
+    Buffer.from('PERFILE2'),
+    packed([8, 16]),
+    perfRecordOf(PerfType.attributes, Buffer.alloc(64)),
+    perfRecordOf(PerfType.feature, arch),
+  ];
+  return Buffer.concat([...start, ...records]);
 }
 
 export function perfRecords(bytes) {
