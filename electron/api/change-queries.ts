@@ -1,5 +1,6 @@
 /** The page's questions about what changed between the baseline and the open profile. */
 import { Difference } from '../engine/profile/difference.ts';
+import { hasNegative } from '../engine/profile/function-tree.ts';
 import type { SampleType } from '../engine/profile/stack-profile.ts';
 import { UserError } from '../engine/support/errors.ts';
 import type { Request, Responses } from './contract.ts';
@@ -28,7 +29,7 @@ async function differenceOf(
   const sampleType = counterpart(type, baselineSession.profile(view.unwinder).sampleTypes);
   // A time range means nothing in another run.
   const baseline = await baselineSession.namedTree({ ...view, sampleType, range: undefined });
-  if ([current, baseline].some((tree) => tree.weights().self.some((weight) => weight < 0))) {
+  if ([current, baseline].some((tree) => hasNegative(tree.weights().self))) {
     throw new UserError(
       'One of the profiles has negative values, so it is a difference already.',
       'Open the two that it was made from.',

@@ -18,18 +18,15 @@ import { derived } from './recent.ts';
 import type { Workbench } from './workbench.ts';
 
 export async function summarize(
-  { session }: Workbench,
+  { session, tasks }: Workbench,
   view: Request<'profileSummary'>,
 ): Promise<Responses['profileSummary']> {
   const tree = await session.namedTree(view);
-  return {
-    health: tree.profile instanceof Profile ? healthOf(tree.profile) : null,
-    total: tree.weights().sum,
-    modules: derived(tree.weights(), 'modules', () => moduleCosts(tree)).map((cost) => ({
-      ...cost,
-      binary: session.handleOf(cost.moduleId),
-    })),
-  };
+  const health = tree.profile instanceof Profile ? healthOf(tree.profile) : null;
+  const total = tree.weights().sum;
+  const costs = await tasks.run('Counting', moduleCosts(tree));
+  const modules = costs.map((cost) => ({ ...cost, binary: session.handleOf(cost.moduleId) }));
+  return { health, total, modules };
 }
 
 export async function flameGraph(
@@ -98,7 +95,8 @@ export async function describeModule(
   { session }: Workbench,
   request: Request<'describeModule'>,
 ): Promise<Responses['describeModule']> {
-  const reports = moduleReports(await session.namedTree(request));
+  const tree = await session.namedTree(request);
+  const reports = derived(tree.weights(), 'modules', () => moduleReports(tree));
   return reports.find(({ moduleId }) => moduleId === request.moduleId) ?? null;
 }
 
@@ -121,11 +119,12 @@ export async function listInstructionCosts(
   const elf = module?.binary?.elf;
   if (!module || !elf) return null;
   const [start, end] = [request.start, request.end].map((at) => elf.relative(parseAddress(at)));
-  return instructionCosts(await workbench.session.namedTree(request), module, start, end);
+  const tree = await workbench.session.namedTree(request);
+  return workbench.tasks.run('Counting', instructionCosts(tree, module, start, end));
 }
 
 export async function showSource(
-  { session, search, debuginfod }: Workbench,
+  { session, search, debuginfod, tasks }: Workbench,
   request: Request<'listSource'>,
 ): Promise<Responses['listSource']> {
   const { file } = request;
@@ -142,5 +141,6 @@ export async function showSource(
         : 'Its path is relative to a folder that the build did not record.',
     );
   }
-  return listSource(await session.namedTree(request), file, path, module?.names?.elf.name ?? null);
+  const tree = await session.namedTree(request);
+  return tasks.run('Counting', listSource(tree, file, path, module?.names?.elf.name ?? null));
 }

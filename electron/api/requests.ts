@@ -27,7 +27,7 @@ const keys = z.array(count).check(z.maxLength(100_000));
 const page = { offset: count, limit: between(1, 1000) };
 const search = z.string().check(z.maxLength(4096));
 const order = z.enum(['self', 'total']);
-const pixels = between(1, 16384);
+const graph = { zoom: node, pixels: between(1, 16384), rows: z.optional(between(1, 1 << 20)) };
 const seconds = z
   .tuple([z.number(), z.number()])
   .check(z.refine(([from, to]) => from < to, 'It must end after it begins'));
@@ -91,8 +91,7 @@ export const requests = {
   profileSummary: z.object(view),
   flameGraph: z.object({
     ...view,
-    zoom: node,
-    pixels,
+    ...graph,
     search,
     trust: z.optional(z.boolean()),
   }),
@@ -123,8 +122,7 @@ export const requests = {
   compareGraph: z.object({
     against: walks.pointers,
     side: z.enum(GRAPH_SIDES),
-    zoom: node,
-    pixels,
+    ...graph,
   }),
   inspectNode: z.object({ ...view, node: count }),
   describeModule: z.object({ ...view, moduleId: count }),
@@ -134,7 +132,7 @@ export const requests = {
   openBaseline: z.object({ path: text }),
   swapBaseline: nothing,
   closeBaseline: nothing,
-  changeGraph: z.object({ ...view, scaled: z.boolean(), zoom: node, pixels, search }),
+  changeGraph: z.object({ ...view, scaled: z.boolean(), ...graph, search }),
   listChanges: z.object({ ...view, ...page, scaled: z.boolean(), order, search }),
 
   describeBinary: z.object(binary),

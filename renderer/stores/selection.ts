@@ -101,8 +101,9 @@ export const useSelection = defineStore('selection', () => {
     [node.value, boxName.value, subject.value] = [chosen, name, name ?? null];
     const query = sampleQuery.value;
     if (chosen === null || query === null) return;
-    const page = await workbench.perform(() =>
-      call('listSamples', { ...query, offset: 0, limit: 1 }),
+    // The Samples pane asks the same, and shows any failure.
+    const page = await call('listSamples', { ...query, offset: 0, limit: 1 }).catch(
+      () => undefined,
     );
     const first = page?.rows.at(0);
     if (first && node.value === chosen) pickSample(first.index, first.frame);

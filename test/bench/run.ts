@@ -3,14 +3,29 @@ import setUpScratch from '../support/scratch-setup.ts';
 import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
 import ebpf from './ebpf.ts';
+import endurance from './endurance.ts';
+import recording from './recording.ts';
 import report from './report.ts';
 import scaling from './scaling.ts';
 import symbols from './symbols.ts';
 import tables from './tables.ts';
 import workbench from './workbench.ts';
 
-const suites = { completeness, tables, 'big-go': bigGo, symbols, report, scaling, ebpf, workbench };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
+const suites = {
+  completeness,
+  tables,
+  'big-go': bigGo,
+  symbols,
+  report,
+  scaling,
+  recording,
+  ebpf,
+  workbench,
+  endurance,
+};
+// That one takes over ten minutes, and so runs only when it is named.
+const usual = Object.keys(suites).filter((name) => name !== 'endurance');
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : usual;
 const unknown = chosen.find((name) => !Object.hasOwn(suites, name));
 if (unknown) {
   console.error(`There is no suite "${unknown}". Choose from: ${Object.keys(suites).join(', ')}`);

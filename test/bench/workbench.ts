@@ -66,14 +66,14 @@ async function boxAt(page, depth) {
   return [x + width / 2, y + BOX_HEIGHT * (depth + 0.5)];
 }
 
-/** CPython's first dozen frames are in every stack, so each of these boxes holds all samples. */
+/** The first frames are in every stack, so each of these boxes holds all samples. */
 const select = (page) => async (turn) => {
-  const place = await boxAt(page, 2 + turn);
+  const place = await boxAt(page, turn % 3);
   return timeOf(page, 'decision', () => page.mouse.click(...place));
 };
 
 const zoom = (page) => async (turn) => {
-  await page.mouse.click(...(await boxAt(page, 2 + turn)));
+  await page.mouse.click(...(await boxAt(page, turn % 3)));
   await sleep(REST_MS);
   return timeOf(page, 'graph', () => page.keyboard.press('Enter'));
 };

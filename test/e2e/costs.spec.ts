@@ -1,7 +1,6 @@
-import { writeFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { recordRunning, serve } from '../support/cli.ts';
-import { scratchPath } from '../support/machine.ts';
+import { fileOf } from '../support/profiles.ts';
 import { compile } from '../support/subjects.ts';
 import { expectRows, needChromium, openTab, pane, rows, test } from './workbench.ts';
 
@@ -15,11 +14,7 @@ main;emit;read 20
 main;emit;${MARKUP} 25
 `;
 
-function serveStacks() {
-  const path = scratchPath('stacks.folded');
-  writeFileSync(path, STACKS);
-  return serve(path);
-}
+const serveStacks = () => serve(fileOf(STACKS));
 
 test('the call tree opens from the roots, and from the leaves', async ({ page }, info) => {
   await using server = await serveStacks();
@@ -83,4 +78,16 @@ test("a function's row leads to a sample, at its frame", async ({ page }, info) 
   await expect(pane(page, 'Decision')).toContainText('So the caller is level1');
   await expect(rows(page, 'Callees')).toContainText(['level3']);
   await page.screenshot({ path: info.outputPath('functions.png') });
+});
+
+test('a graph a thousand rows deep scrolls to its leaf', async ({ page }) => {
+  const frames = Array.from({ length: 1000 }, (_, depth) => `f${depth}`);
+  await using server = await serve(fileOf(`${frames.join(';')} 1\n`));
+  await page.goto(server.url);
+  const graph = page.getByRole('img', { name: /Flame graph of/ });
+  await expect(async () => {
+    await graph.hover({ position: { x: 50, y: (await graph.boundingBox()).height - 5 } });
+    await page.mouse.wheel(0, 20_000);
+    await expect(page.locator('[data-test=box-detail] .mono')).toHaveText('f999', { timeout: 200 });
+  }).toPass({ intervals: [0] });
 });

@@ -1,6 +1,11 @@
 import type { Column } from '../support/columns.ts';
 import { finish, type Work } from '../support/work.ts';
-import { sumTowardRoots, type FunctionTree, type NodeWeights } from './function-tree.ts';
+import {
+  hasNegative,
+  sumTowardRoots,
+  type FunctionTree,
+  type NodeWeights,
+} from './function-tree.ts';
 import type { Functions, Naming, ProfileFunction } from './functions.ts';
 import { NamedStacks, type Shape } from './named-stacks.ts';
 import type { PrefixTree } from './prefix-tree.ts';
@@ -24,6 +29,13 @@ export interface TreeView extends ShapeView {
 export interface Weights extends NodeWeights {
   /** By node of `stacks`: what ends there. */
   byStack: Float64Array;
+}
+
+/** By node of `stacks`. */
+export interface StackTotals {
+  through: Float64Array;
+  /** Zero where nothing passes through. `through` cannot tell, as values of both signs cancel. */
+  isUsed: Float64Array;
 }
 
 /** `find` may answer with one that was made before, for the view without its last transform. */
@@ -50,7 +62,7 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   readonly inlined: Column<Uint8Array>;
   private readonly stack: Column<Int32Array>;
   private readonly filter: SampleFilter;
-  private counted: { samples: number; weights: Weights } | undefined;
+  private counted: { samples: number; weights: Weights; totals?: StackTotals } | undefined;
 
   constructor(profile: P, view: TreeView, shape = shapeOf(profile, view)) {
     const { type = profile.defaultType, filter = [], range = null, unnamed, inline } = view;
@@ -111,5 +123,16 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
     }
     this.counted = { samples, weights: { ...sumTowardRoots(this.nodes, self), byStack } };
     return this.counted.weights;
+  }
+
+  stackTotals(): StackTotals {
+    const { byStack } = this.weights();
+    if (this.counted?.totals) return this.counted.totals;
+    const through = sumTowardRoots(this.stacks, byStack).total;
+    const isUsed = hasNegative(byStack)
+      ? sumTowardRoots(this.stacks, byStack.map(Math.abs)).total
+      : through;
+    if (this.counted) this.counted.totals = { through, isUsed };
+    return { through, isUsed };
   }
 }

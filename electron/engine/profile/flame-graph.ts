@@ -21,6 +21,8 @@ export interface FlameGraph {
   width: number;
   /** The samples with a function that matches the search. */
   matched: number;
+  /** There may be rows below those that were asked for. */
+  isCut: boolean;
   /** Parents come before children, and siblings from left to right. */
   boxes: FlameBox[];
 }
@@ -30,6 +32,8 @@ export interface FlameView {
   zoom: number | null;
   pixels: number;
   search: string;
+  /** At most this many rows under the zoom. */
+  rows?: number;
 }
 
 const MOST_BOXES = 20_000;
@@ -63,7 +67,9 @@ export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGrap
   const isVisible = (node: number): boolean => total[node] * view.pixels >= width;
   const { first, next } = childrenOf(nodes);
   const parents = [boxes.at(-1) ?? { node: nodes.size, depth: -1, start: 0 }];
+  const lastDepth = parents[0].depth + (view.rows ?? Infinity);
   for (const parent of parents) {
+    if (parent.depth === lastDepth) break;
     const children: number[] = [];
     for (let child = first[parent.node]; child >= 0; child = next[child]) {
       if (total[child] > 0) children.push(child);
@@ -82,5 +88,5 @@ export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGrap
   }
   const below = search === '' ? new Uint8Array(0) : markBelow(nodes, matches);
   const matched = below.reduce((sum, isMarked, node) => sum + isMarked * self[node], 0);
-  return { samples, width, matched, boxes };
+  return { samples, width, matched, isCut: boxes.at(-1)?.depth === lastDepth, boxes };
 }

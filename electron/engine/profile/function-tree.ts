@@ -31,6 +31,12 @@ export function sumTowardRoots({ parents }: PrefixTree, self: Float64Array): Nod
   return { self, total, sum };
 }
 
+/** As a difference of two profiles has. */
+export function hasNegative(weights: Float64Array): boolean {
+  for (let at = 0; at < weights.length; at++) if (weights[at] < 0) return true;
+  return false;
+}
+
 /** Marks the nodes at or below any that passes the test. */
 export function markBelow(tree: PrefixTree, test: (node: number) => boolean): Uint8Array {
   const marked = new Uint8Array(tree.size);
@@ -65,27 +71,16 @@ export function childrenOf(tree: PrefixTree): Children {
   return { first, next };
 }
 
-/** Where `enter` answers false, the node's subtree is skipped, and so is its `leave`. */
 export function walkDepthFirst(
   tree: PrefixTree,
-  enter: (node: number) => boolean,
+  enter: (node: number) => void,
   leave: (node: number) => void,
 ): void {
   const { first, next } = childrenOf(tree);
   const parents = tree.parents.values;
-  for (let node = first[tree.size]; node >= 0;) {
-    if (enter(node)) {
-      if (first[node] >= 0) {
-        node = first[node];
-        continue;
-      }
-      leave(node);
-    }
-    while (next[node] < 0) {
+  for (let node = first[tree.size]; node >= 0; node = next[node]) {
+    for (enter(node); first[node] >= 0; enter(node)) node = first[node];
+    for (leave(node); next[node] < 0 && parents[node] !== NO_PARENT; leave(node))
       node = parents[node];
-      if (node === NO_PARENT) return;
-      leave(node);
-    }
-    node = next[node];
   }
 }

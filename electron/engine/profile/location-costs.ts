@@ -1,9 +1,10 @@
 /** Costs by anything that a location belongs to, such as a module or a line. */
 import type { Hex } from '../binary/addresses.ts';
 import type { Module } from '../capture/module.ts';
+import type { Work } from '../support/work.ts';
 import type { Location } from '../symbols/location.ts';
 import type { CallTree } from './call-tree.ts';
-import { sumTowardRoots, walkDepthFirst } from './function-tree.ts';
+import { NO_PARENT } from './stack-profile.ts';
 
 export interface Cost {
   self: number;
@@ -11,58 +12,65 @@ export interface Cost {
   total: number;
 }
 
-interface Tally extends Cost {
-  onPath: number;
-}
-
-const NO_TALLIES: Tally[] = [];
+const NO_COSTS: Cost[] = [];
+const STACKS_PER_STEP = 8192;
 
 /** `keysOf` gives a location's keys innermost first; the first of the leaf's gets the self cost. */
-export function costsBy<Key>(
+export function* costsBy<Key>(
   tree: CallTree,
   keysOf: (location: Location) => (Key | null)[],
-): Map<Key, Cost> {
+): Work<Map<Key, Cost>> {
   const { byStack } = tree.weights();
-  const { profile, stacks } = tree;
-  const through = sumTowardRoots(stacks, byStack).total;
-  // Values of both signs can cancel, so it takes their sizes to tell where there is nothing.
-  const present = byStack.some((weight) => weight < 0)
-    ? sumTowardRoots(stacks, byStack.map(Math.abs)).total
-    : through;
-  const labels = stacks.labels.values;
-  const costs = new Map<Key, Tally>();
-  const byLocation: ((Tally | null)[] | undefined)[] = [];
+  const { through, isUsed } = tree.stackTotals();
+  const [parents, labels] = [tree.stacks.parents.values, tree.stacks.labels.values];
+  const costs = new Map<Key, Cost>();
+  /** By location: its distinct costs, and the one that takes the self cost. */
+  const known: (Cost[] | undefined)[] = [];
+  const innermost: (Cost | undefined)[] = [];
 
-  function tallyOf(key: Key | null): Tally | null {
-    if (key === null) return null;
-    const tally = costs.get(key) ?? { self: 0, total: 0, onPath: 0 };
-    costs.set(key, tally);
-    return tally;
+  function costOf(key: Key): Cost {
+    const cost = costs.get(key) ?? { self: 0, total: 0 };
+    costs.set(key, cost);
+    return cost;
   }
-  function talliesAt(stack: number): (Tally | null)[] {
+  function lookUp(id: number): Cost[] {
+    while (known.length <= id) innermost[known.push(undefined) - 1] = undefined;
+    const found = keysOf(tree.profile.location(id)).map((key) =>
+      key === null ? undefined : costOf(key),
+    );
+    innermost[id] = found[0];
+    return (known[id] = [...new Set(found.filter((cost) => cost !== undefined))]);
+  }
+
+  // By stack, the nearest frame at or above it that was the first on its path with some key.
+  const lastNew = new Int32Array(byStack.length);
+  function add(stack: number): void {
     const id = labels[stack];
-    if (id < 0) return NO_TALLIES;
-    while (byLocation.length <= id) byLocation.push(undefined);
-    return (byLocation[id] ??= keysOf(profile.location(id)).map(tallyOf));
+    const above = parents[stack] === NO_PARENT ? NO_PARENT : lastNew[parents[stack]];
+    const own = id < 0 ? NO_COSTS : (known[id] ?? lookUp(id));
+    lastNew[stack] = above;
+    if (own.length === 0) return;
+    if (innermost[id]) innermost[id].self += byStack[stack];
+    for (const cost of own) {
+      let at = above;
+      while (at !== NO_PARENT && !known[labels[at]]?.includes(cost))
+        at = parents[at] === NO_PARENT ? NO_PARENT : lastNew[parents[at]];
+      if (at !== NO_PARENT) continue;
+      cost.total += through[stack];
+      lastNew[stack] = stack;
+    }
   }
-  function enter(stack: number): boolean {
-    if (present[stack] === 0) return false;
-    const tallies = talliesAt(stack);
-    if (tallies[0]) tallies[0].self += byStack[stack];
-    for (const tally of tallies) if (tally && tally.onPath++ === 0) tally.total += through[stack];
-    return true;
+  for (let stack = 0; stack < byStack.length; stack++) {
+    if (isUsed[stack] !== 0) add(stack);
+    if (stack % STACKS_PER_STEP === 0) yield stack / byStack.length;
   }
-  walkDepthFirst(stacks, enter, (stack) => {
-    for (const tally of talliesAt(stack)) if (tally) tally.onPath--;
-  });
-  return new Map(Array.from(costs, ([key, { self, total }]) => [key, { self, total }]));
+  return costs;
 }
 
 /** The location that most of a node's weight passes through. */
 export function heaviestLocation(tree: CallTree, node: number): Location | undefined {
-  const { byStack } = tree.weights();
+  const { through } = tree.stackTotals();
   const { stacks, functions, shape } = tree;
-  const through = sumTowardRoots(stacks, byStack).total;
   const wanted = tree.nodes.labels.values[node];
   const byLocation = new Map<number, number>();
   for (let stack = 0; stack < through.length; stack++) {
@@ -83,13 +91,14 @@ export interface InstructionCosts {
 }
 
 /** `start` and `end` are offsets into the module. */
-export function instructionCosts(
+export function* instructionCosts(
   tree: CallTree,
   module: Module,
   start: number,
   end: number,
-): InstructionCosts {
-  const costs = costsBy(tree, (at) => {
+): Work<InstructionCosts> {
+  const { sum } = tree.weights();
+  const costs = yield* costsBy(tree, (at) => {
     const offset = at.module === module ? at.offset : null;
     return offset !== null && start <= offset && offset < end ? [offset] : [];
   });
@@ -98,6 +107,6 @@ export function instructionCosts(
     addresses: [...costs]
       .sort(([a], [b]) => a - b)
       .map(([offset, cost]) => ({ address: hex(offset), ...cost })),
-    sum: tree.weights().sum,
+    sum,
   };
 }

@@ -1,6 +1,7 @@
 /** For each module: what it costs, where its names were looked for, and what their lack costs. */
 import type { Unavailable } from '../capture/locate-image.ts';
 import type { Module, ModuleKind } from '../capture/module.ts';
+import { finish, type Work } from '../support/work.ts';
 import { buildIdOf } from '../symbols/wanted-files.ts';
 import type { SearchStep } from '../symbols/file-search.ts';
 import type { CallTree } from './call-tree.ts';
@@ -29,9 +30,9 @@ export interface ModuleReport extends ModuleCost {
 
 const NOTHING: Cost = { self: 0, total: 0 };
 
-function costsByModule(tree: CallTree): Map<Module, ModuleCost> {
-  const all = costsBy(tree, ({ module }) => [module]);
-  const unnamed = costsBy(tree, ({ module, named }) => (named ? [] : [module]));
+function* costsByModule(tree: CallTree): Work<Map<Module, ModuleCost>> {
+  const all = yield* costsBy(tree, ({ module }) => [module]);
+  const unnamed = yield* costsBy(tree, ({ module, named }) => (named ? [] : [module]));
   const costs = Array.from(all, ([module, cost]): [Module, ModuleCost] => {
     const { id: moduleId, name, path, kind, unavailable } = module;
     const lack = unnamed.get(module) ?? NOTHING;
@@ -41,8 +42,8 @@ function costsByModule(tree: CallTree): Map<Module, ModuleCost> {
 }
 
 /** The modules that occur in stacks, costliest first. */
-export function moduleCosts(tree: CallTree): ModuleCost[] {
-  return [...costsByModule(tree).values()];
+export function* moduleCosts(tree: CallTree): Work<ModuleCost[]> {
+  return [...(yield* costsByModule(tree)).values()];
 }
 
 function missingFrom({ kind, binary, names }: Module): ModuleReport['missing'] {
@@ -55,8 +56,8 @@ function missingFrom({ kind, binary, names }: Module): ModuleReport['missing'] {
 }
 
 export function moduleReports(tree: CallTree): ModuleReport[] {
-  const unplaced = costsBy(tree, (at) => (at.frames()[0].file === null ? [at.module] : []));
-  return Array.from(costsByModule(tree), ([module, cost]) => {
+  const unplaced = finish(costsBy(tree, (at) => (at.frames()[0].file === null ? [at.module] : [])));
+  return Array.from(finish(costsByModule(tree)), ([module, cost]) => {
     const { names } = module;
     const missing = missingFrom(module);
     return {

@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import { FileSource } from '../binary/byte-source.ts';
 import { attempt, UserError } from '../support/errors.ts';
+import type { Work } from '../support/work.ts';
 import type { CallTree } from './call-tree.ts';
 import { costsBy, type Cost } from './location-costs.ts';
 
@@ -29,13 +30,14 @@ function readSource(path: string): string {
 }
 
 /** `file` is as the debug data calls it; `builtFile` is the one that holds that data. */
-export function listSource(
+export function* listSource(
   tree: CallTree,
   file: string,
   path: string,
   builtFile: string | null,
-): SourceListing {
-  const costs = costsBy(tree, (location) =>
+): Work<SourceListing> {
+  const { sum } = tree.weights();
+  const costs = yield* costsBy(tree, (location) =>
     location.frames().map((frame) => (frame.file === file ? frame.line : null)),
   );
   const [edited, built] = [path, builtFile].map((each) =>
@@ -46,7 +48,7 @@ export function listSource(
     path,
     text: readSource(path),
     lines: Array.from(costs, ([line, cost]) => ({ line, ...cost })).sort((a, b) => a.line - b.line),
-    sum: tree.weights().sum,
+    sum,
     warning: isNewer
       ? 'This file has changed since the binary was built, so its lines may have moved.'
       : null,

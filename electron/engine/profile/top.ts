@@ -31,9 +31,9 @@ function sumByFunction(tree: FunctionTree, idOf: (node: number) => number): Func
   const { all } = tree.functions;
   const rows = new Array<FunctionRow | undefined>(all.length).fill(undefined);
   const onPath = new Int32Array(all.length);
-  function enter(node: number): boolean {
+  function enter(node: number): void {
     const id = idOf(node);
-    if (id === UNCOUNTED) return true;
+    if (id === UNCOUNTED) return;
     const row = (rows[id] ??= {
       function: all[id].name,
       module: all[id].module,
@@ -45,7 +45,6 @@ function sumByFunction(tree: FunctionTree, idOf: (node: number) => number): Func
     row.self += self[node];
     if (onPath[id]++ === 0) row.total += total[node];
     if (total[node] > total[row.node]) row.node = node;
-    return true;
   }
   walkDepthFirst(tree.nodes, enter, (node) => {
     const id = idOf(node);

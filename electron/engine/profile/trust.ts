@@ -49,8 +49,8 @@ export class Trust {
   private readonly methods: Uint8Array;
 
   constructor(tree: CallTree<Profile>) {
-    const { byStack } = tree.weights();
-    const { profile, nodes, stacks, view } = tree;
+    const { through } = tree.stackTotals();
+    const { profile, nodes, view } = tree;
     const [broken, guessed] = [new Float64Array(nodes.size), new Float64Array(nodes.size)];
     const isWhole = STOP_CODES.map(isComplete);
     for (let sample = 0; sample < profile.sampleCount; sample++) {
@@ -62,7 +62,7 @@ export class Trust {
     this.broken = sumTowardRoots(nodes, broken).total;
     this.guessed = sumTowardRoots(nodes, guessed).total;
     this.methods = new Uint8Array(nodes.size);
-    this.findMethods(tree, sumTowardRoots(stacks, byStack).total);
+    this.findMethods(tree, through);
   }
 
   private findMethods({ profile, stacks, shape }: CallTree<Profile>, through: Float64Array): void {
@@ -73,10 +73,10 @@ export class Trust {
     for (let stack = 0; stack < stacks.size; stack++) {
       const [parent, id] = [parents[stack], labels[stack]];
       if (id < INCOMPLETE) continue;
-      const own = profile.stacks.child(parent < 0 ? parent : ungrouped[parent], id);
-      ungrouped[stack] = own;
+      if (stacks === profile.stacks) ungrouped[stack] = stack;
+      else ungrouped[stack] = profile.stacks.child(parent < 0 ? parent : ungrouped[parent], id);
       if (id === INCOMPLETE || through[stack] === 0) continue;
-      const bases = profile.otherBases.get(own) ?? 0;
+      const bases = profile.otherBases.get(ungrouped[stack]) ?? 0;
       let method = bySite[id];
       if (method !== 'kernel' && labels[parent] === INCOMPLETE) method = 'stopped';
       else if (bases & (1 << Basis.guess)) method = 'guess';

@@ -21,6 +21,8 @@ const props = defineProps<{
 const emit = defineEmits<{
   pick: [box: Box | undefined];
   hover: [box: Box | undefined];
+  /** The last rows are in sight. */
+  bottom: [];
   /** The box has been picked first. */
   menu: [event: MouseEvent];
 }>();
@@ -61,6 +63,10 @@ watch(
   () => boxUnder(pointer.value),
   (box) => emit('hover', box),
 );
+
+watch([rows, scrollTop, size], () => {
+  if (rows.value * BOX_HEIGHT - scrollTop.value < 2 * size.height) emit('bottom');
+});
 
 function neighbour(from: Box, key: string): Box | undefined {
   const { boxes } = props;

@@ -8,7 +8,12 @@ type GraphMethod = 'flameGraph' | 'changeGraph' | 'compareGraph';
 interface FlameQuery<M extends GraphMethod> extends Query<M> {
   /** What is drawn is of another tree than the one asked for, so its node numbers are void. */
   isStale: ComputedRef<boolean>;
+  /** Asks for more rows, if there are more. */
+  deepen: () => void;
 }
+
+/** More than a screen holds. A compiler's stacks are thousands deep. */
+const FIRST_ROWS = 128;
 
 /** Keeps a graph current for the width of its pane. A hidden pane asks for nothing. */
 export function useFlameQuery<M extends GraphMethod>(
@@ -18,12 +23,17 @@ export function useFlameQuery<M extends GraphMethod>(
   { revision, treeName }: { revision: () => unknown; treeName: () => string },
 ): FlameQuery<M> {
   const size = useSize(pane);
+  const rows = ref(FIRST_ROWS);
   const sized = (): Request<M> | null => {
     const asked = size.width > 0 ? request() : null;
-    return asked && ({ ...asked, pixels: size.width } as Request<M>);
+    return asked && ({ ...asked, pixels: size.width, rows: rows.value } as Request<M>);
   };
   const query = useQuery(method, sized, revision);
   const drawnTree = ref('');
   watch(query.data, () => (drawnTree.value = treeName()), { flush: 'sync' });
-  return { ...query, isStale: computed(() => drawnTree.value !== treeName()) };
+  function deepen(): void {
+    if (query.current.value?.isCut) rows.value *= 2;
+  }
+  watch(treeName, () => (rows.value = FIRST_ROWS), { flush: 'sync' });
+  return { ...query, deepen, isStale: computed(() => drawnTree.value !== treeName()) };
 }

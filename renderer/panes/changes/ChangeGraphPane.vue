@@ -30,6 +30,7 @@ const {
   error,
   retry,
   isStale,
+  deepen,
 } = useFlameQuery(
   'changeGraph',
   useTemplateRef<HTMLElement>('root'),
@@ -107,6 +108,7 @@ watch(treeName, () => (zoom.value = picked.value = null), { flush: 'sync' });
           @menu="dialogs.offerTransforms"
           @hover="hovered = $event"
           :is-stale="isStale"
+          @bottom="deepen"
         />
         <div class="bar detail" data-test="change-detail">
           <template v-if="described">

@@ -29,6 +29,7 @@ const {
   error,
   retry,
   isStale,
+  deepen,
 } = useFlameQuery(
   'flameGraph',
   useTemplateRef<HTMLElement>('root'),
@@ -133,6 +134,7 @@ function cost(value: number): string {
         @menu="dialogs.offerTransforms"
         @hover="hovered = $event"
         :is-stale="isStale"
+        @bottom="deepen"
       />
       <div class="bar detail" data-test="box-detail">
         <template v-if="described">

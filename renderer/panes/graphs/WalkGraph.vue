@@ -23,6 +23,7 @@ const {
   data: graph,
   error,
   isStale,
+  deepen,
 } = useFlameQuery(
   'compareGraph',
   useTemplateRef<HTMLElement>('root'),
@@ -60,6 +61,7 @@ const BY_DIFFERENCE = byChange<Box>(
       @hover="emit('hover', $event)"
       @pick="emit('pick', $event)"
       :is-stale="isStale"
+      @bottom="deepen"
     />
   </div>
 </template>

@@ -18,6 +18,8 @@ const PIXELS_A_BIN = 3;
 const ROW_HEIGHT = 20;
 /** Tracks are fetched from a multiple of this, so that most scrolling waits for none. */
 const STRIDE = 8;
+/** Marking a box's samples can wait until its stacks have been shown. */
+const MARKING_DELAY_MS = 120;
 
 const [workbench, view, selection] = [useWorkbench(), useView(), useSelection()];
 const axis = useTemplateRef<HTMLElement>('axis');
@@ -26,6 +28,15 @@ const axisSize = useSize(axis);
 const offset = ref(0);
 const cursor = ref<number | null>(null);
 const enlarged = shallowRef<TimeRange>();
+const node = ref(selection.node);
+watch(
+  () => selection.node,
+  (now, _, onCleanup) => {
+    if (now === null) return void (node.value = null);
+    const timer = setTimeout(() => (node.value = now), MARKING_DELAY_MS);
+    onCleanup(() => clearTimeout(timer));
+  },
+);
 
 const { data, answered, error, retry } = useQuery(
   'listTracks',
@@ -33,7 +44,7 @@ const { data, answered, error, retry } = useQuery(
     view.request && !view.isImported && size.height > 0
       ? {
           ...view.request,
-          node: selection.node,
+          node: node.value,
           bins: Math.min(2048, Math.max(64, Math.round(axisSize.width / PIXELS_A_BIN))),
           span: enlarged.value,
           offset: offset.value,
