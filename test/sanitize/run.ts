@@ -55,12 +55,12 @@ function copyTree() {
 }
 
 function runTests(tree, reports, filters) {
-  const log = `log_path=${reports}/report`;
   // Node itself leaks, and must have the runtime first. own-options.cjs undoes both for its children.
   const forNode = {
     LD_PRELOAD: systemLibrary('libasan.so'),
-    ASAN_OPTIONS: `${log}:detect_leaks=0`,
-    UBSAN_OPTIONS: `${log}:print_stacktrace=1`,
+    ASAN_OPTIONS: `log_path=${reports}/report:handle_abort=1:detect_leaks=0`,
+    // Beside ASan, gcc's UBSan writes only to standard error. Its abort makes ASan leave a report.
+    UBSAN_OPTIONS: `log_path=${reports}/report:abort_on_error=1`,
   };
   const undo = join(tree, 'test/sanitize/own-options.cjs');
   const assignments = Object.entries(forNode).map(([name, value]) => `${name}='${value}'`);
