@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { descendantsOf, readStatus } from '../../electron/engine/capture/record/proc.ts';
 import { BACKENDS } from '../../electron/engine/capture/record/settings.ts';
 import { json } from '../support/cli.ts';
+import { cycle } from '../support/leaks.ts';
 import { cpython } from '../support/machine.ts';
-import { cycle, obstacleTo, startRecording } from '../support/recording.ts';
+import { obstacleTo, startRecording } from '../support/recording.ts';
 import { start, subjectPath } from '../support/subjects.ts';
 import { target } from './measure.ts';
 

@@ -113,6 +113,22 @@ test.for([
   expectUntouched(older);
 });
 
+test('where a file cannot be nameless, a draft takes its place', async (context) => {
+  needTools(context, 'strace');
+  const [older, log] = [olderFile(), scratchPath('log')];
+  const args = ['report', capture, '--format', 'folded'];
+  const refusing = `strace -o ${log} -P ${dirname(older)} -e inject=openat:error=EOPNOTSUPP`;
+  const failing = await unspool(
+    [...args, '-o', older],
+    behind(`exec ${refusing} prlimit --fsize=1`),
+  );
+  expect(failing.stderr).toContain('too large');
+  expectUntouched(older);
+  await succeed([...args, '-o', older], behind(`exec ${refusing}`));
+  expect(readFileSync(log, 'utf8')).toMatch(/O_TMPFILE.*INJECTED/);
+  expect(readFileSync(older, 'utf8')).toBe((await succeed(args)).stdout);
+});
+
 test('-o /dev/stdout adds to a file that the shell appends to', async () => {
   const older = olderFile();
   const args = ['report', capture, '--format', 'folded'];

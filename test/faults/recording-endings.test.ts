@@ -6,8 +6,9 @@ import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { descendantsOf, hasEnded } from '../../electron/engine/capture/record/proc.ts';
 import { BACKENDS } from '../../electron/engine/capture/record/settings.ts';
 import { startUnspool } from '../support/cli.ts';
+import { cycle } from '../support/leaks.ts';
 import { scratchPath, until } from '../support/machine.ts';
-import { cycle, needSampler, startRecording, stateOf, usedCpu } from '../support/recording.ts';
+import { needSampler, startRecording, stateOf, usedCpu } from '../support/recording.ts';
 import { folded, TO_MAIN } from '../support/stacks.ts';
 import { compile, start } from '../support/subjects.ts';
 

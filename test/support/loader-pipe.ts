@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
+import * as fc from 'fast-check';
 import { Capture } from '../../electron/engine/capture/capture.ts';
 import { AnswerSplitter } from '../../electron/engine/capture/ebpf/answers.ts';
 import { Answer, Request, u32s, u64s } from '../../electron/engine/capture/ebpf/protocol.ts';
@@ -33,6 +34,24 @@ export const COPY_BYTES = 256;
 export function message(kind, ...parts) {
   const body = Buffer.concat(parts);
   return Buffer.concat([u32s(kind, body.length), body]);
+}
+
+/** Copies of the messages, in which a few bytes have been overwritten, mostly in the headers. */
+export function damaged(messages) {
+  const value = fc.oneof(fc.constantFrom(0, 1, 2, 7, 0x7f, 0x80, 0xff), fc.nat(255));
+  const place = fc.noBias(fc.oneof(fc.nat(71), fc.nat(500)));
+  const which = fc.noBias(fc.nat(messages.length - 1));
+  const change = fc.tuple(which, place, value, fc.constantFrom(1, 1, 2, 4, 8));
+  return fc.array(change, { minLength: 1, maxLength: 3 }).map((changes) => {
+    const copies = messages.map((each) => Buffer.from(each));
+    for (const [index, at, byte, length] of changes) {
+      copies[index]
+        .subarray(at % copies[index].length)
+        .subarray(0, length)
+        .fill(byte);
+    }
+    return copies;
+  });
 }
 
 export function begin(period = 1e6) {

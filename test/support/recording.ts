@@ -1,15 +1,10 @@
 /** Recordings that a test or a benchmark steers while they run. */
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
-import { descendantsOf } from '../../electron/engine/capture/record/proc.ts';
-import { record } from '../../electron/engine/capture/record/recorder.ts';
-import { attempt } from '../../electron/engine/support/errors.ts';
 import { startUnspool, SYSTEM_NODE, UNSPOOL } from './cli.ts';
-import { isRoot, ROOT, scratchFolder, scratchPath, tool, until } from './machine.ts';
-import { compile } from './subjects.ts';
+import { isRoot, ROOT, scratchFolder, scratchPath, until } from './machine.ts';
 
 let readiness;
 
@@ -89,67 +84,4 @@ export function cpuMilliseconds(pid) {
 export function usedCpu(pid, milliseconds) {
   const goal = cpuMilliseconds(pid) + milliseconds;
   return until(() => cpuMilliseconds(pid) >= goal, 'the subject to run');
-}
-
-/** What this process holds. The heap's own mappings come and go, and so are left out. */
-function holdings() {
-  const descriptors = readdirSync('/proc/self/fd').flatMap(
-    (fd) => attempt(() => readlinkSync(`/proc/self/fd/${fd}`)) ?? [],
-  );
-  const maps = readFileSync('/proc/self/maps', 'utf8');
-  return {
-    descriptors: descriptors.length,
-    mappings: maps.match(/ (\/|anon_inode:).*$/gm).length,
-    threads: readdirSync('/proc/self/task').length,
-    children: descendantsOf(process.pid).length,
-  };
-}
-
-/** The BPF programs and maps that our loaders hold, as bpf(2) numbers them. */
-function bpfObjects() {
-  return descendantsOf(process.pid).flatMap((pid) =>
-    readdirSync(`/proc/${pid}/fdinfo`).flatMap((fd) => {
-      const info = attempt(() => readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8'));
-      return (
-        /^(prog|map)_id:\s+(\d+)/m
-          .exec(info ?? '')
-          ?.slice(1)
-          .join(':') ?? []
-      );
-    }),
-  );
-}
-
-/** Attaches and detaches within this process. Returns how much more it then holds. */
-export async function cycle(pid, backend, count) {
-  const made = [];
-  const finder = compile('bpf-survivors.c');
-  const surviving = (objects) => Number(tool(finder, objects));
-  const output = scratchPath('cycle');
-  const { children } = holdings();
-  const once = async () => {
-    const settings = { target: { pid }, output, backend, frequency: 999, stackBytes: 8192 };
-    const onStart = () => {
-      if (backend !== 'ebpf') return;
-      const objects = bpfObjects().filter((each) => !made.includes(each));
-      if (made.length === 0 && surviving(objects) < 2) throw new Error('No BPF object can be seen');
-      made.push(...objects);
-    };
-    await record(
-      { ...settings, kernel: false, seconds: 0.002 },
-      { stop: new AbortController().signal, onStart },
-    );
-  };
-  const settled = async () => {
-    await until(() => holdings().children === children, 'the loaders to exit');
-    return holdings();
-  };
-  await once();
-  const before = await settled();
-  for (let left = count; left > 0; left--) await once();
-  const after = await settled();
-  const grown = Object.entries(after).map(([what, held]) => [what, held - before[what]]);
-  // The kernel frees them a moment after their last descriptor has closed.
-  for (let tries = 0; tries < 50 && surviving(made) > 0; tries++) await sleep(100);
-  return { ...Object.fromEntries(grown), 'BPF objects': surviving(made) };
 }

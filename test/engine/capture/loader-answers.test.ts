@@ -7,7 +7,7 @@ import { AnswerSplitter } from '../../../electron/engine/capture/ebpf/answers.ts
 import { Answer, u32s, u64s } from '../../../electron/engine/capture/ebpf/protocol.ts';
 import { RecordType } from '../../../electron/engine/capture/perf/records.ts';
 import { unspool } from '../../support/cli.ts';
-import { message, SCALE, transcribe } from '../../support/loader-pipe.ts';
+import { damaged, message, SCALE, transcribe } from '../../support/loader-pipe.ts';
 import { scratchPath } from '../../support/machine.ts';
 import { needSampler } from '../../support/recording.ts';
 
@@ -74,30 +74,13 @@ test.for([
 test(
   'damaged answers give samples that can be read back, or an error that names the place',
   () => {
-    const value = fc.oneof(fc.constantFrom(0, 1, 0x7f, 0x80, 0xff), fc.nat(255));
-    const place = fc.oneof(fc.noBias(fc.nat(71)), fc.noBias(fc.nat(500)));
-    const change = fc.tuple(
-      fc.noBias(fc.nat(SOUND.length - 1)),
-      place,
-      value,
-      fc.constantFrom(1, 1, 2, 4, 8),
-    );
     const outcomes = new Set();
     fc.assert(
-      fc.property(
-        fc.array(change, { minLength: 1, maxLength: 3 }),
-        fc.integer({ min: 1, max: 2000 }),
-        (changes, pieceBytes) => {
-          const messages = SOUND.map((each) => Buffer.from(each));
-          for (const [which, at, byte, length] of changes) {
-            const bytes = messages[which];
-            bytes.subarray(at % bytes.length, (at % bytes.length) + length).fill(byte);
-          }
-          const { refusal } = transcribe(answersIn(Buffer.concat(messages), pieceBytes));
-          if (refusal) expect(refusal).toMatch(/is damaged at offset 0x/);
-          outcomes.add(refusal === undefined);
-        },
-      ),
+      fc.property(damaged(SOUND), fc.integer({ min: 1, max: 2000 }), (messages, pieceBytes) => {
+        const { refusal } = transcribe(answersIn(Buffer.concat(messages), pieceBytes));
+        if (refusal) expect(refusal).toMatch(/is damaged at offset 0x/);
+        outcomes.add(refusal === undefined);
+      }),
       { seed: SCALE, numRuns: 500 * SCALE, endOnFailure: true },
     );
     expect(outcomes.size).toBe(2);

@@ -18,6 +18,7 @@ import {
   attach,
   begin,
   converse,
+  damaged,
   message,
   SCALE,
   table,
@@ -91,23 +92,15 @@ test(
     ];
     expect(await converse(sound)).toMatchObject({ status: 0, errnos: [0, 0, 0] });
 
-    const value = fc.oneof(fc.constantFrom(0, 1, 2, 7, 0x7f, 0x80, 0xff), fc.nat(255));
-    const anyMessage = fc.noBias(fc.nat(sound.length - 1));
-    const change = fc.tuple(anyMessage, fc.noBias(fc.nat(63)), value, fc.constantFrom(1, 1, 4, 8));
     const damage = fc.record({
-      more: fc.array(anyMessage, { maxLength: 3 }),
-      changes: fc.array(change, { minLength: 1, maxLength: 3 }),
+      messages: damaged(sound),
+      repeats: fc.array(fc.noBias(fc.nat(sound.length - 1)), { maxLength: 3 }),
       cut: fc.oneof(fc.constant(0), fc.nat(40)),
     });
     const statuses = new Set();
     await fc.assert(
-      fc.asyncProperty(damage, async ({ more, changes, cut }) => {
-        const messages = sound.map((each) => Buffer.from(each));
-        for (const [which, at, byte, length] of changes) {
-          const bytes = messages[which];
-          bytes.subarray(at % bytes.length, (at % bytes.length) + length).fill(byte);
-        }
-        const stream = Buffer.concat([...messages, ...more.map((which) => messages[which])]);
+      fc.asyncProperty(damage, async ({ messages, repeats, cut }) => {
+        const stream = Buffer.concat([...messages, ...repeats.map((which) => messages[which])]);
         const requests = [attachingOnlyTo(pid, stream.subarray(0, stream.length - cut))];
         const { status, failure, stderr } = await converse(requests);
         expect([status, stderr]).toEqual([failure === '' ? 0 : 1, '']);

@@ -199,7 +199,7 @@ class Recorder {
     const { transcriber } = this;
     const time = this.sampler.now();
     this.drain(true);
-    // The kernel announces a loss with the next record, and there may have been none.
+    // The kernel announces a loss with the next record, if there is one, and a missed tick never.
     transcriber.addLoss(time, lostInAll - transcriber.lost);
     this.checkForChanges();
     this.images.doChores(Infinity);
