@@ -1,8 +1,16 @@
 /** A path or a build id in an input is someone else's text. It is at most read, if it is a file. */
-import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bundleCapture } from '../../electron/engine/capture/bundle.ts';
 import { Profile } from '../../electron/engine/profile/profile.ts';
 import { finish } from '../../electron/engine/support/work.ts';
 import { Sites } from '../../electron/engine/unwind/sites.ts';
@@ -119,4 +127,14 @@ test('a binary that is truncated while its samples are unwound is named in a war
   finish(profile.catchUp());
   expect([...profile.stopGroups.values()]).toMatchObject([{ complete: false }]);
   expect(capture.warnings()).toContain(`${program} shrank while it was open. Open it again.`);
+});
+
+test('one that is overwritten meanwhile is not bundled in place of the one that ran', () => {
+  const program = compile('chain.c', `${NO_FP} -Wl,-Ttext-segment=0x10000 -no-pie`);
+  using capture = open(captureOf([{ path: program, buildId: null }]));
+  finish(new Profile(capture, new Sites(), 'auto').catchUp());
+  copyFileSync(compile('chain.c', `${NO_FP} -static`), program);
+  const bundle = scratchPath('bundle');
+  expect(() => finish(bundleCapture(capture, bundle))).toThrow('while it was open');
+  expect(existsSync(bundle)).toBe(false);
 });

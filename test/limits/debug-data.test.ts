@@ -17,6 +17,25 @@ function nestedFdes() {
   return rows(replaced({ '.eh_frame': bytesOf(outer, inner) }));
 }
 
+/** SFrame 2: one row, for a block of one byte that repeats over the 2 GiB before the code's end. */
+function endlessBlocks() {
+  const header = packed(
+    [2, 0xdee2],
+    [1, 2],
+    [1, 0],
+    [1, 3],
+    [1, 0],
+    [1, -8],
+    [1, 0],
+    [4, 1],
+    [8, 0],
+    [4, 0],
+    [4, 20],
+  );
+  const func = packed([4, CODE + 9 - 2 ** 31], [4, 2 ** 31], [4, 0], [4, 1], [1, 0x10], [3, 1]);
+  return rows(replaced({ '.sframe': bytesOf(header, func, [0, 3, 8]) }));
+}
+
 /** A unit, a function and an inlined call, each by its extent, and a function by its ranges. */
 const EXTENT = [0x11, 0x01, 0x12, 0x0b, 0, 0];
 const ABBREVIATIONS = bytesOf(
@@ -87,6 +106,7 @@ test.for([
     '1,000 damaged records',
   ],
   ['FDEs within a long one', nestedFdes, 'rows, as its records overlap', SLOW],
+  ['an SFrame block that repeats without end', endlessBlocks, 'runs out of the file'],
   ['deep inlining', () => inlined(20_000), '1,024 inlined calls'],
   [
     'entries that share a long list of ranges',

@@ -9,8 +9,9 @@ const SECTIONS = [
   '.debug_info',
   '.debug_abbrev',
   '.debug_ranges',
-  '.debug_line',
+
   '.zdebug_frame',
+  '.sframe',
   '.gnu_debugdata',
 ];
 /** 64 KiB of code with an FDE, and a byte in each section that a test replaces. */

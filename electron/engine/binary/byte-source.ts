@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
-import { errorCode, errorText, FormatError, UserError } from '../support/errors.ts';
+import { attempt, errorCode, errorText, FormatError, UserError } from '../support/errors.ts';
 import { LIMITS, overLimit } from '../support/limits.ts';
 import { Cursor } from './cursor.ts';
 
@@ -181,7 +181,7 @@ export class FileSource extends PagedSource {
     this.modified = mtimeMs;
   }
 
-  protected loadPage(offset: number, length: number): Uint8Array {
+  loadPage(offset: number, length: number): Uint8Array {
     if (this.closed) throw new UserError(`${this.name} has been closed.`, 'Open it again.');
     let problem: string;
     try {
@@ -208,9 +208,11 @@ export class FileSource extends PagedSource {
   }
 }
 
-/** Bypasses a file's page cache, which a pass over the whole of it would only flush. */
+/**
+ * Bypasses a file's page cache, which a pass over the whole of it would only flush. Gives nothing
+ * of a file that has changed.
+ */
 export function readUncached(source: ByteSource, offset: number, length: number): Uint8Array {
-  return source instanceof FileSource
-    ? readFileRange(source.fd, offset, length)
-    : source.read(offset, length);
+  if (!(source instanceof FileSource)) return source.read(offset, length);
+  return attempt(() => source.loadPage(offset, length)) ?? new Uint8Array(0);
 }

@@ -7,7 +7,7 @@ import { grouped } from './text.ts';
 const ITEMS_PER_LOOK = 4096;
 /** No heap is near its end in a process this small, which spares most runs loading `node:v8`. */
 const SMALL_PROCESS = 128 << 20;
-/** Of the heap's size, this much is for young objects, or more. */
+/** Up to this much of the heap's size is kept for young objects. */
 const YOUNG_BYTES = 192 << 20;
 /** The collector runs before the heap is this full, unless little of it is garbage. */
 const FULLEST = 0.9;

@@ -73,7 +73,12 @@ export const RATIOS = {
   section: { free: 32 * MIB, each: 256, of: 'bytes once inflated', remedy: DECOMPRESS },
   miniDebugInfo: { free: 32 * MIB, each: 64, of: 'bytes once inflated' },
   history: { free: 32 * MIB, each: 256, of: 'bytes of mappings, names and other events' },
-  perfRecords: { free: 64 * MIB, each: 8192, of: 'bytes once decompressed' },
+  perfRecords: {
+    free: 64 * MIB,
+    each: 8192,
+    of: 'bytes once decompressed',
+    remedy: 'Record without -z, or with a smaller stack copy.',
+  },
   samples: { free: 1_000_000, each: 64, of: 'samples' },
   rereading: { free: MIB, each: 16, of: 'bytes read, as its records overlap' },
   rows: { free: 1_000_000, each: 2, of: 'rows, as its records overlap' },
