@@ -112,6 +112,8 @@ test | check | bench)
   need libjemalloc-dev jeprof
   need libgoogle-perftools-dev /usr/include/gperftools/profiler.h
   need util-linux unshare
+  # Without CPython's DWARF, there would be few inlined frames to find.
+  [ "$job" != bench ] || need python3-dbg python3-dbg
   [ "$job" != check ] || need clang-format clang-format
   install_system_packages
   # Older and newer releases than a distribution has, for the formats that changed between them.

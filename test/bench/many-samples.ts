@@ -13,7 +13,7 @@ const END_OF_ROUND = Buffer.from([68, 0, 0, 0, 0, 0, 8, 0]);
 const TIME_AT = 24;
 
 /** Where a test would be skipped, a benchmark fails. */
-export const NO_SKIPPING = {
+const NO_SKIPPING = {
   skip(reason) {
     throw new Error(reason);
   },

@@ -2,11 +2,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { SYSTEM_NODE } from '../support/cli.ts';
-import { perfRecord } from '../support/imports.ts';
 import { isRoot, scratchPath, tool } from '../support/machine.ts';
 import { folded } from '../support/stacks.ts';
 import { TOOLCHAINS } from '../support/toolchains.ts';
-import { busyPython, NO_SKIPPING } from './many-samples.ts';
+import { busyPython } from './many-samples.ts';
 import { lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
 const SAMPLY = join(TOOLCHAINS, 'samply/bin/samply');
@@ -29,7 +28,10 @@ async function checkStacks(data) {
 }
 
 async function compare(event) {
-  const data = perfRecord(NO_SKIPPING, `-e ${event} -F 4999 --call-graph dwarf`, busyPython(10));
+  const data = scratchPath('perf.data');
+  // With no shell in between: after an exec, perf's own stacks lose their outer frames.
+  const flags = `record -N -e ${event} -F 4999 --call-graph dwarf`.split(' ');
+  tool('perf', [...flags, '-o', data, '--', ...busyPython(11)]);
   console.log(` CPython, ${event}, ${Math.round(statSync(data).size / 1e6)} MB`);
   const samples = await checkStacks(data);
   const report = [...UNSPOOL_COMMAND, 'report', data, '--format', 'folded'];

@@ -5,7 +5,7 @@ import { lastAtOrBefore } from '../support/columns.ts';
 import type { FileSearch, SearchStep } from '../symbols/file-search.ts';
 import type { FunctionSymbol } from '../symbols/module-symbols.ts';
 import type { Placed } from '../symbols/placement.ts';
-import type { SourceFrame } from '../symbols/source-frames.ts';
+import { inlinedIn, type SourceFrame } from '../symbols/source-frames.ts';
 import type { Located, Unavailable } from './locate-image.ts';
 
 /** Kernel addresses count from here, which keeps their module offsets exact. */
@@ -69,6 +69,10 @@ export class Module {
       { function: this.symbolAt(moduleOffset)?.name ?? null, file: null, line: null },
     ];
     return this.names?.source.at(moduleOffset) ?? unplaced();
+  }
+
+  inlinedAt(moduleOffset: number): (string | null)[] {
+    return inlinedIn(this.framesAt(moduleOffset));
   }
 
   close(): void {}
@@ -150,6 +154,11 @@ export class FileModule extends Module {
     if (saved === undefined) return super.framesAt(moduleOffset);
     for (const warning of this.savedFrameWarnings) this.names?.source.warnings.add(warning);
     return saved;
+  }
+
+  override inlinedAt(moduleOffset: number): (string | null)[] {
+    if (this.savedFrames.has(moduleOffset)) return super.inlinedAt(moduleOffset);
+    return this.names?.source.inlinedAt(moduleOffset) ?? [];
   }
 
   /** It was looked for, and not found. */

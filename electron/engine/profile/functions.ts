@@ -1,5 +1,6 @@
 import type { ModuleKind } from '../capture/module.ts';
 import type { Location } from '../symbols/location.ts';
+import { inlinedIn } from '../symbols/source-frames.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK_NAME, type StackProfile } from './stack-profile.ts';
 
 export interface ProfileFunction {
@@ -32,8 +33,8 @@ export class Functions {
   private readonly profile: StackProfile;
   private readonly naming: Naming;
   private readonly byLocation = new Map<number, number[]>();
-  private readonly moduleRanks = new Map<string, number>();
-  private readonly byKey = new Map<string, number>();
+  /** By path. */
+  private readonly modules = new Map<string, { rank: number; byName: Map<string, number> }>();
   private readonly byGroup = new Map<string, number>();
 
   constructor(profile: StackProfile, naming: Naming) {
@@ -46,9 +47,7 @@ export class Functions {
     if (locationId < 0) return [locationId === INCOMPLETE ? 0 : 1];
     let ids = this.byLocation.get(locationId);
     if (ids === undefined) {
-      const location = this.profile.location(locationId);
-      ids = this.namesOf(location).map((name) => this.intern(location, name));
-      this.byLocation.set(locationId, ids);
+      this.byLocation.set(locationId, (ids = this.idsAt(this.profile.location(locationId))));
     }
     return ids;
   }
@@ -61,24 +60,31 @@ export class Functions {
     return id;
   }
 
-  private namesOf(location: Location): string[] {
+  private idsAt(location: Location): number[] {
     const { unnamed, inline } = this.naming;
     const holder =
       location.named?.name ?? (unnamed === 'by-entry' ? location.entryLabel : location.label);
-    const inlined = inline ? location.frames().slice(0, -1).reverse() : [];
-    return [holder, ...inlined.map((frame) => frame.function ?? UNNAMED_INLINE)];
+    const ids = [this.intern(location, holder)];
+    if (!inline) return ids;
+    const inlined = location.inlined?.() ?? inlinedIn(location.frames());
+    for (let depth = inlined.length - 1; depth >= 0; depth--) {
+      ids.push(this.intern(location, inlined[depth] ?? UNNAMED_INLINE));
+    }
+    return ids;
   }
 
   private intern({ module }: Location, plain: string): number {
     const isUnmarked = module.kind === 'kernel' && !plain.endsWith(KERNEL_MARK);
     const name = isUnmarked ? plain + KERNEL_MARK : plain;
-    const key = `${module.path}\0${name}`;
-    let id = this.byKey.get(key);
+    let known = this.modules.get(module.path);
+    if (known === undefined) {
+      this.modules.set(module.path, (known = { rank: this.modules.size, byName: new Map() }));
+    }
+    let id = known.byName.get(name);
     if (id === undefined) {
-      const moduleRank = this.moduleRanks.get(module.path) ?? this.moduleRanks.size;
-      this.moduleRanks.set(module.path, moduleRank);
-      id = this.all.push({ name, module: module.name, kind: module.kind, moduleRank }) - 1;
-      this.byKey.set(key, id);
+      id = this.all.length;
+      this.all.push({ name, module: module.name, kind: module.kind, moduleRank: known.rank });
+      known.byName.set(name, id);
     }
     return id;
   }

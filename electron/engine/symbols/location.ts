@@ -28,6 +28,8 @@ export interface Location {
   readonly entryLabel: string;
   /** Any functions inlined there, innermost first, and then the one that holds them. */
   frames(): SourceFrame[];
+  /** `inlinedIn(frames())`, where there is a quicker way to that. */
+  inlined?(): (string | null)[];
 }
 
 /** A function that no symbol covers may still be described by DWARF. */

@@ -11,6 +11,11 @@ export interface SourceFrame {
   line: number | null;
 }
 
+/** The functions of all but the outermost frame. */
+export function inlinedIn(frames: SourceFrame[]): (string | null)[] {
+  return frames.slice(0, -1).map((frame) => frame.function);
+}
+
 function hasDwarf(elf: ElfFile | undefined): boolean {
   return (elf?.section('.debug_info') ?? elf?.section('.zdebug_info')) !== undefined;
 }
@@ -20,7 +25,7 @@ export class SourceFrames {
   /** What was missing or damaged, among the parts used so far. */
   readonly warnings = new Set<string>();
   private readonly binary: Binary;
-  private dwarf: DwarfSymbols | null | undefined;
+  private opened: DwarfSymbols | null | undefined;
 
   constructor(binary: Binary) {
     this.binary = binary;
@@ -32,28 +37,46 @@ export class SourceFrames {
     return hasDwarf(binary.debugFile) ? binary.debugFile : undefined;
   }
 
-  private fromDebugData(address: number): SourceFrame[] | undefined {
+  private get dwarf(): DwarfSymbols | null {
+    if (this.opened === undefined) {
+      this.opened = null;
+      const { binary, dwarfFile } = this;
+      const warn = (message: string): void => void this.warnings.add(message);
+      if (dwarfFile) this.opened = new DwarfSymbols(dwarfFile, binary.path, binary.search, warn);
+    }
+    return this.opened;
+  }
+
+  private goFrames(address: number): SourceFrame[] | undefined {
     const { binary } = this;
     const pclntab = binary.elf.isDebugOnly ? undefined : binary.tables.go?.pclntab;
     const func = pclntab?.functionAt(address);
-    if (pclntab && func) return goFramesAt(pclntab, func, address);
-    if (this.dwarf === undefined) {
-      this.dwarf = null;
-      const elf = this.dwarfFile;
-      const warn = (message: string): void => void this.warnings.add(message);
-      if (elf) this.dwarf = new DwarfSymbols(elf, binary.path, binary.search, warn);
+    return pclntab && func && goFramesAt(pclntab, func, address);
+  }
+
+  private survive(error: unknown): void {
+    if (!(error instanceof UserError)) throw error;
+    this.warnings.add(error.message);
+  }
+
+  /** Like `inlinedIn(at(address))`, but quicker. */
+  inlinedAt(address: number): (string | null)[] {
+    try {
+      const frames = this.goFrames(address);
+      return frames ? inlinedIn(frames) : (this.dwarf?.inlinedAt(address) ?? []);
+    } catch (error) {
+      this.survive(error);
+      return [];
     }
-    return this.dwarf?.framesAt(address);
   }
 
   /** Any functions inlined at an address, innermost first, and then the one that holds them. */
   at(address: number): SourceFrame[] {
     let frames: SourceFrame[] | undefined;
     try {
-      frames = this.fromDebugData(address);
+      frames = this.goFrames(address) ?? this.dwarf?.framesAt(address);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      this.warnings.add(error.message);
+      this.survive(error);
     }
     frames ??= [{ function: null, file: null, line: null }];
     const outermost = frames[frames.length - 1];
@@ -63,6 +86,6 @@ export class SourceFrames {
   }
 
   close(): void {
-    this.dwarf?.close();
+    this.opened?.close();
   }
 }

@@ -67,6 +67,10 @@ export class SiteLocation implements Location {
     if (this.offset === null) return withoutPlace(null);
     return (this.sourceFrames ??= this.module.framesAt(this.offset));
   }
+
+  inlined(): (string | null)[] {
+    return this.offset === null ? [] : this.module.inlinedAt(this.offset);
+  }
 }
 
 /** Makes each site's location when it is first asked for. */

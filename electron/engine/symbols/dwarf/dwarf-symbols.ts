@@ -12,11 +12,6 @@ import { sectionsOf } from './sections.ts';
 import { UnitIndex } from './unit-index.ts';
 import { UnitList } from './unit-list.ts';
 
-interface UnitContents {
-  lines: LineTable | undefined;
-  scopes: Scopes | undefined;
-}
-
 /** Files, lines and inlined frames from DWARF. A unit is read when an address first falls in it. */
 export class DwarfSymbols {
   private readonly base: number;
@@ -25,8 +20,9 @@ export class DwarfSymbols {
   private readonly others: OtherFiles;
   private readonly warn: (message: string) => void;
   private readonly lineRows = new Column(Uint32Array);
-  /** By the unit's offset. */
-  private readonly contents = new Map<number, UnitContents>();
+  /** By the unit's offset; null where it has none, or they are damaged. */
+  private readonly lines = new Map<number, LineTable | null>();
+  private readonly scopes = new Map<number, Scopes | null>();
 
   /** `elf` holds the DWARF; `path` is where the binary is. */
   constructor(elf: ElfFile, path: string, search: FileSearch, warn: DwarfSymbols['warn']) {
@@ -52,18 +48,30 @@ export class DwarfSymbols {
     }
   }
 
-  private readUnit(offset: number): UnitContents {
-    const contents: UnitContents = { lines: undefined, scopes: undefined };
-    this.contents.set(offset, contents);
-    this.surviving(() => {
-      const unit = this.list.startingAt(offset);
-      const lineTable = unit.root.value(Attribute.lineTable);
-      if (lineTable !== undefined)
-        contents.lines = this.surviving(() => new LineTable(unit, lineTable, this.lineRows));
-      const full = this.others.fullUnit(unit);
-      contents.scopes = full && new Scopes(full);
-    });
-    return contents;
+  private linesOf(offset: number): LineTable | null {
+    let lines = this.lines.get(offset);
+    if (lines === undefined) {
+      lines = this.surviving(() => {
+        const unit = this.list.startingAt(offset);
+        const start = unit.root.value(Attribute.lineTable);
+        return start === undefined ? null : new LineTable(unit, start, this.lineRows);
+      });
+      this.lines.set(offset, (lines ??= null));
+    }
+    return lines;
+  }
+
+  /** The innermost. */
+  private scopeAt(offset: number, address: number): Scope | null {
+    let scopes = this.scopes.get(offset);
+    if (scopes === undefined) {
+      scopes = this.surviving(() => {
+        const unit = this.others.fullUnit(this.list.startingAt(offset));
+        return unit && new Scopes(unit);
+      });
+      this.scopes.set(offset, (scopes ??= null));
+    }
+    return this.surviving(() => scopes?.at(address)) ?? null;
   }
 
   /** Innermost first; undefined where no unit covers the address. */
@@ -71,18 +79,28 @@ export class DwarfSymbols {
     const address = this.base + moduleOffset;
     const offset = this.index.find(address);
     if (offset === undefined) return undefined;
-    const { lines, scopes } = this.contents.get(offset) ?? this.readUnit(offset);
+    const lines = this.linesOf(offset);
     const row = lines?.rowAt(address);
-    let scope: Scope | null | undefined = this.surviving(() => scopes?.at(address));
+    let scope = this.scopeAt(offset, address);
     const frames = [
       lines && row !== undefined
         ? frameOf(scope, lines, lines.fileOf(row), lines.lineOf(row))
-        : frameOf(scope, undefined, 0, 0),
+        : frameOf(scope, null, 0, 0),
     ];
     for (; scope?.caller; scope = scope.caller) {
       frames.push(frameOf(scope.caller, lines, scope.callFile, scope.callLine));
     }
     return frames;
+  }
+
+  /** The names of all those frames but the last. No line table is read for them. */
+  inlinedAt(moduleOffset: number): (string | null)[] {
+    const address = this.base + moduleOffset;
+    const offset = this.index.find(address);
+    const names: (string | null)[] = [];
+    let scope = offset === undefined ? null : this.scopeAt(offset, address);
+    for (; scope?.caller; scope = scope.caller) names.push(scope.name);
+    return names;
   }
 
   close(): void {
@@ -92,14 +110,14 @@ export class DwarfSymbols {
 
 /** Line 0, which compilers give to code from no one line, is null. */
 function frameOf(
-  scope: Scope | null | undefined,
-  lines: LineTable | undefined,
+  scope: Scope | null,
+  lines: LineTable | null,
   file: number,
   line: number,
 ): SourceFrame {
   return {
     function: scope?.name ?? null,
     file: lines?.files.path(file) ?? null,
-    line: lines === undefined || line === 0 ? null : line,
+    line: lines === null || line === 0 ? null : line,
   };
 }
