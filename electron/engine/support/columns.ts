@@ -86,7 +86,7 @@ function integerOrder(keys: number[], lowest: number, highest: number): Uint32Ar
 /** Ranges of integers that may nest, each with a number. Add them all, and then look up. */
 export class RangeIndex {
   private readonly ranges: number[] = [];
-  private inOrder: SortedRanges | undefined;
+  private inOrder: SortedRanges | undefined = undefined;
 
   add(start: number, end: number, value: number): void {
     this.ranges.push(start, end, value);

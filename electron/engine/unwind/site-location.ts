@@ -16,8 +16,8 @@ export class SiteLocation implements Location {
   readonly offset: number | null;
   private readonly site: Site;
   private readonly mapping: Placed | undefined;
-  private name: LocationName | null | undefined;
-  private sourceFrames: SourceFrame[] | undefined;
+  private name: LocationName | null | undefined = undefined;
+  private sourceFrames: SourceFrame[] | undefined = undefined;
 
   /** Without `readsBinaries`, it has only a name that the capture itself holds. */
   constructor(site: Site, readsBinaries: boolean, mapping?: Placed) {

@@ -20,9 +20,10 @@ export class Unit {
   readonly skeleton: Unit | undefined;
   /** From the start of the unit. */
   readonly firstEntry: number;
-  private readonly idOffset: number | undefined;
-  private rootEntry: Entry | undefined;
-  private sharedEntry: Entry | undefined;
+  // Set from the start, so that all units have one shape in V8.
+  private readonly idOffset: number | undefined = undefined;
+  private rootEntry: Entry | undefined = undefined;
+  private sharedEntry: Entry | undefined = undefined;
 
   constructor(list: UnitList, offset: number, skeleton?: Unit) {
     this.list = list;
