@@ -6,10 +6,10 @@ const FLAGS = [
   '--max-bytecode-size-for-early-opt=0',
   '--no-turbo-inlining',
   '--no-turbo-loop-peeling',
-  // A command has no pauses to keep short, so garbage is collected seldom, and all at once.
+  // A command has no pauses to keep short, so young garbage is collected seldom, on one thread.
+  // Incremental marking must stay: without it, Node can wait for ever at exit for its compiler.
   '--semi-space-growth-factor=8',
   '--no-parallel-scavenge',
-  '--no-incremental-marking',
 ];
 
 /**
