@@ -3,16 +3,14 @@ import { once } from 'node:events';
 import { copyFileSync, globSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { serve } from '../support/cli.ts';
-import { scratchFolder, scratchPath, systemLibrary, until } from '../support/machine.ts';
+import { scratchPath, systemLibrary, until } from '../support/machine.ts';
 import { listen } from '../support/servers.ts';
 
-const cache = scratchFolder();
 let server;
 
 beforeAll(async () => {
-  vi.stubEnv('XDG_CACHE_HOME', cache);
   server = await serve();
 });
 afterAll(() => server[Symbol.asyncDispose]());
@@ -37,7 +35,7 @@ function begin(url) {
   return sending;
 }
 
-const dropped = (name) => globSync(`**/${name}`, { cwd: cache });
+const dropped = (name) => globSync(`**/${name}`, { cwd: server.home });
 
 test('an upload that is broken off leaves no file, and the next one opens', async () => {
   const [upload, halfCall] = [
