@@ -1,15 +1,20 @@
 /** Recordings lie in the cache until they are saved or discarded, and so outlive any crash. */
 import { readdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { attempt, UserError } from '../engine/support/errors.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
 import type { ListedFile } from './contract.ts';
 
 const EXTENSION = '.unspool';
+const LONGEST_NAME = 40;
 
-export function newRecordingPath(): string {
+/** It bears the program's name, by which the user will know it on the start screen. */
+export function newRecordingPath(program: string): string {
   const stamp = new Date().toISOString().replaceAll(':', '-');
-  return join(cacheFolder('recordings'), stamp + EXTENSION);
+  const name = basename(program)
+    .replace(/[^\w.+-]/g, '_')
+    .slice(0, LONGEST_NAME);
+  return join(cacheFolder('recordings'), `${stamp}_${name}${EXTENSION}`);
 }
 
 export function isUnsavedRecording(path: string): boolean {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Binary } from '../engine/binary/binary.ts';
 import type { Module } from '../engine/capture/module.ts';
+import { threadName } from '../engine/capture/record/proc.ts';
 import {
   DEFAULT_FREQUENCY,
   DEFAULT_STACK_BYTES,
@@ -65,7 +66,7 @@ export class Workbench {
     }
     for (const path of profiles.splice(0, runs - 1)) await this.openBaseline(path);
     for (const path of [...profiles, ...binaries]) await this.openFile(path);
-    if (pid !== undefined) await this.record({ ...USUAL_SAMPLING, target: { pid } });
+    if (pid !== undefined) await this.startRecording({ ...USUAL_SAMPLING, target: { pid } });
   }
 
   private get document(): OpenDocument {
@@ -128,9 +129,9 @@ export class Workbench {
     if (this.isRecording) throw new UserError('A recording is under way.', 'Stop it first.');
   }
 
-  private async record(settings: Omit<RecordSettings, 'output'>): Promise<void> {
+  private async record(program: string, settings: Omit<RecordSettings, 'output'>): Promise<void> {
     this.requireIdle();
-    const output = newRecordingPath();
+    const output = newRecordingPath(program);
     this.isStarting = true;
     try {
       await this.show(output, output, await LiveRecording.start({ ...settings, output }));
@@ -140,14 +141,15 @@ export class Workbench {
   }
 
   startRecording({ target, ...settings }: Request<'startRecording'>): Promise<void> {
-    if ('pid' in target) return this.record({ ...settings, target });
+    if ('pid' in target) return this.record(threadName(target.pid), { ...settings, target });
     const [command, { terminate }] = [['/bin/sh', '-c', target.shellCommand], target];
-    return this.record({ ...settings, target: { command, stdio: 'ignore', terminate } });
+    const [program] = target.shellCommand.trim().split(/\s/);
+    return this.record(program, { ...settings, target: { command, stdio: 'ignore', terminate } });
   }
 
   startDemo(): Promise<void> {
     const command = [nativeFile('unspool-demo')];
-    return this.record({
+    return this.record('demo', {
       ...USUAL_SAMPLING,
       target: { command, stdio: 'ignore', terminate: true },
     });

@@ -150,7 +150,7 @@ test('the demo survives a killed engine, and is not discarded without asking', a
   await using server = await serve({ home });
   await page.goto(server.url);
   const unsaved = page.getByRole('region', { name: 'Unsaved recordings' });
-  await unsaved.getByText('Recorded').click();
+  await unsaved.getByText('demo', { exact: true }).click();
   await expect(page.getByText('its recorder was killed')).toBeVisible();
   await expect.poll(() => graphedSamples(page)).toBeGreaterThanOrEqual(seen);
   await showLayout(page, 'FP vs DWARF');

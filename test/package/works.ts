@@ -28,6 +28,8 @@ export async function expectToWork(script) {
     const [, entry] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(url)).text());
     const response = await fetch(new URL(entry, url));
     expect(response.headers.get('content-type')).toContain('javascript');
+    const demo = await fetch(url.replace('/?', '/api/startDemo?'), { method: 'POST', body: '{}' });
+    expect(await demo.json()).toEqual({ ok: true, value: null });
   } finally {
     server.child.kill('SIGINT');
     await server.done;

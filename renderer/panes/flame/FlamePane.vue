@@ -88,8 +88,9 @@ function cost(value: number): string {
         placeholder="Find a function"
         aria-label="Find a function"
       />
-      <span v-if="search && graph" :title="cost(graph.matched)"
-        >{{ percent(graph.matched, graph.samples) }} match</span
+      <span v-if="search && graph"
+        >{{ percent(graph.matched, graph.samples) }} match
+        <span class="muted">({{ amount(graph.matched, view.shownType?.unit) }})</span></span
       >
       <label v-if="!view.isImported">
         Colour by

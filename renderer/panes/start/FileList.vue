@@ -6,6 +6,8 @@ import { useFiles } from '../../stores/files.ts';
 defineProps<{ title: string; listed: ListedFile[]; areUnsaved?: boolean }>();
 const files = useFiles();
 
+const programOf = ({ path }: ListedFile): string =>
+  /Z_([^/]+)\.unspool$/.exec(path)?.[1] ?? 'A recording';
 const timeOf = ({ modified }: ListedFile): string =>
   new Date(modified).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 </script>
@@ -16,11 +18,9 @@ const timeOf = ({ modified }: ListedFile): string =>
     <p v-if="listed.length === 0" class="muted">What you open or save is listed here.</p>
     <div v-for="file in listed" :key="file.path" class="entry">
       <button class="choice grow open" :title="file.path" @click="files.open(file.path)">
-        <span class="clip name">{{
-          areUnsaved ? `Recorded ${timeOf(file)}` : fileName(file.path)
-        }}</span>
+        <span class="clip name">{{ areUnsaved ? programOf(file) : fileName(file.path) }}</span>
         <span class="muted clip grow">{{
-          areUnsaved ? '' : file.path.replace(/\/[^/]*$/, '')
+          areUnsaved ? timeOf(file) : file.path.replace(/\/[^/]*$/, '')
         }}</span>
         <span class="muted">{{ amount(file.bytes, 'bytes') }}</span>
       </button>
