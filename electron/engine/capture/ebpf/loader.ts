@@ -46,7 +46,6 @@ export class Loader {
     // Under `sudo unspool`, these would make the loader hold us to that user's processes.
     const env = { ...process.env, SUDO_UID: undefined, PKEXEC_UID: undefined };
     this.child = spawn(command[0], command.slice(1), { env });
-    this.watchdog = setInterval(() => this.checkSilence(), 1000);
     let said = '';
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
       if (process.env.UNSPOOL_DEBUG) process.stderr.write(text);
@@ -62,6 +61,7 @@ export class Loader {
           : explainEarlyExit(command, said.trim()),
       ),
     );
+    this.watchdog = setInterval(() => this.checkSilence(), 1000);
   }
 
   private fail(error: UserError): void {
@@ -75,8 +75,9 @@ export class Loader {
     try {
       for (const [kind, body] of this.answers.split(bytes)) {
         this.hasAnswered = true;
-        if (kind === Answer.failure)
+        if (kind === Answer.failure) {
           throw new UserError(`The eBPF loader gave up: ${body.toString()}.`);
+        }
         if (kind === Answer.reply) this.awaited.shift()?.(body);
         else this.onMessage(kind, body);
       }
