@@ -19,7 +19,7 @@ export function lostSamplesWarning(count: number, backend?: string): string {
   const lost = `${counted(count, 'sample')} lost: the kernel's buffers filled`;
   if (backend === 'perf.data') return `${lost}. Give perf record a lower -F or a larger -m.`;
   if (backend === 'ebpf') return `${lost}, or walks took over half of a CPU. Lower -F.`;
-  return `${lost}. Lower -F or --stack-size, or raise \`ulimit -l\`.`;
+  return `${lost}, or its timer could not keep up. Lower -F or --stack-size, or raise \`ulimit -l\`.`;
 }
 
 /** A reader that is ours to close is closed on failure. */
