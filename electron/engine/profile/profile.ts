@@ -8,22 +8,14 @@ import type { Work } from '../support/work.ts';
 import type { Location } from '../symbols/location.ts';
 import { createWalk } from '../unwind/create-walk.ts';
 import { describeStop, type StopDescription } from '../unwind/describe-stop.ts';
-import { Basis } from '../unwind/frame-list.ts';
 import { SiteLocations } from '../unwind/site-location.ts';
 import type { Sites } from '../unwind/sites.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { UnwinderName } from '../unwind/unwinders.ts';
 import type { Walk } from '../unwind/walk.ts';
 import { EbpfTally } from './ebpf-health.ts';
-import { PrefixTree } from './prefix-tree.ts';
-import {
-  INCOMPLETE,
-  NO_PARENT,
-  type Label,
-  type ProfileFacts,
-  type SampleType,
-  type StackProfile,
-} from './stack-profile.ts';
+import { SiteStacks } from './site-stacks.ts';
+import type { Label, ProfileFacts, SampleType, StackProfile } from './stack-profile.ts';
 
 export const SampleMark = { inKernel: 1, guessed: 2 } as const;
 
@@ -53,8 +45,9 @@ export class Profile implements StackProfile {
   readonly capture: Capture;
   readonly sites: Sites;
   readonly unwinder: UnwinderName;
-  /** Labelled with site ids, kernel frames included. */
-  readonly stacks = new PrefixTree();
+  private readonly siteStacks = new SiteStacks();
+  readonly stacks = this.siteStacks.tree;
+  readonly otherBases = this.siteStacks.otherBases;
   readonly stack = new Column(Int32Array);
   readonly time = new Column(Float64Array);
   readonly event = new Column(Int32Array);
@@ -69,13 +62,9 @@ export class Profile implements StackProfile {
   readonly defaultType = 0;
   /** Null unless the eBPF sampler took the samples, and they are walked by the tables, as it does. */
   readonly ebpf: EbpfTally | null;
-  /** By node of `stacks`, where a step to that frame's caller rested on no table: a bit for each `Basis` that did. */
-  readonly otherBases = new Map<number, number>();
   guessedSamples = 0;
   private readonly locations: SiteLocations;
   private readonly walk: Walk;
-  /** The node last used at each depth. */
-  private readonly lastPath: number[] = [];
   private readonly stream: SampleStream;
 
   /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
@@ -156,13 +145,9 @@ export class Profile implements StackProfile {
   }
 
   private add(sample: Sample): void {
-    const { walk, stacks } = this;
+    const { walk } = this;
     walk.run(sample);
-    let stack = this.userStack();
-    for (let depth = sample.kernelDepth - 1; depth >= 0; depth--) {
-      stack = stacks.child(stack, walk.kernelSite(sample, depth).id);
-    }
-    this.stack.push(stack);
+    this.stack.push(this.siteStacks.add(walk, sample));
     this.time.push(sample.time);
     this.event.push(sample.event);
     this.period.push(sample.period);
@@ -174,35 +159,8 @@ export class Profile implements StackProfile {
     this.marks.push(
       (sample.inKernel ? SampleMark.inKernel : 0) | (walk.hasGuess ? SampleMark.guessed : 0),
     );
-    if (walk.hasGuess) this.countGuess();
+    if (walk.hasGuess) this.guessedSamples++;
     this.countStop(sample);
-  }
-
-  /** Most of a stack is the last one's, whose nodes need no lookup. */
-  private userStack(): number {
-    const { stacks, lastPath } = this;
-    const { frames, depth, stop } = this.walk;
-    const parents = stacks.parents.values;
-    const labels = stacks.labels.values;
-    let stack = isComplete(stop) ? NO_PARENT : stacks.child(NO_PARENT, INCOMPLETE);
-    for (let level = 0; level < depth; level++) {
-      const { id } = frames[depth - 1 - level];
-      const last = level < lastPath.length ? lastPath[level] : -1;
-      if (last >= 0 && labels[last] === id && parents[last] === stack) stack = last;
-      else lastPath[level] = stack = stacks.child(stack, id);
-    }
-    return stack;
-  }
-
-  private countGuess(): void {
-    const { otherBases } = this;
-    const { basis, depth } = this.walk;
-    this.guessedSamples++;
-    for (let caller = 1; caller < depth; caller++) {
-      if (basis[caller] === Basis.table) continue;
-      const node = this.lastPath[depth - caller];
-      otherBases.set(node, (otherBases.get(node) ?? 0) | (1 << basis[caller]));
-    }
   }
 
   private countStop(sample: Sample): void {

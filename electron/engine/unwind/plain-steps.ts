@@ -5,6 +5,7 @@ import { plainRuleOf } from './plain-rule.ts';
 import type { Site } from './sites.ts';
 import { MOST_FRAMES, type Walk } from './walk.ts';
 
+/** Most sites have the same caller as last time, so they remember it. */
 function findCaller(
   { sites, space }: Walk,
   site: Site,
@@ -48,6 +49,7 @@ export function takePlainSteps(walk: Walk, from: Site, sample: Sample): Site {
   const distance = machine.valueOf(sp) - stackStart;
   let { known } = machine;
   if (!(known & (1 << sp)) || distance < 0 || distance > stackLength) return from;
+  // Above this, the stepper's sums are rounded.
   if (stackStart > 2 ** 52) return from;
   // Places on the stack count from the start of the copy, which makes them small integers.
   let top = distance | 0;

@@ -26,6 +26,7 @@ export class Site {
   /** Why the table could not be read here. */
   readonly damage: string | null = null;
   readonly isRoot: boolean;
+  // All fields are set from the start, so that all sites have one shape in V8.
   /** Undefined until a walk has asked. */
   plainRule: PlainRule | null | undefined = undefined;
   /** Where its last plain step led, in which version of which space, and by what address. */
