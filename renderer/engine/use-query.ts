@@ -1,9 +1,12 @@
 import {
   computed,
+  inject,
   onScopeDispose,
   shallowRef,
   watch,
   type ComputedRef,
+  type InjectionKey,
+  type Ref,
   type ShallowRef,
 } from 'vue';
 import type { Method, Request, Responses } from '../../electron/api/contract.ts';
@@ -21,6 +24,9 @@ export interface Query<M extends Method> {
   retry: () => void;
 }
 
+/** Each pane provides this. A hidden one asks nothing until it is shown. */
+export const IS_SHOWN: InjectionKey<Readonly<Ref<boolean>>> = Symbol('is shown');
+
 const LONGEST_REST_MS = 1000;
 
 /**
@@ -36,6 +42,7 @@ export function useQuery<M extends Method>(
   const data: Query<M>['data'] = shallowRef(null);
   const answered: Query<M>['answered'] = shallowRef(null);
   const error = shallowRef<string | null>(null);
+  const isShown = inject(IS_SHOWN, shallowRef(true));
   let isBusy = false;
   let isStale = false;
   let isOutdated = false;
@@ -58,14 +65,14 @@ export function useQuery<M extends Method>(
     clearTimeout(timer);
     isStale = true;
     if (isBusy) return;
-    for (isBusy = true; isStale;) {
+    for (isBusy = true; isStale && isShown.value;) {
       const began = performance.now();
       isStale = isOutdated = false;
       await ask(request());
       restUntil = performance.now() + Math.min(LONGEST_REST_MS, performance.now() - began);
     }
     isBusy = false;
-    if (isOutdated) refreshAfterRest();
+    if (isOutdated && isShown.value) refreshAfterRest();
   }
 
   function refreshAfterRest(): void {
@@ -76,6 +83,7 @@ export function useQuery<M extends Method>(
 
   watch(() => JSON.stringify(request()), refresh, { immediate: true });
   watch(() => JSON.stringify(revision()), refreshAfterRest);
+  watch(isShown, () => (isStale || isOutdated) && refresh());
   onScopeDispose(() => clearTimeout(timer));
   const current = computed(() =>
     JSON.stringify(answered.value) === JSON.stringify(request()) ? data.value : null,

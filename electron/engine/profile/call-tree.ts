@@ -2,6 +2,7 @@ import type { Column } from '../support/columns.ts';
 import { finish, type Work } from '../support/work.ts';
 import {
   hasNegative,
+  markBelow,
   sumTowardRoots,
   type FunctionTree,
   type NodeWeights,
@@ -85,7 +86,7 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
     return this.view.transforms.length > 0 ? this.catchUp() : this.filter.catchUp();
   }
 
-  /** A sample's leaf in `stacks`. Valid after `catchUp`, as are the next three. */
+  /** A sample's leaf in `stacks`. Valid after `catchUp`, as are the next four. */
   stackOf(sample: number): number {
     return this.stack.values[sample];
   }
@@ -95,8 +96,24 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   }
 
   includes(sample: number): boolean {
-    if (!this.filter.passes(sample)) return false;
+    if (this.filter.passes.values[sample] === 0) return false;
     return this.view.transforms.length === 0 || this.leafOf(sample) !== NO_PARENT;
+  }
+
+  /** By sample, from `start` up to `end`: 1 if it is included and passes through the node. */
+  samplesThrough(node: number | null, start: number, end: number): Uint8Array {
+    const { shape, nodes, stacks } = this;
+    const chosen = this.filter.passes.values.slice(start, end);
+    if (node === null && this.view.transforms.length === 0) return chosen;
+    const below = markBelow(nodes, (each) => node === null || each === node);
+    const byStack = new Uint8Array(stacks.size);
+    for (let stack = 0; stack < byStack.length; stack++) {
+      const leaf = shape.leafOf(stack);
+      if (leaf >= 0) byStack[stack] = below[leaf];
+    }
+    const stackOf = this.stack.values;
+    for (let at = 0; at < chosen.length; at++) chosen[at] &= byStack[stackOf[start + at]];
+    return chosen;
   }
 
   functionAt(node: number): ProfileFunction {
@@ -110,9 +127,9 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
     finish(this.catchUp());
     const byStack = new Float64Array(this.stacks.size);
     byStack.set(this.counted?.weights.byStack ?? []);
-    const [stackOf, { type }] = [this.stack.values, this.view];
+    const [stackOf, passes, { type }] = [this.stack.values, filter.passes.values, this.view];
     for (let sample = this.counted?.samples ?? 0; sample < samples; sample++) {
-      if (filter.passes(sample)) byStack[stackOf[sample]] += profile.value(sample, type);
+      if (passes[sample] === 1) byStack[stackOf[sample]] += profile.value(sample, type);
     }
     const self = new Float64Array(this.nodes.size);
     for (let stack = 0; stack < byStack.length; stack++) {

@@ -9,13 +9,13 @@ export type TimeRange = [from: number, to: number];
 
 const SETS_PER_STEP = 1024;
 
-/** Chooses samples by their labels and their time. */
+/** Chooses samples by their labels and their time. It extends itself as the profile grows. */
 export class SampleFilter {
+  /** By sample: 1 if it passes. */
+  readonly passes = new Column(Uint8Array);
+  private readonly profile: StackProfile;
   private readonly labels: LabelFilter;
-  private readonly sets: LabelSets | undefined;
-  private readonly time: Column<Float64Array> | undefined;
-  private readonly from: number;
-  private readonly to: number;
+  private readonly range: TimeRange | null;
   /** By label set. */
   private readonly verdicts = new Column(Uint8Array);
 
@@ -26,15 +26,13 @@ export class SampleFilter {
         'Give no range.',
       );
     }
+    this.profile = profile;
     this.labels = labels;
-    this.sets = labels.length > 0 ? LabelSets.of(profile) : undefined;
-    this.time = range ? profile.time : undefined;
-    [this.from, this.to] = (range ?? [0, 0]).map((seconds) => seconds * 1e9);
+    this.range = range;
   }
 
-  *catchUp(): Work<void> {
-    const { sets, verdicts } = this;
-    if (sets === undefined) return;
+  private *judgeSets(sets: LabelSets): Work<void> {
+    const { verdicts } = this;
     yield* sets.catchUp();
     while (verdicts.length < sets.size) {
       const set = verdicts.push(passesFilter(sets.labels(verdicts.length), this.labels) ? 1 : 0);
@@ -42,10 +40,40 @@ export class SampleFilter {
     }
   }
 
-  /** Valid after `catchUp`. */
-  passes(sample: number): boolean {
-    const { sets, time } = this;
-    if (time && !(time.values[sample] >= this.from && time.values[sample] < this.to)) return false;
-    return sets === undefined || this.verdicts.values[sets.set.values[sample]] === 1;
+  *catchUp(): Work<void> {
+    const { profile, passes, range } = this;
+    const end = profile.sampleCount;
+    const sets = this.labels.length > 0 ? LabelSets.of(profile) : undefined;
+    if (sets) yield* this.judgeSets(sets);
+    const start = passes.length;
+    if (start >= end) return;
+    passes.reserve(end - start);
+    passes.length = end;
+    passes.values.fill(1, start, end);
+    if (sets) keepBySet(passes.values, start, end, sets.set.values, this.verdicts.values);
+    if (range && profile.time) keepByTime(passes.values, start, end, profile.time.values, range);
+  }
+}
+
+function keepBySet(
+  passes: Uint8Array,
+  start: number,
+  end: number,
+  setOf: Int32Array,
+  verdicts: Uint8Array,
+): void {
+  for (let sample = start; sample < end; sample++) passes[sample] = verdicts[setOf[sample]];
+}
+
+function keepByTime(
+  passes: Uint8Array,
+  start: number,
+  end: number,
+  times: Float64Array,
+  range: TimeRange,
+): void {
+  const [from, to] = [range[0] * 1e9, range[1] * 1e9];
+  for (let sample = start; sample < end; sample++) {
+    if (times[sample] < from || times[sample] >= to) passes[sample] = 0;
   }
 }

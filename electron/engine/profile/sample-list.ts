@@ -3,7 +3,6 @@ import { Column } from '../support/columns.ts';
 import type { Work } from '../support/work.ts';
 import { isComplete, STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import type { CallTree } from './call-tree.ts';
-import { markBelow } from './function-tree.ts';
 import { SampleMark, type Profile } from './profile.ts';
 import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 
@@ -87,21 +86,24 @@ export class SampleList {
     const ready = Math.min(...[tree.profile, tables, pointers].map((each) => each.sampleCount));
     if (this.examined >= ready) return;
     yield* tree.catchUp();
-    const below = node === null ? null : markBelow(tree.nodes, (each) => each === node);
+    const start = Math.min(this.examined, ready);
+    const chosen = tree.samplesThrough(node, start, ready);
+    // Another request may be doing the same, between the same slices.
     while (this.examined < ready) {
       const end = Math.min(ready, this.examined + SAMPLES_PER_STEP);
-      this.examine(end, below, filter === 'all');
+      this.examine(chosen.subarray(this.examined - start, end - start), filter === 'all');
       yield end / ready;
     }
   }
 
-  private examine(end: number, below: Uint8Array | null, allPass: boolean): void {
-    const { tree } = this.query;
-    for (let sample = this.examined; sample < end; sample++) {
-      if (below && !below[tree.leafOf(sample)]) continue;
-      if (tree.includes(sample) && (allPass || this.passes(sample))) this.matches.push(sample);
+  private examine(chosen: Uint8Array, allPass: boolean): void {
+    const { matches, examined } = this;
+    matches.reserve(chosen.length);
+    for (let at = 0; at < chosen.length; at++) {
+      if (chosen[at] === 1 && (allPass || this.passes(examined + at)))
+        matches.values[matches.length++] = examined + at;
     }
-    this.examined = end;
+    this.examined += chosen.length;
   }
 
   page(offset: number, limit: number): { total: number; rows: SampleRow[] } {

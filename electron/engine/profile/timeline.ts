@@ -3,7 +3,6 @@ import { Column } from '../support/columns.ts';
 import { finish } from '../support/work.ts';
 import { isComplete, STOP_CODES } from '../unwind/stop-reasons.ts';
 import type { CallTree } from './call-tree.ts';
-import { markBelow } from './function-tree.ts';
 import type { Profile } from './profile.ts';
 import type { TimeRange } from './sample-filter.ts';
 
@@ -112,21 +111,20 @@ export class Timeline {
     bins: number,
     [from, to]: TimeRange,
   ): Int32Array[] {
-    const [all, chosen, broken] = [0, 1, 2].map(() => new Int32Array(rows * bins));
-    const below = node === null ? null : markBelow(tree.nodes, (each) => each === node);
-    const [times, stops, ids] = [
-      this.profile.time.values,
-      this.profile.stop.values,
-      this.threadId.view(),
-    ];
-    const [start, binsPerNanosecond] = [from * 1e9, bins / ((to - from) * 1e9)];
-    for (let sample = 0; sample < ids.length; sample++) {
-      const bin = Math.floor((times[sample] - start) * binsPerNanosecond);
+    const { time, stop, sampleCount } = this.profile;
+    const [times, stops, ids] = [time.values, stop.values, this.threadId.values];
+    const isChosen = tree.samplesThrough(node, 0, sampleCount);
+    const all = new Int32Array(rows * bins);
+    const [chosen, broken] = [all.slice(), all.slice()];
+    const start = from * 1e9;
+    const binsPerNanosecond = bins / ((to - from) * 1e9);
+    for (let sample = 0; sample < sampleCount; sample++) {
+      const bin = (times[sample] - start) * binsPerNanosecond;
       if (!(bin >= 0 && bin < bins)) continue;
-      const at = rowOf[ids[sample]] * bins + bin;
+      const at = rowOf[ids[sample]] * bins + (bin | 0);
       all[at]++;
+      chosen[at] += isChosen[sample];
       broken[at] += IS_BROKEN[stops[sample]];
-      if ((!below || below[tree.leafOf(sample)]) && tree.includes(sample)) chosen[at]++;
     }
     return [all, chosen, broken];
   }

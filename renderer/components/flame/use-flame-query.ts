@@ -15,7 +15,7 @@ interface FlameQuery<M extends GraphMethod> extends Query<M> {
 /** More than a screen holds. A compiler's stacks are thousands deep. */
 const FIRST_ROWS = 128;
 
-/** Keeps a graph current for the width of its pane. A hidden pane asks for nothing. */
+/** Keeps a graph current for the width of its pane. */
 export function useFlameQuery<M extends GraphMethod>(
   method: M,
   pane: Readonly<Ref<HTMLElement | null>>,

@@ -28,7 +28,7 @@ const keysThatAre = (isOpen: boolean): number[] =>
 const pages = usePages(
   'listCallTree',
   () =>
-    size.height > 0 && view.request
+    view.request
       ? {
           ...view.request,
           inverted: inverted.value,

@@ -1,11 +1,10 @@
 <script setup lang="ts">
-import { computed, ref, useTemplateRef } from 'vue';
+import { ref } from 'vue';
 import CostCell from '../../components/CostCell.vue';
 import GlossaryTerm from '../../components/GlossaryTerm.vue';
 import PagedRows from '../../components/PagedRows.vue';
 import ProfileState from '../../components/ProfileState.vue';
 import { usePickedRow } from '../../components/use-picked-row.ts';
-import { useSize } from '../../components/use-size.ts';
 import { usePages } from '../../engine/use-pages.ts';
 import { useQuery } from '../../engine/use-query.ts';
 import { useDialogs } from '../../stores/dialogs.ts';
@@ -16,27 +15,24 @@ import NeighbourList from './NeighbourList.vue';
 const workbench = useWorkbench();
 const view = useView();
 const dialogs = useDialogs();
-const size = useSize(useTemplateRef<HTMLElement>('root'));
 const search = ref('');
 const order = ref<'self' | 'total'>('self');
 
-/** A hidden tab asks for nothing. */
-const request = computed(() => (size.height > 0 ? view.request : null));
 const { total, rowAt, show, error, retry } = usePages(
   'listFunctionCosts',
-  () => request.value && { ...request.value, order: order.value, search: search.value },
+  () => view.request && { ...view.request, order: order.value, search: search.value },
   () => workbench.revision,
 );
 const { picked, selected, pick } = usePickedRow(rowAt, 'id');
 const { current: neighbours } = useQuery(
   'listNeighbours',
-  () => request.value && picked.value && { ...request.value, id: picked.value.row.id },
+  () => view.request && picked.value && { ...view.request, id: picked.value.row.id },
   () => workbench.revision,
 );
 </script>
 
 <template>
-  <section ref="root" class="pane">
+  <section class="pane">
     <div class="bar">
       <input
         v-model="search"

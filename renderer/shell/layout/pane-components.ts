@@ -1,5 +1,6 @@
-import type { VueComponent } from 'dockview-vue';
-import { defineComponent, h, type Component } from 'vue';
+import type { IDockviewPanelProps, VueComponent } from 'dockview-vue';
+import { defineComponent, h, onUnmounted, provide, ref, type Component } from 'vue';
+import { IS_SHOWN } from '../../engine/use-query.ts';
 import CallTreePane from '../../panes/call-tree/CallTreePane.vue';
 import ChangeGraphPane from '../../panes/changes/ChangeGraphPane.vue';
 import ChangeListPane from '../../panes/changes/ChangeListPane.vue';
@@ -63,10 +64,20 @@ const PANES: Record<PaneId, Component> = {
   verify: VerifyPane,
 };
 
+/** Takes dockview's parameters, which no pane wants, and tells its queries whether it is shown. */
+function framed(pane: Component): Component {
+  return defineComponent(
+    ({ params: { api } }: { params: IDockviewPanelProps }) => {
+      const isShown = ref(api.isVisible);
+      const listener = api.onDidVisibilityChange(({ isVisible }) => (isShown.value = isVisible));
+      onUnmounted(() => listener.dispose());
+      provide(IS_SHOWN, isShown);
+      return () => h(pane);
+    },
+    { props: ['params'] },
+  );
+}
+
 export const PANE_COMPONENTS = Object.fromEntries(
-  Object.entries(PANES).map(([id, component]) => [
-    id,
-    // Dockview passes parameters that no pane wants.
-    defineComponent({ inheritAttrs: false, render: () => h(component) }) as VueComponent,
-  ]),
+  Object.entries(PANES).map(([id, pane]) => [id, framed(pane) as VueComponent]),
 );
