@@ -38,6 +38,8 @@ function observe() {
 async function timeOf(page, what, act) {
   await page.evaluate(() => (window.times.seen = []));
   await act();
+  // Asking at once would take the processor from what is being timed.
+  await sleep(REST_MS);
   const answer = await page.waitForFunction(
     (wanted) => {
       const { input, seen } = window.times;
@@ -47,7 +49,6 @@ async function timeOf(page, what, act) {
     what,
     { polling: 200 },
   );
-  await sleep(REST_MS);
   return answer.jsonValue();
 }
 
@@ -106,6 +107,7 @@ async function largeCapture(browser, capture) {
       await page.mouse.move(axis.x + 5, axis.y + 5);
       await page.mouse.down();
       await page.mouse.move(axis.x + axis.width * (0.95 - turn / 50), axis.y + 5);
+      await sleep(REST_MS);
       await page.mouse.up();
     }),
   );

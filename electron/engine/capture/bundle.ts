@@ -134,7 +134,7 @@ class Bundler {
       const length = Math.min(IMAGE_BLOCK_BYTES, source.size - at);
       const bytes = readUncached(source, at, length);
       if (bytes.length < length) {
-        throw new UserError(`${source.name} shrank while it was open.`, 'Open the capture again.');
+        throw new UserError(`${source.name} changed while it was open.`, 'Open the capture again.');
       }
       this.writer.addImageBlock(image, at / IMAGE_BLOCK_BYTES, bytes);
       yield at / source.size;

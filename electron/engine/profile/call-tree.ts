@@ -120,17 +120,25 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
     return this.functions.all[this.nodes.labels.values[node]];
   }
 
+  /** A function of its own, so that it stays optimized from one view to the next. */
+  private addSamples(byStack: Float64Array, start: number, end: number): void {
+    const { profile } = this;
+    const { type } = this.view;
+    const stackOf = this.stack.values;
+    const passes = this.filter.passes.values;
+    for (let sample = start; sample < end; sample++) {
+      if (passes[sample] === 1) byStack[stackOf[sample]] += profile.value(sample, type);
+    }
+  }
+
   weights(): Weights {
-    const { profile, filter, shape } = this;
+    const { profile, shape } = this;
     const samples = profile.sampleCount;
     if (this.counted?.samples === samples) return this.counted.weights;
     finish(this.catchUp());
     const byStack = new Float64Array(this.stacks.size);
     byStack.set(this.counted?.weights.byStack ?? []);
-    const [stackOf, passes, { type }] = [this.stack.values, filter.passes.values, this.view];
-    for (let sample = this.counted?.samples ?? 0; sample < samples; sample++) {
-      if (passes[sample] === 1) byStack[stackOf[sample]] += profile.value(sample, type);
-    }
+    this.addSamples(byStack, this.counted?.samples ?? 0, samples);
     const self = new Float64Array(this.nodes.size);
     for (let stack = 0; stack < byStack.length; stack++) {
       if (byStack[stack] === 0) continue;

@@ -88,6 +88,7 @@ export class SampleList {
     yield* tree.catchUp();
     const start = Math.min(this.examined, ready);
     const chosen = tree.samplesThrough(node, start, ready);
+    this.matches.reserve(chosen.length);
     // Another request may be doing the same, between the same slices.
     while (this.examined < ready) {
       const end = Math.min(ready, this.examined + SAMPLES_PER_STEP);
@@ -98,11 +99,13 @@ export class SampleList {
 
   private examine(chosen: Uint8Array, allPass: boolean): void {
     const { matches, examined } = this;
-    matches.reserve(chosen.length);
+    const { values } = matches;
+    let { length } = matches;
     for (let at = 0; at < chosen.length; at++) {
       if (chosen[at] === 1 && (allPass || this.passes(examined + at)))
-        matches.values[matches.length++] = examined + at;
+        values[length++] = examined + at;
     }
+    matches.length = length;
     this.examined += chosen.length;
   }
 

@@ -34,9 +34,12 @@ export function boxAt(scene: Scene, x: number, y: number): FlameBox | undefined 
 export function paint(canvas: HTMLCanvasElement, height: number, scene: Scene): void {
   const context = canvas.getContext('2d');
   if (context === null) return;
-  canvas.width = scene.width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  context.scale(devicePixelRatio, devicePixelRatio);
+  const [across, down] = [scene.width, height].map((size) => Math.round(size * devicePixelRatio));
+  // Setting a size makes a new buffer, even of the same size.
+  if (canvas.width !== across || canvas.height !== down)
+    [canvas.width, canvas.height] = [across, down];
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, scene.width, height);
   const { color, fontFamily } = getComputedStyle(canvas);
   const [upright, slanted] = [`11px ${fontFamily}`, `italic 11px ${fontFamily}`];
   let font = (context.font = upright);

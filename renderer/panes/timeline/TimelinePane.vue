@@ -44,6 +44,8 @@ const { data, answered, error, retry } = useQuery(
     view.request && !view.isImported && size.height > 0
       ? {
           ...view.request,
+          // The range is drawn over the tracks, so a new one needs no new counts.
+          range: undefined,
           node: node.value,
           bins: Math.min(2048, Math.max(64, Math.round(axisSize.width / PIXELS_A_BIN))),
           span: enlarged.value,
