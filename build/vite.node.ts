@@ -26,13 +26,25 @@ const plainExports: Plugin = {
     ),
 };
 
+/** One wide character would make V8 decode a whole chunk slowly, into a string of twice the size. */
+const asciiOnly: Plugin = {
+  name: 'ascii-only',
+  generateBundle(_, bundle) {
+    const escape = (unit: string): string =>
+      `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(bundle)) {
+      if (file.type === 'chunk') file.code = file.code.replace(/[\x80-\uffff]/g, escape);
+    }
+  },
+};
+
 /**
  * The command, Electron's main process, the engine process and the two threads. They are
  * CommonJS, which Node starts sooner than a module.
  */
 export const nodeConfig: InlineConfig = {
   ...shared,
-  plugins: [plainExports],
+  plugins: [plainExports, asciiOnly],
   build: {
     ssr: true,
     target: 'node20',
@@ -55,6 +67,7 @@ export const nodeConfig: InlineConfig = {
         dynamicImportInCjs: false,
         // The optimizer folds a const, and not a var.
         topLevelVar: false,
+        comments: { legal: true, jsdoc: false, annotation: false },
       },
     },
   },

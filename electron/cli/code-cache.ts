@@ -11,8 +11,20 @@ type Wrapper = (exports: object, require: (id: string) => unknown, filename: str
 export const BUNDLES = import.meta.dirname;
 export const CACHE = `${BUNDLES}/../code-cache/${process.version}-${process.arch}-${process.versions.v8}`;
 
+/** Each takes milliseconds to load, and most commands import it without ever calling it. */
+const SLOW_BUILT_INS = ['node:child_process', 'node:crypto', 'node:zlib'];
+
 const requireOther = createRequire(import.meta.filename);
 const loaded = new Map<string, object>();
+
+function requireFromChunk(id: string): unknown {
+  if (id.startsWith('./')) return loadChunk(id.slice(2));
+  if (!SLOW_BUILT_INS.includes(id)) return requireOther(id);
+  let builtIn: object | undefined;
+  const get = (_: object, key: PropertyKey): unknown =>
+    Reflect.get((builtIn ??= requireOther(id) as object), key);
+  return new Proxy({}, { get });
+}
 
 export function compile(name: string, source: Buffer, cachedData?: Buffer): Script {
   const wrapped = `(function (exports, require, __filename) {${source.toString()}\n})`;
@@ -38,7 +50,7 @@ export function loadChunk(name: string): object {
     const path = `${BUNDLES}/${name}`;
     const source = readFileSync(path);
     const run = compile(name, source, savedBytecode(name, source)).runInThisContext() as Wrapper;
-    run(exports, (id) => (id.startsWith('./') ? loadChunk(id.slice(2)) : requireOther(id)), path);
+    run(exports, requireFromChunk, path);
   }
   return exports;
 }

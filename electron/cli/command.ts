@@ -14,9 +14,6 @@ function report(error: unknown): number {
   return ExitStatus.failed;
 }
 
-// A closed terminal or pipe must not cut a recording short.
-process.stderr.on('error', () => undefined);
-
 createProgram()
   .parseAsync()
   .catch((error: unknown) => (process.exitCode = report(error)));

@@ -8,18 +8,33 @@ const BUFFER_BYTES = 128 << 10;
 /** The reader of our output has gone, as `head` does. That is no failure. */
 export class ClosedPipe extends Error {}
 
-function writeToStandardOutput(bytes: Uint8Array): void {
+/** Node's streams would cost more to load than most commands spend on writing. */
+function writeAll(fd: number, bytes: Uint8Array): void {
   for (let done = 0; done < bytes.length;) {
     try {
-      done += writeSync(1, bytes, done);
+      done += writeSync(fd, bytes, done);
     } catch (error) {
-      const code = errorCode(error);
-      if (code === 'EPIPE' || code === 'ECONNRESET') throw new ClosedPipe();
-      if (code !== 'EAGAIN') {
-        throw new UserError(`Cannot write the output: ${errorText(error)}.`, 'Send it elsewhere.');
-      }
+      if (errorCode(error) !== 'EAGAIN') throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
+  }
+}
+
+export function writeToStandardOutput(bytes: Uint8Array): void {
+  try {
+    writeAll(1, bytes);
+  } catch (error) {
+    const code = errorCode(error);
+    if (code === 'EPIPE' || code === 'ECONNRESET') throw new ClosedPipe();
+    throw new UserError(`Cannot write the output: ${errorText(error)}.`, 'Send it elsewhere.');
+  }
+}
+
+export function writeToStandardError(text: string): void {
+  try {
+    writeAll(2, Buffer.from(text));
+  } catch {
+    // A closed terminal or pipe must not cut a recording short.
   }
 }
 
@@ -95,7 +110,7 @@ export async function withOutput(
 }
 
 export function tell(message: string): void {
-  process.stderr.write(`${printable(message)}\n`);
+  writeToStandardError(`${printable(message)}\n`);
 }
 
 export function warn(messages: Iterable<string>): void {

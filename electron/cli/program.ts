@@ -24,6 +24,7 @@ import {
   withLookupOptions,
   withViewOptions,
 } from './arguments.ts';
+import { writeToStandardError, writeToStandardOutput } from './output.ts';
 
 type Action = Parameters<Command['action']>[0];
 
@@ -43,6 +44,10 @@ export function createProgram(): Command {
     .description('Shows why each stack trace is what it is. With no command, opens the workbench.')
     .version(manifest.version)
     .exitOverride()
+    .configureOutput({
+      writeOut: (text) => writeToStandardOutput(Buffer.from(text)),
+      writeErr: writeToStandardError,
+    })
     .helpCommand(true)
     .showHelpAfterError('(--help lists what is allowed)')
     .enablePositionalOptions();

@@ -1,3 +1,5 @@
+import { writeToStandardError } from './output.ts';
+
 const INTERVAL_MS = 200;
 
 /** A line of progress on a terminal that is rewritten in place. Elsewhere it prints nothing. */
@@ -6,14 +8,14 @@ export class StatusLine {
   private isShown = false;
 
   show(text: string): void {
-    if (!process.stderr.isTTY || performance.now() - this.shownAt < INTERVAL_MS) return;
-    process.stderr.write(`\r${text}\x1b[K`);
+    if (performance.now() - this.shownAt < INTERVAL_MS || !process.stderr.isTTY) return;
+    writeToStandardError(`\r${text}\x1b[K`);
     this.shownAt = performance.now();
     this.isShown = true;
   }
 
   clear(): void {
-    if (this.isShown) process.stderr.write('\r\x1b[K');
+    if (this.isShown) writeToStandardError('\r\x1b[K');
     this.isShown = false;
   }
 }

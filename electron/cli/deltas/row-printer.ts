@@ -1,14 +1,14 @@
 import type { Binary } from '../../engine/binary/binary.ts';
 import type { FrameRule } from '../../engine/tables/frame-rule.ts';
 import { RuleCache } from '../../engine/tables/rule-cache.ts';
-import { deltaOf } from '../../engine/tables/spelling.ts';
+import { spellDelta } from '../../engine/tables/spelling.ts';
 import type { RuleSource } from '../../engine/tables/unwind-table.ts';
 import type { Output } from '../output.ts';
 
 const ADDRESS_WIDTH = 13;
 const RULE_WIDTHS = [12, 9, 9];
 const LONGEST_ROW = 512;
-const DIGITS = Buffer.from('0123456789abcdef');
+const HEX_PREFIX = 0x3078;
 
 /** ASCII in words of eight bytes, which are quicker to copy and never a NaN. The last may run over. */
 interface Fragment {
@@ -24,7 +24,15 @@ function fragment(text: string): Fragment {
 
 const JSON_START = fragment('{"start":"');
 const JSON_END = fragment('","end":"');
-const SPACES = fragment(' '.repeat(ADDRESS_WIDTH));
+const [EIGHT_SPACES] = fragment(' '.repeat(8)).words;
+
+/** The four hexadecimal digits of 16 bits as ASCII, the first in the highest byte. */
+function fourDigits(bits: number): number {
+  const pairs = (bits | (bits << 8)) & 0x00ff00ff;
+  const digits = (pairs | (pairs << 4)) & 0x0f0f0f0f;
+  const letters = ((digits + 0x06060606) >> 4) & 0x01010101;
+  return digits + 0x30303030 + letters * 0x27;
+}
 
 function ruleColumns(...cells: string[]): string {
   return cells.map((cell, column) => cell.padEnd(RULE_WIDTHS[column])).join(' ');
@@ -37,8 +45,10 @@ export class RowPrinter {
   private readonly binary: Binary;
   private readonly json: boolean;
   private readonly base: number;
-  /** All that follows the addresses. */
-  private readonly endings = new RuleCache<Partial<Record<RuleSource, Fragment>>>(() => ({}));
+  /** All that follows the addresses, for each source, and for the one that the last row had. */
+  private readonly endingsBySource: Partial<Record<RuleSource, RuleCache<Fragment>>> = {};
+  private source: RuleSource = 'eh_frame';
+  private endings = this.endingsOf(this.source);
 
   constructor(output: Output, binary: Binary, json: boolean) {
     this.output = output;
@@ -53,8 +63,12 @@ export class RowPrinter {
     this.output.line(`${addresses}${ruleColumns('cfa', 'ra', 'fp')} source`);
   }
 
+  private endingsOf(source: RuleSource): RuleCache<Fragment> {
+    return (this.endingsBySource[source] ??= new RuleCache((rule) => this.ending(rule, source)));
+  }
+
   private ending(rule: FrameRule, source: RuleSource): Fragment {
-    const { text } = deltaOf(rule, this.binary.tables.arch);
+    const text = spellDelta(rule, this.binary.tables.arch);
     return fragment(
       this.json
         ? `",${JSON.stringify({ ...text, source }).slice(1)}\n`
@@ -70,23 +84,24 @@ export class RowPrinter {
   }
 
   private putAddress(moduleOffset: number, at: number): number {
-    const { bytes } = this.output;
+    const { bytes, view } = this.output;
     const address = this.base + moduleOffset;
     if (address < 0 || address >= 2 ** 31 || this.base >= 2 ** 31) {
       return at + bytes.write(this.binary.hex(moduleOffset), at);
     }
-    const end = at + 2 + ((35 - Math.clz32(address | 1)) >> 2);
-    bytes[at] = 0x30;
-    bytes[at + 1] = 0x78;
-    for (let digit = end - 1, rest = address; digit > at + 1; digit--, rest >>= 4) {
-      bytes[digit] = DIGITS[rest & 15];
-    }
-    return end;
+    // Eight digits are always written; what follows overwrites those that are too many.
+    const leadingZeros = Math.clz32(address | 1) >> 2;
+    const digits = address << (4 * leadingZeros);
+    view.setUint16(at, HEX_PREFIX);
+    view.setInt32(at + 2, fourDigits(digits >>> 16));
+    view.setInt32(at + 6, fourDigits(digits & 0xffff));
+    return at + 10 - leadingZeros;
   }
 
   private putColumn(moduleOffset: number, at: number): number {
     const end = this.putAddress(moduleOffset, at);
-    this.put(SPACES, end);
+    this.output.view.setFloat64(end, EIGHT_SPACES, true);
+    this.output.view.setFloat64(end + 8, EIGHT_SPACES, true);
     return Math.max(end + 1, at + ADDRESS_WIDTH);
   }
 
@@ -100,7 +115,8 @@ export class RowPrinter {
     } else {
       at = this.putColumn(end, this.putColumn(start, at));
     }
-    output.length = this.put((this.endings.get(rule)[source] ??= this.ending(rule, source)), at);
+    if (source !== this.source) this.endings = this.endingsOf((this.source = source));
+    output.length = this.put(this.endings.get(rule), at);
     this.count++;
   };
 }

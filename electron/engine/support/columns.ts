@@ -67,21 +67,32 @@ export function sortedOrder(keys: ArrayLike<number>): Uint32Array {
   return order;
 }
 
+/** Like `sortedOrder`, and quicker for offsets: with its index packed below each, a sort needs no callback. */
+export function integerOrder(keys: ArrayLike<number>): Uint32Array {
+  const words = new Uint32Array(2 * keys.length);
+  if (!pack(keys, words)) return sortedOrder(keys);
+  new BigUint64Array(words.buffer).sort();
+  return lowWords(words, new Uint32Array(keys.length));
+}
+
+/** False if a key does not fit a word. */
+function pack(keys: ArrayLike<number>, words: Uint32Array): boolean {
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index];
+    if (key >>> 0 !== key) return false;
+    words[2 * index] = index;
+    words[2 * index + 1] = key;
+  }
+  return true;
+}
+
+function lowWords(words: Uint32Array, into: Uint32Array): Uint32Array {
+  for (let index = 0; index < into.length; index++) into[index] = words[2 * index];
+  return into;
+}
+
 /** Up to this many ranges, looking at each costs less than sorting them. */
 const FEW_RANGES = 24;
-
-/** Like `sortedOrder`, for integers. With its index packed below each, a sort needs no callback. */
-function integerOrder(keys: number[], lowest: number, highest: number): Uint32Array {
-  const count = keys.length;
-  if (!((highest - lowest + 1) * count < 2 ** 53)) return sortedOrder(keys);
-  const packed = new Float64Array(count);
-  for (let index = 0; index < count; index++)
-    packed[index] = (keys[index] - lowest) * count + index;
-  packed.sort();
-  const order = new Uint32Array(count);
-  for (let index = 0; index < count; index++) order[index] = packed[index] % count;
-  return order;
-}
 
 /** Ranges of integers that may nest, each with a number. Add them all, and then look up. */
 export class RangeIndex {
@@ -124,17 +135,10 @@ export class SortedRanges {
   /** Each range is three numbers: its start, its end and its value. */
   constructor(ranges: number[]) {
     const starts: number[] = [];
-    let lowest = ranges[0];
-    let highest = lowest;
-    for (let at = 0; at < ranges.length; at += 3) {
-      const start = ranges[at];
-      starts.push(start);
-      if (start < lowest) lowest = start;
-      if (start > highest) highest = start;
-    }
-    const order = integerOrder(starts, lowest, highest);
+    for (let at = 0; at < ranges.length; at += 3) starts.push(ranges[at]);
+    const order = integerOrder(starts);
     const reach = new Float64Array(order.length);
-    for (let position = 0, furthest = lowest; position < order.length; position++) {
+    for (let position = 0, furthest = -Infinity; position < order.length; position++) {
       const end = ranges[3 * order[position] + 1];
       if (end > furthest) furthest = end;
       reach[position] = furthest;

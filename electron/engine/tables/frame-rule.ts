@@ -61,10 +61,13 @@ function keyOf(parts: RuleParts): string {
   return key;
 }
 
-/** A number that stands for one change to a rule, or NaN where it would not be exact. */
+/** No change has this code. */
+const UNCODED = 15;
+
+/** Stands for one change to a rule. It is a small integer, which a map finds soonest. */
 function changeCode(change: number, register: number, value: number): number {
-  const fits = register >= 0 && register < 128 && Math.abs(value) < 2 ** 40;
-  return fits ? (value * 128 + register) * 16 + change : NaN;
+  const fits = register >= 0 && register < 128 && value > -(1 << 19) && value < 1 << 19;
+  return fits ? (value << 11) | (register << 4) | change : UNCODED;
 }
 
 /**
@@ -125,9 +128,9 @@ export class FrameRule implements RuleParts {
     return rule;
   }
 
-  private changed(parts: Partial<RuleParts>, code = NaN): FrameRule {
+  private changed(parts: Partial<RuleParts>, code = UNCODED): FrameRule {
     const rule = FrameRule.shared({ ...this, ...parts });
-    if (!Number.isNaN(code)) this.changes.set(code, rule);
+    if (code !== UNCODED) this.changes.set(code, rule);
     return rule;
   }
 
@@ -179,7 +182,7 @@ export class FrameRule implements RuleParts {
     value = 0,
     expression: Uint8Array | null = null,
   ): FrameRule {
-    const code = expression ? NaN : changeCode(KIND_CODES[kind], register, value);
+    const code = expression ? UNCODED : changeCode(KIND_CODES[kind], register, value);
     const known = this.changes.get(code);
     if (known) return known;
     const rule = { register, kind, value, expression: expression && expression.slice() };

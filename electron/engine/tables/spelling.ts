@@ -49,13 +49,17 @@ export function deltaOf(rule: FrameRule, arch: Architecture): Delta {
   return (caches[arch.name] ??= new RuleCache((each) => makeDelta(each, arch))).get(rule);
 }
 
+export function spellDelta(rule: FrameRule, arch: Architecture): DeltaText {
+  return {
+    cfa: spellCfa(rule, arch),
+    ra: spellRegister(rule.ruleFor(rule.returnRegister), arch),
+    fp: spellRegister(rule.ruleFor(arch.fp), arch),
+  };
+}
+
 function makeDelta(rule: FrameRule, arch: Architecture): Delta {
   const [ra, fp, sp] = [rule.returnRegister, arch.fp, arch.sp].map((r) => rule.ruleFor(r));
-  const text = {
-    cfa: spellCfa(rule, arch),
-    ra: spellRegister(ra, arch),
-    fp: spellRegister(fp, arch),
-  };
+  const text = spellDelta(rule, arch);
   // The spelling hides which expression it is, and whether `u` is "undefined" or "not mentioned".
   const expressions = [rule.cfaExpression, ra?.expression, fp?.expression, sp?.expression];
   const hidden = [

@@ -1,5 +1,5 @@
 import type { FileOffset, Hex } from '../binary/addresses.ts';
-import { Column, lastAtOrBefore, sortedOrder, unboxed } from '../support/columns.ts';
+import { Column, integerOrder, lastAtOrBefore, unboxed } from '../support/columns.ts';
 import { LIMITS, overLimit } from '../support/limits.ts';
 import type { Work } from '../support/work.ts';
 import type { FrameRule } from './frame-rule.ts';
@@ -106,7 +106,7 @@ export class SortedEntries implements EntryIndex {
   }
 
   at(index: number): TableEntry {
-    const slot = (this.order ??= sortedOrder(this.starts.view()))[index];
+    const slot = (this.order ??= integerOrder(this.starts.view()))[index];
     return {
       start: unboxed(this.starts.values[slot]),
       end: unboxed(this.ends.values[slot]),

@@ -48,7 +48,7 @@ export class Loader {
     this.child = spawn(command[0], command.slice(1), { env });
     let said = '';
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      if (process.env.UNSPOOL_DEBUG) process.stderr.write(text);
+      if (process.env.UNSPOOL_DEBUG) console.error(text.trimEnd());
       said = (said + text).slice(-LONGEST_COMPLAINT);
     });
     this.child.stdout.on('data', (bytes: Buffer) => this.receive(bytes));

@@ -3,6 +3,8 @@ import { toModuleOffset, type ElfAddress } from '../../binary/addresses.ts';
 import type { Cursor } from '../../binary/cursor.ts';
 
 export const ENCODING_ABSOLUTE = 0x00;
+/** Four signed bytes, counted from their own address. */
+export const ENCODING_USUAL = 0x1b;
 export const ENCODING_OMITTED = 0xff;
 
 const FORMAT = 0x0f;

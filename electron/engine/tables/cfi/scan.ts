@@ -3,8 +3,10 @@ import { attempt, FormatError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import { SortedEntries } from '../unwind-table.ts';
 import type { CfiRecords, Fde } from './records.ts';
+import { addUsualFdes } from './usual-fdes.ts';
 
-const RECORDS_PER_STEP = 2048;
+const OFFSETS_PER_STEP = 2048;
+const RUNS_PER_STEP = 128;
 const RECORD_ALIGNMENT = 4;
 
 /** Linkers leave the `.debug_frame` records of dropped functions, pointing at 0, -1 or -2. */
@@ -29,7 +31,7 @@ function* nextRecord(records: CfiRecords, after: number): Work<number> {
   let offset = after - (after % RECORD_ALIGNMENT) + RECORD_ALIGNMENT;
   for (let tried = 1; offset + 8 <= size; offset += RECORD_ALIGNMENT, tried++) {
     if (startsRecord(records, offset)) return offset;
-    if (tried % RECORDS_PER_STEP === 0) yield offset / size;
+    if (tried % OFFSETS_PER_STEP === 0) yield offset / size;
   }
   return size;
 }
@@ -39,9 +41,15 @@ export function* scanEntries(records: CfiRecords): Work<SortedEntries> {
   const size = records.bytes.size;
   let previous = 0;
   for (let offset = 0, count = 1; offset + 4 <= size; count++) {
-    if (count % RECORDS_PER_STEP === 0) yield offset / size;
+    if (count % RUNS_PER_STEP === 0) yield offset / size;
     let problem = 'a record has a length of zero';
     try {
+      const last = addUsualFdes(records, offset, entries);
+      if (last >= 0) {
+        previous = last;
+        offset = last + 4 + records.bytes.cursor(last, 4).u32();
+        continue;
+      }
       const header = records.header(offset);
       if (header !== null) {
         if (header.cieOffset === null) records.cie(offset);
