@@ -9,10 +9,12 @@
 import { computed, nextTick, ref, useTemplateRef, watch } from 'vue';
 import { useSize } from './use-size.ts';
 
-const ROW_HEIGHT = 20;
 const TALLEST_SPACER = 8_000_000;
 
-const props = defineProps<{ count: number; selected: number | null; label: string }>();
+const props = withDefaults(
+  defineProps<{ count: number; selected: number | null; label: string; rowHeight?: number }>(),
+  { rowHeight: 20 },
+);
 const emit = defineEmits<{
   show: [first: number];
   pick: [index: number];
@@ -25,13 +27,13 @@ const size = useSize(viewport);
 const wanted = ref(0);
 let expectedScrollTop = 0;
 
-const spacer = computed(() => Math.min(props.count * ROW_HEIGHT, TALLEST_SPACER));
-const farthest = computed(() => Math.max(0, props.count * ROW_HEIGHT - size.height));
+const spacer = computed(() => Math.min(props.count * props.rowHeight, TALLEST_SPACER));
+const farthest = computed(() => Math.max(0, props.count * props.rowHeight - size.height));
 const scale = computed(() => farthest.value / Math.max(1, spacer.value - size.height) || 1);
 const position = computed(() => Math.max(0, Math.min(wanted.value, farthest.value)));
-const first = computed(() => Math.floor(position.value / ROW_HEIGHT));
+const first = computed(() => Math.floor(position.value / props.rowHeight));
 const visible = computed(() => {
-  const length = Math.min(props.count - first.value, Math.ceil(size.height / ROW_HEIGHT) + 1);
+  const length = Math.min(props.count - first.value, Math.ceil(size.height / props.rowHeight) + 1);
   return Array.from({ length }, (_, offset) => first.value + offset);
 });
 
@@ -57,20 +59,24 @@ function onWheel(event: WheelEvent): void {
   if (scale.value <= 1 || event.ctrlKey) return;
   event.preventDefault();
   moveTo(
-    position.value + event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : ROW_HEIGHT),
+    position.value +
+      event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : props.rowHeight),
   );
 }
 
 function reveal(index: number): void {
   if (size.height === 0) return;
-  const top = index * ROW_HEIGHT;
-  const [above, below] = [position.value - top, top + ROW_HEIGHT - position.value - size.height];
-  if (Math.max(above, below) > ROW_HEIGHT) moveTo(top - (size.height - ROW_HEIGHT) / 2);
+  const top = index * props.rowHeight;
+  const [above, below] = [
+    position.value - top,
+    top + props.rowHeight - position.value - size.height,
+  ];
+  if (Math.max(above, below) > props.rowHeight) moveTo(top - (size.height - props.rowHeight) / 2);
   else if (above > 0 || below > 0) moveTo(position.value + (above > 0 ? -above : below));
 }
 
 function onKey(event: KeyboardEvent): void {
-  const page = Math.max(1, Math.floor(size.height / ROW_HEIGHT) - 1);
+  const page = Math.max(1, Math.floor(size.height / props.rowHeight) - 1);
   const steps: Record<string, number | undefined> = {
     ArrowUp: -1,
     ArrowDown: 1,
@@ -113,7 +119,7 @@ watch(
   >
     <div :style="{ height: `${spacer}px` }">
       <div class="window" :style="{ height: `${Math.min(size.height, spacer)}px` }">
-        <div :style="{ marginTop: `${-(position % ROW_HEIGHT)}px` }">
+        <div :style="{ marginTop: `${-(position % rowHeight)}px`, '--row': `${rowHeight}px` }">
           <div
             v-for="index in visible"
             :key="index"

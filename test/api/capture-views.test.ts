@@ -135,3 +135,15 @@ test("an instruction costs its samples, and a call its callee's", async () => {
     total: count(holds('checksum_without_table')),
   });
 });
+
+test('a module has one colour in every graph', async () => {
+  const call = await openService(capture);
+  const graphs = [
+    await call('flameGraph', { ...WHOLE_GRAPH, unwinder: 'fp' }),
+    await call('flameGraph', WHOLE_GRAPH),
+    await call('compareGraph', { ...WHOLE_GRAPH, against: 'fp', side: 'tables' }),
+  ];
+  const ranks = graphs.map((graph) => boxOf(graph, 'main').moduleRank);
+  expect(ranks).toEqual([ranks[0], ranks[0], ranks[0]]);
+  expect(boxOf(graphs[1], '__libc_start_main').moduleRank).not.toBe(ranks[0]);
+});

@@ -78,7 +78,10 @@ export class Functions {
     const name = isUnmarked ? plain + KERNEL_MARK : plain;
     let known = this.modules.get(module.path);
     if (known === undefined) {
-      this.modules.set(module.path, (known = { rank: this.modules.size, byName: new Map() }));
+      const { moduleRanks } = this.profile;
+      const rank = moduleRanks.get(module.path) ?? moduleRanks.size;
+      moduleRanks.set(module.path, rank);
+      this.modules.set(module.path, (known = { rank, byName: new Map() }));
     }
     let id = known.byName.get(name);
     if (id === undefined) {

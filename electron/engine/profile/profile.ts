@@ -101,6 +101,10 @@ export class Profile implements StackProfile {
     return this.locations.modules;
   }
 
+  get moduleRanks(): Map<string, number> {
+    return this.sites.moduleRanks;
+  }
+
   location(id: number): Location {
     return this.locations.at(id);
   }

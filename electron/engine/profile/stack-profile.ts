@@ -54,6 +54,8 @@ export interface StackProfile {
   readonly facts: ProfileFacts;
   /** Those whose files its stacks need, so far. */
   readonly neededModules: Module[];
+  /** By path, as they are first named. All views of a capture share them, and so their colours. */
+  readonly moduleRanks: Map<string, number>;
   location(id: number): Location;
   value(sample: number, type: number): number;
   labels(sample: number): Label[];

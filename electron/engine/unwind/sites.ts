@@ -90,6 +90,8 @@ export class Site {
 export class Sites {
   /** By id. */
   readonly all: Site[] = [];
+  /** For the profiles that are made of these. */
+  readonly moduleRanks = new Map<string, number>();
   private readonly byModule: (Map<number, Site> | undefined)[] = [];
   private readonly recent = new Int32Array(RECENT_WORDS << RECENT_BITS);
 

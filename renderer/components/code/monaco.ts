@@ -62,6 +62,13 @@ export class CodeViewer {
       scrollbar: { verticalScrollbarSize: 8, horizontalScrollbarSize: 8 },
     });
     this.marks = this.editor.createDecorationsCollection();
+    let { height } = this.editor.getLayoutInfo();
+    this.editor.onDidLayoutChange((layout) => {
+      if (layout.height === height) return;
+      height = layout.height;
+      // The editor's own viewport learns of its new size after this event.
+      queueMicrotask(() => this.revealMark());
+    });
     this.editor.onDidChangeCursorPosition(({ source, position }) => {
       if (source === 'mouse' || source === 'keyboard') onPick(position.lineNumber - 1);
     });
@@ -107,7 +114,13 @@ export class CodeViewer {
     this.markedLine = line;
     this.editor.layout();
     if (!this.editor.hasTextFocus()) this.editor.setPosition({ lineNumber: line + 1, column: 1 });
-    this.editor.revealLineInCenterIfOutsideViewport(line + 1, monaco.editor.ScrollType.Immediate);
+    this.revealMark();
+  }
+
+  private revealMark(): void {
+    if (this.markedLine < 0) return;
+    const { Immediate } = monaco.editor.ScrollType;
+    this.editor.revealLineInCenterIfOutsideViewport(this.markedLine + 1, Immediate);
   }
 
   dispose(): void {

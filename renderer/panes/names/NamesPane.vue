@@ -26,6 +26,7 @@ const selection = useSelection();
 :deep(dl) {
   display: grid;
   grid-template-columns: max-content minmax(0, 1fr);
+  align-items: baseline;
   gap: 1px 12px;
   margin: 4px 0;
   overflow-wrap: anywhere;

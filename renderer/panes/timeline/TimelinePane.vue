@@ -15,7 +15,9 @@ import TrackCanvas from './TrackCanvas.vue';
 import { useRangeDrag } from './use-range-drag.ts';
 
 const PIXELS_A_BIN = 3;
-const ROW_HEIGHT = 20;
+const HEADING_HEIGHT = 20;
+const LOWEST_ROW = 20;
+const TALLEST_ROW = 72;
 /** Tracks are fetched from a multiple of this, so that most scrolling waits for none. */
 const STRIDE = 8;
 /** Marking a box's samples can wait until its stacks have been shown. */
@@ -50,7 +52,7 @@ const { data, answered, error, retry } = useQuery(
           bins: Math.min(2048, Math.max(64, Math.round(axisSize.width / PIXELS_A_BIN))),
           span: enlarged.value,
           offset: offset.value,
-          limit: STRIDE + Math.ceil(size.height / ROW_HEIGHT),
+          limit: STRIDE + Math.ceil(size.height / LOWEST_ROW),
         }
       : null,
   () => workbench.revision,
@@ -58,6 +60,12 @@ const { data, answered, error, retry } = useQuery(
 const span = computed<TimeRange>(() => data.value?.span ?? [0, 1]);
 const { dragged, begin } = useRangeDrag(axis, () => span.value);
 const range = computed(() => dragged.value ?? view.range);
+
+/** A few threads share out the pane. */
+const rowHeight = computed(() => {
+  const share = Math.floor((size.height - HEADING_HEIGHT) / (data.value?.total || 1));
+  return Math.max(LOWEST_ROW, Math.min(TALLEST_ROW, share));
+});
 
 const tallestOf = (tracks: Track[]): number =>
   Math.max(1, ...tracks.map(({ all }) => Math.max(...all)));
@@ -127,6 +135,7 @@ watch(
         v-slot="{ index }"
         label="Threads"
         :count="data.total"
+        :row-height="rowHeight"
         :selected="cursor"
         @show="offset = $event - ($event % STRIDE)"
         @pick="cursor = $event"
@@ -143,6 +152,7 @@ watch(
           </span>
           <TrackCanvas
             :track="track"
+            :height="rowHeight - 2"
             :tallest="track.tid === null ? tallestOf([track]) : tallest"
           />
         </template>

@@ -37,12 +37,14 @@ export class PairedStacks implements StackProfile {
   readonly sampleTypes = GRAPH_SIDES.map((name) => ({ name, unit: 'count' }));
   readonly defaultType = 0;
   readonly facts = {};
+  readonly moduleRanks: Map<string, number>;
   private readonly locations: SiteLocations;
   private readonly trees = GRAPH_SIDES.map(
     (_, type) => new CallTree(this, { unnamed: 'by-entry', inline: false, type }),
   );
 
   constructor(sites: Sites) {
+    this.moduleRanks = sites.moduleRanks;
     this.locations = new SiteLocations(sites, true);
   }
 

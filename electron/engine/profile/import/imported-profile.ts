@@ -30,6 +30,7 @@ export class ImportedProfile implements StackProfile {
   readonly facts: ProfileFacts;
   /** By id. The first two are for addresses in no mapping, and for names with no address. */
   readonly modules = [new Module(0, 'unmapped', '[unknown]'), new Module(1, 'unmapped', '')];
+  readonly moduleRanks = new Map<string, number>();
   private readonly search: FileSearch;
   private readonly trust: Trust;
   private readonly locations: Location[];
