@@ -103,6 +103,7 @@ test | check | bench)
   need libc6-dev-arm64-cross /usr/aarch64-linux-gnu/lib/libc.a
   need qemu-user qemu-aarch64
   need xz-utils xz
+  need zstd zstd
   need linux-perf perf
   need gdb gdb
   need strace strace

@@ -32,6 +32,8 @@ export class CaptureSession extends Session<Profile> {
   private readonly sampleLists = new Recent<SampleList>(2);
   private isFollowing: boolean;
   private isUnwinding = false;
+  /** A profile or samples have come since the unwinding last began. */
+  private hasNews = false;
   private isClosed = false;
   private failure: string | null = null;
 
@@ -48,7 +50,11 @@ export class CaptureSession extends Session<Profile> {
       await sleep(FOLLOW_INTERVAL_MS);
       if (this.isClosed) return;
       this.isFollowing = recording.isRunning;
-      this.capture.refresh();
+      try {
+        this.capture.refresh();
+      } catch (error) {
+        this.fail(error);
+      }
       void this.unwind();
     }
   }
@@ -78,17 +84,24 @@ export class CaptureSession extends Session<Profile> {
   }
 
   private async unwind(): Promise<void> {
+    this.hasNews = true;
     if (this.isUnwinding || this.failure !== null) return;
     this.isUnwinding = true;
     try {
-      await this.tasks.run('Unwinding', this.catchUp());
+      while (this.hasNews) {
+        this.hasNews = false;
+        await this.tasks.run('Unwinding', this.catchUp());
+      }
     } catch (error) {
-      const cause =
-        error instanceof Cancelled ? 'Unwinding was cancelled.' : describeFailure(error);
-      this.failure = `${cause} Only part of the capture is shown; open it again for the rest.`;
+      this.fail(error);
     } finally {
       this.isUnwinding = false;
     }
+  }
+
+  private fail(error: unknown): void {
+    const cause = error instanceof Cancelled ? 'Unwinding was cancelled.' : describeFailure(error);
+    this.failure = `${cause} Only part of the capture is shown; open it again for the rest.`;
   }
 
   get modules(): Module[] {

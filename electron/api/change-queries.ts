@@ -4,7 +4,7 @@ import { hasNegative } from '../engine/profile/function-tree.ts';
 import type { SampleType } from '../engine/profile/stack-profile.ts';
 import { UserError } from '../engine/support/errors.ts';
 import type { Request, Responses } from './contract.ts';
-import { matching, pageOf } from './profile-queries.ts';
+import { matching, pageOf } from './paging.ts';
 import { derived } from './recent.ts';
 import type { View } from './session.ts';
 import type { Workbench } from './workbench.ts';
@@ -27,8 +27,14 @@ async function differenceOf(
   const current = await session.namedTree(view);
   const type = current.profile.sampleTypes[current.view.type];
   const sampleType = counterpart(type, baselineSession.profile(view.unwinder).sampleTypes);
-  // A time range means nothing in another run.
-  const baseline = await baselineSession.namedTree({ ...view, sampleType, range: undefined });
+  // A time range means nothing in another run, and nor does the id of a process or a thread.
+  const labels = view.labels?.filter(([key]) => key !== 'pid' && key !== 'tid');
+  const baseline = await baselineSession.namedTree({
+    ...view,
+    sampleType,
+    labels,
+    range: undefined,
+  });
   if ([current, baseline].some((tree) => hasNegative(tree.weights().self))) {
     throw new UserError(
       'One of the profiles has negative values, so it is a difference already.',

@@ -33,9 +33,9 @@ import type { StackMemory } from '../engine/unwind/stack-memory.ts';
 import type { requests } from './requests.ts';
 import type { Preferences } from './settings/format.ts';
 
-export type { BinaryOverview, CodeListing, DeltaPageRow, Explanation, Hex, RowDetail, SampleRow };
+export type { BinaryOverview, CodeListing, Explanation, Hex, RowDetail, SampleRow };
 export type { ChangeRow, FlameBox, FunctionRow, OutlineRow, Preferences };
-export type { ModuleCost, PairedGraph, SampleType, SourceListing, Symbolization };
+export type { ModuleCost, PairedGraph, SampleType, Symbolization };
 export type { SectionInfo, SegmentInfo } from '../engine/binary/overview.ts';
 export type { FramePointerUse } from '../engine/diagnose/frame-pointer-use.ts';
 export type { Fault, Stretch } from '../engine/diagnose/verify/report.ts';

@@ -7,7 +7,7 @@ import { tableStats } from '../engine/diagnose/table-stats.ts';
 import { attempt, UserError } from '../engine/support/errors.ts';
 import type { Work } from '../engine/support/work.ts';
 import { DeltaPages } from '../engine/tables/delta-pages.ts';
-import { deltaAt, type DeltaOptions } from '../engine/tables/deltas.ts';
+import { rowFinder, type DeltaOptions } from '../engine/tables/deltas.ts';
 import { rowDetail } from '../engine/tables/row-detail.ts';
 import type { Request, Responses } from './contract.ts';
 import type { Tasks } from './tasks.ts';
@@ -68,7 +68,7 @@ export class Inspector {
   }
 
   describeRow({ address, source }: Request<'describeRow'>): Responses['describeRow'] {
-    const row = deltaAt(this.binary, this.offsetOf(address), { raw: true, source });
+    const row = rowFinder(this.binary, source)(this.offsetOf(address));
     return row ? rowDetail(this.binary, row) : null;
   }
 

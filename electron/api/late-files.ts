@@ -3,14 +3,13 @@ import type { ElfFile } from '../engine/binary/elf-file.ts';
 import type { Module } from '../engine/capture/module.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { namesAfter } from '../engine/symbols/file-search.ts';
-import { buildIdOf } from '../engine/symbols/wanted-files.ts';
 
 /** The module that a file, opened after a profile, belongs to. Another build's debug file is refused. */
 export function moduleFor(elf: ElfFile, modules: Module[]): Module | undefined {
   const files = modules.filter(({ kind }) => kind === 'file');
-  const same = files.find((module) => elf.buildId !== null && buildIdOf(module) === elf.buildId);
+  const same = files.find((module) => elf.buildId !== null && module.buildId === elf.buildId);
   const namesake = files.find(({ path }) => namesAfter(path).includes(basename(elf.name)));
-  const expected = namesake && buildIdOf(namesake);
+  const expected = namesake?.buildId;
   if (same || !expected) return same ?? namesake;
   if (!elf.isDebugOnly) return undefined;
   throw new UserError(

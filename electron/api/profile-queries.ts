@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { parseAddress } from '../engine/binary/addresses.ts';
 import { layOutFlameGraph } from '../engine/profile/flame-graph.ts';
+import { hasNegative } from '../engine/profile/function-tree.ts';
 import { healthOf } from '../engine/profile/health.ts';
 import { heaviestLocation, instructionCosts } from '../engine/profile/location-costs.ts';
 import { moduleCosts, moduleReports } from '../engine/profile/module-costs.ts';
@@ -12,8 +13,8 @@ import { functionRows, neighboursOf } from '../engine/profile/top.ts';
 import { Trust } from '../engine/profile/trust.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { explainNames } from '../engine/symbols/location.ts';
-import { buildIdOf } from '../engine/symbols/wanted-files.ts';
-import type { Page, Request, Responses } from './contract.ts';
+import type { Request, Responses } from './contract.ts';
+import { matching, pageOf } from './paging.ts';
 import { derived } from './recent.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -33,26 +34,21 @@ export async function flameGraph(
   workbench: Workbench,
   request: Request<'flameGraph'>,
 ): Promise<Responses['flameGraph']> {
-  if (!request.trust) return layOutFlameGraph(await workbench.session.namedTree(request), request);
-  const tree = await workbench.captureSession.namedTree(request);
+  const shown = await workbench.session.namedTree(request);
+  if (derived(shown.weights(), 'negative', () => hasNegative(shown.weights().self))) {
+    throw new UserError(
+      'The profile has negative values, as a difference of two does, and a flame graph cannot show those.',
+      'Use the call tree or the functions, or open the two that it was made from.',
+    );
+  }
+  if (!request.trust) return layOutFlameGraph(shown, request);
+  const tree = workbench.captureSession.tree(request);
   const trust = derived(tree.weights(), 'trust', () => new Trust(tree));
   const graph = layOutFlameGraph(tree, request);
   return { ...graph, boxes: graph.boxes.map((box) => ({ ...box, trust: trust.of(box.node) })) };
 }
 
 const MOST_NEIGHBOURS = 1000;
-
-export function matching<Row extends { function: string }>(rows: Row[], search: string): Row[] {
-  const wanted = search.toLowerCase();
-  return wanted === '' ? rows : rows.filter((row) => row.function.toLowerCase().includes(wanted));
-}
-
-export function pageOf<Row>(
-  rows: Row[],
-  { offset, limit }: { offset: number; limit: number },
-): Page<Row> {
-  return { total: rows.length, rows: rows.slice(offset, offset + limit) };
-}
 
 export async function listCallTree(
   { session }: Workbench,
@@ -129,7 +125,7 @@ export async function showSource(
 ): Promise<Responses['listSource']> {
   const { file } = request;
   const module = session.modules.at(request.moduleId);
-  const buildId = module && buildIdOf(module);
+  const buildId = module?.buildId;
   const path =
     search.atPath(file).find((place) => existsSync(place)) ??
     (buildId && (await debuginfod.fetchSource(buildId, file)));

@@ -13,7 +13,7 @@ import { TABLE_SOURCES } from '../engine/tables/sources.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { SAMPLE_FILTERS } from '../engine/profile/sample-list.ts';
 import { FUNCTION_TRANSFORMS } from '../engine/profile/transforms.ts';
-import { UNWINDERS } from '../engine/unwind/unwinders.ts';
+import { POINTER_WALKS, UNWINDERS } from '../engine/unwind/unwinders.ts';
 import { preferences } from './settings/format.ts';
 
 const between = (lowest: number, highest: number): z.ZodMiniInt =>
@@ -48,7 +48,7 @@ const view = {
 const walks = {
   ...view,
   tables: z.enum(['auto', 'dwarf']),
-  pointers: z.enum(['fp', 'kernel-fp']),
+  pointers: z.enum(POINTER_WALKS),
 };
 const binary = { binary: text };
 /** Without a source, the unwinder's choice among the tables. */

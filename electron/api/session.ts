@@ -69,18 +69,18 @@ export abstract class Session<P extends StackProfile = StackProfile> {
     );
   }
 
-  async countedLabels(view: View): Promise<LabelCosts> {
-    const tree = this.tree(view);
-    const costs = derived(tree, 'labels', () => new LabelCosts(tree));
-    await this.tasks.run('Counting labels', costs.catchUp());
-    return costs;
-  }
-
   /** The same, with the slow part done in slices. */
   async namedTree(view: View): Promise<CallTree<P>> {
     const tree = this.tree(view);
     await this.tasks.run('Naming', tree.catchUp());
     return tree;
+  }
+
+  async countedLabels(view: View): Promise<LabelCosts> {
+    const tree = this.tree(view);
+    const costs = derived(tree, 'labels', () => new LabelCosts(tree));
+    await this.tasks.run('Counting labels', costs.catchUp());
+    return costs;
   }
 
   /** A tree of all the samples, which the page's own may not have reached yet. */

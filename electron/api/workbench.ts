@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Binary } from '../engine/binary/binary.ts';
 import type { Module } from '../engine/capture/module.ts';
-import { threadName } from '../engine/capture/record/proc.ts';
+import { threadName } from '../engine/capture/proc.ts';
 import {
   DEFAULT_FREQUENCY,
   DEFAULT_STACK_BYTES,
@@ -133,8 +133,13 @@ export class Workbench {
     this.requireIdle();
     const output = newRecordingPath(program);
     this.isStarting = true;
+    let recording: LiveRecording | undefined;
     try {
-      await this.show(output, output, await LiveRecording.start({ ...settings, output }));
+      recording = await LiveRecording.start({ ...settings, output });
+      await this.show(output, output, recording);
+    } catch (error) {
+      await recording?.stop();
+      throw error;
     } finally {
       this.isStarting = false;
     }

@@ -1,5 +1,6 @@
 /** Parsers and options that several commands share. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { DEFAULT_MAX_SIZE, DEFAULT_TIMEOUT } from '../api/remote/defaults.ts';
 import { parseAddress, type ElfAddress } from '../engine/binary/addresses.ts';
 import type { LabelFilter } from '../engine/profile/stack-profile.ts';
 import { errorText } from '../engine/support/errors.ts';
@@ -27,10 +28,14 @@ export function wholeNumber(lowest: number, highest: number): (text: string) => 
 
 export const processId = wholeNumber(1, 2 ** 31 - 1);
 
-export function seconds(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError('Give a number of seconds above 0, such as 10 or 0.5.');
+function aboveZero(advice: string): (text: string) => number {
+  return (text) => {
+    if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+    throw new InvalidArgumentError(advice);
+  };
 }
+
+export const seconds = aboveZero('Give a number of seconds above 0, such as 10 or 0.5.');
 
 export function address(text: string): ElfAddress {
   try {
@@ -74,11 +79,6 @@ function labelPair(text: string, others: LabelFilter = []): LabelFilter {
   throw new InvalidArgumentError('Write it as KEY=VALUE, such as thread=worker.');
 }
 
-function megabytes(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError('Give a number of megabytes above 0.');
-}
-
 /** For the commands that take a capture, a profile or a URL. */
 export function withInputOptions(command: Command): Command {
   return command
@@ -93,10 +93,14 @@ export function withInputOptions(command: Command): Command {
     .option('--binary <file>', "the program, for a profile's addresses that are in no mapping")
     .option(
       '--timeout <seconds>',
-      "for a server, beyond the profile's own time (default: 30)",
+      `for a server, beyond the profile's own time (default: ${DEFAULT_TIMEOUT})`,
       seconds,
     )
-    .option('--max-size <megabytes>', 'the most to take from a server (default: 256)', megabytes);
+    .option(
+      '--max-size <megabytes>',
+      `the most to take from a server (default: ${DEFAULT_MAX_SIZE})`,
+      aboveZero('Give a number of megabytes above 0.'),
+    );
 }
 
 /** For the commands that add up samples. */

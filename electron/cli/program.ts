@@ -13,6 +13,7 @@ import { LARGEST_STACK_COPY } from '../engine/capture/sample.ts';
 import { DEFAULT_MAX_STEPS, HIGHEST_MAX_STEPS } from '../engine/diagnose/verify/settings.ts';
 import { EXPORT_FORMATS } from '../engine/profile/export/formats.ts';
 import { LISTED_SOURCES } from '../engine/tables/sources.ts';
+import { POINTER_WALKS } from '../engine/unwind/unwinders.ts';
 import {
   address,
   addresses,
@@ -125,9 +126,7 @@ export function createProgram(): Command {
   inspecting('compare', 'set a frame-pointer walk against the tables, and rank the culprits')
     .argument('<input>', 'a capture, perf.data with stack copies, or a core')
     .addOption(
-      new Option('--against <walk>', "ours, or the kernel's")
-        .choices(['fp', 'kernel-fp'])
-        .default('fp'),
+      new Option('--against <walk>', "ours, or the kernel's").choices(POINTER_WALKS).default('fp'),
     )
     .action(loading(() => import('./commands/compare.ts')));
 

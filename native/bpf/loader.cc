@@ -140,7 +140,9 @@ class Loader {
     if (!program_->ConsumeSamples()) return;
     const uint64_t nanoseconds = now.tv_sec * 1'000'000'000ull + now.tv_nsec;
     const bool is_due = nanoseconds - last_report_ > kReportNanoseconds;
-    if (is_due || !records_.empty()) pipe_.Send(kCaughtUp, BytesOf(last_report_ = nanoseconds));
+    if (!is_due && records_.empty()) return;
+    const uint64_t lost_samples = program_->ReadTotals().lost;
+    pipe_.Send(kCaughtUp, BytesOf(last_report_ = nanoseconds), BytesOf(lost_samples));
   }
 
   Pipe& pipe_;

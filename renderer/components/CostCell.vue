@@ -11,7 +11,7 @@ const view = useView();
   <span class="number">
     <template v-if="value !== 0">
       {{ amount(value, view.shownType?.unit) }}
-      <span class="muted share">{{ percent(value, view.summary?.total ?? 0) }}</span>
+      <span class="muted share">{{ view.summary && percent(value, view.summary.total) }}</span>
     </template>
   </span>
 </template>

@@ -31,7 +31,6 @@ useShortcuts();
     <main>
       <DockviewVue
         v-if="workbench.isKnown && settings.isLoaded"
-        class="dock"
         :theme="THEME"
         :components="PANE_COMPONENTS"
         :default-tab-component="TAB"

@@ -185,7 +185,6 @@ export const useSelection = defineStore('selection', () => {
     address,
     source,
     bytes,
-    walks,
     sampleQuery,
     inspection,
     inspectionError,

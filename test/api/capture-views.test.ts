@@ -1,8 +1,9 @@
 /** The views of a real capture, against each of its samples explained by itself. */
+import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { nativeFile } from '../../electron/engine/support/paths.ts';
 import { recordCommand } from '../support/cli.ts';
-import { tool } from '../support/machine.ts';
+import { ROOT, tool, until } from '../support/machine.ts';
 import { boxesByPath, openService, WHOLE_GRAPH } from '../support/service.ts';
 import { explainAll, names } from '../support/stacks.ts';
 import { extentOf } from '../support/subjects.ts';
@@ -146,4 +147,21 @@ test('a module has one colour in every graph', async () => {
   const ranks = graphs.map((graph) => boxOf(graph, 'main').moduleRank);
   expect(ranks).toEqual([ranks[0], ranks[0], ranks[0]]);
   expect(boxOf(graphs[1], '__libc_start_main').moduleRank).not.toBe(ranks[0]);
+});
+
+test('two walks that are asked for at once are both unwound', async () => {
+  const call = await openService(join(ROOT, 'test/fixtures/format-1.unspool'));
+  const query = { ...PAGE, node: null, filter: 'all', tables: 'dwarf', pointers: 'kernel-fp' };
+  await until(async () => (await call('listSamples', query)).total > 0, 'the samples');
+  const { capture } = await call('status');
+  expect(capture.unwound).toBe(capture.samples);
+});
+
+test("a thread's id narrows the later run, and does not empty the baseline", async () => {
+  const call = await openService(join(ROOT, 'test/fixtures/format-1.unspool'), capture);
+  const { tid } = samples[0].sample;
+  const request = { ...WHOLE_GRAPH, scaled: false, labels: [['tid', String(tid)]] };
+  const { sums } = await call('changeGraph', request);
+  expect(sums.before).toBeGreaterThan(0);
+  expect(sums.after).toBe(count(({ sample }) => sample.tid === tid));
 });

@@ -108,7 +108,6 @@ export function kernel() {
   });
   const [release] = readdirSync(join(root, 'lib/modules'));
   return {
-    release,
     image: join(root, `boot/vmlinuz-${release}`),
     drivers: join(root, 'lib/modules', release, 'kernel/drivers'),
   };

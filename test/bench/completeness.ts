@@ -50,6 +50,16 @@ async function measureShare(name, command, unwinder, atLeast) {
   if (!lacking('perf')) console.log(`    perf: ${perfShare(command).toFixed(2)}%`);
 }
 
+export function workloads() {
+  const input = scratchPath('input');
+  writeFileSync(input, readFileSync(process.execPath).subarray(20 << 20, 30 << 20));
+  return {
+    python3: [cpython(), subjectPath('busy.py'), '5'],
+    xz: ['xz', '-kf', input],
+    'g++ -O1': ['g++', '-O1', '-c', subjectPath('compile-me.cc'), '-o', scratchPath('out.o')],
+  };
+}
+
 /** Go's switches of stack and Node's generated code need guesses. */
 function* runtimeWorkloads() {
   for (const release of ['system', 'current']) {
@@ -68,14 +78,7 @@ function* runtimeWorkloads() {
 
 export default async function completeness() {
   if (lacking('xz')) return;
-  const input = scratchPath('input');
-  writeFileSync(input, readFileSync(process.execPath).subarray(20 << 20, 30 << 20));
-  const workloads = {
-    python3: [cpython(), subjectPath('busy.py'), '5'],
-    xz: ['xz', '-kf', input],
-    'g++ -O1': ['g++', '-O1', '-c', subjectPath('compile-me.cc'), '-o', scratchPath('out.o')],
-  };
-  for (const [name, command] of Object.entries(workloads)) {
+  for (const [name, command] of Object.entries(workloads())) {
     await measureShare(name, command, 'dwarf', 99.5);
   }
   for (const [name, command] of runtimeWorkloads()) await measureShare(name, command, 'auto', 99);

@@ -1,24 +1,14 @@
 /** The eBPF sampler: how often it is right, and what it costs the target and the recorder. */
-import { readFileSync, writeFileSync } from 'node:fs';
 import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
 import { json, recordCommand, recordRunning } from '../support/cli.ts';
-import { cpython, scratchPath } from '../support/machine.ts';
-import { compile, subjectPath } from '../support/subjects.ts';
+import { scratchPath } from '../support/machine.ts';
+import { compile } from '../support/subjects.ts';
 import { buildBigGo } from './big-go.ts';
+import { workloads } from './completeness.ts';
 import { lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
 const EBPF = ['--backend', 'ebpf'];
 const PERCENT = { unit: '%' };
-
-function workloads() {
-  const input = scratchPath('input');
-  writeFileSync(input, readFileSync(process.execPath).subarray(20 << 20, 30 << 20));
-  return {
-    python3: [cpython(), subjectPath('busy.py'), '5'],
-    xz: ['xz', '-kf', input],
-    'g++ -O1': ['g++', '-O1', '-c', subjectPath('compile-me.cc'), '-o', scratchPath('out.o')],
-  };
-}
 
 async function rightness() {
   for (const [name, command] of Object.entries(workloads())) {

@@ -2,12 +2,12 @@
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { writeCapture } from '../support/captures.ts';
 import { recordCommand } from '../support/cli.ts';
+import { PerfType } from '../support/containers.ts';
 import { briefly, open, perfRecord } from '../support/imports.ts';
 import { cpython, scratchPath } from '../support/machine.ts';
 import { compile, subjectPath } from '../support/subjects.ts';
 
 const INTERVAL_NS = 1e6;
-const SAMPLE_RECORD = 9;
 const END_OF_ROUND = Buffer.from([68, 0, 0, 0, 0, 0, 8, 0]);
 /** In a sample, after the header, the address and the thread. */
 const TIME_AT = 24;
@@ -52,7 +52,7 @@ export function repeatedPerfData(counts) {
   const [samples, others] = [[], [bytes.subarray(0, 16)]];
   for (let at = 16; at < bytes.length;) {
     const record = bytes.subarray(at, (at += bytes.readUInt16LE(at + 6)));
-    (record.readUInt32LE() === SAMPLE_RECORD ? samples : others).push(record);
+    (record.readUInt32LE() === PerfType.sample ? samples : others).push(record);
   }
   const end = samples.at(-1).readBigUInt64LE(TIME_AT);
   return counts.map((count) => {

@@ -1,10 +1,11 @@
 /** What recording costs, in bytes and in the target's time, beside `perf record --call-graph dwarf`. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { cpSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { json, recordCommand } from '../support/cli.ts';
 import { cpython, isRoot, scratchPath, tool, until } from '../support/machine.ts';
-import { obstacleTo, ordinaryUser, startRecording } from '../support/recording.ts';
+import { obstacleTo, ordinaryUser, startRecording, usedCpu } from '../support/recording.ts';
 import { compile, NO_FP, start, subjectPath } from '../support/subjects.ts';
 import { lacking, target } from './measure.ts';
 
@@ -115,6 +116,25 @@ async function crowd(label, backend, { ids = {}, options = {} } = {}) {
   target(`64 busy threads, ${label}: lost beside ${samples} samples`, lost, { atMost: 0 });
 }
 
+/** What a kill would leave after a quarter of a second, against all that there turns out to be. */
+async function flushing(backend) {
+  if (await obstacleTo(backend)) return;
+  await using subject = await start(compile('spin.c'));
+  const { capture, child, done } = await startRecording(subject.pid, ['--backend', backend]);
+  await usedCpu(subject.pid, 300);
+  subject.child.kill('SIGSTOP');
+  await sleep(250);
+  const atKill = scratchPath('killed.unspool');
+  cpSync(capture, atKill);
+  child.kill('SIGINT');
+  await done;
+  subject.child.kill('SIGCONT');
+  const [early, whole] = [await json('report', atKill), await json('report', capture)];
+  target(`${backend}: samples unwritten after 250 ms`, whole.samples - early.samples, {
+    atMost: 0,
+  });
+}
+
 export default async function recording() {
   if (!lacking('perf', 'setarch')) {
     await size();
@@ -124,4 +144,6 @@ export default async function recording() {
   await crowd('an ordinary user', 'perf', ordinaryUser());
   if (isRoot) await crowd('root', 'perf');
   await crowd('eBPF', 'ebpf');
+  await flushing('perf');
+  await flushing('ebpf');
 }

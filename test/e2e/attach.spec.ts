@@ -80,7 +80,7 @@ test('attach to CPython, watch it grow, and follow one frame to its evidence', a
   await expect(page.locator(`[title="${saved}"]`)).toBeVisible();
   const total = (await folded(saved)).count();
   await expect.poll(() => graphedSamples(page)).toBe(total);
-  expect(python.child.exitCode).toBeNull();
+  expect([python.child.exitCode, python.child.signalCode]).toEqual([null, null]);
 });
 
 test('a box filters the samples, and a skipped frame shows at the divergence', async ({ page }) => {

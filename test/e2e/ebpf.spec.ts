@@ -1,7 +1,6 @@
 import { expect } from '@playwright/test';
-import { checkEbpf } from '../../electron/engine/capture/ebpf/readiness.ts';
 import { serve } from '../support/cli.ts';
-import { isRoot } from '../support/machine.ts';
+import { obstacleTo } from '../support/recording.ts';
 import { compile, start } from '../support/subjects.ts';
 import {
   attach,
@@ -20,7 +19,8 @@ test.beforeEach(needChromium);
 test('the eBPF sampler is chosen in the dialog, and its frames are explained', async ({
   page,
 }, info) => {
-  test.skip(!isRoot || !(await checkEbpf()).isReady, 'needs the right to load BPF');
+  const obstacle = await obstacleTo('ebpf');
+  test.skip(obstacle !== undefined, obstacle);
   await using subject = await start(compile('recursion.c'), [3]);
   await using server = await serve();
   await page.goto(server.url);

@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
+import { attempt } from '../../electron/engine/support/errors.ts';
 import { serve } from '../support/cli.ts';
 import { ROOT, scratchFolder } from '../support/machine.ts';
 import { fileOf } from '../support/profiles.ts';
@@ -145,7 +146,7 @@ test('the demo survives a killed engine, and is not discarded without asking', a
     const pid = Number(/\d+/.exec(await page.getByText(/^\(pid \d+\)$/).innerText())[0]);
     server.child.kill('SIGKILL');
     await expect(page.getByRole('alert').first()).toContainText('The engine does not answer');
-    process.kill(pid, 'SIGKILL');
+    attempt(() => process.kill(pid, 'SIGKILL'));
   }
   await using server = await serve({ home });
   await page.goto(server.url);

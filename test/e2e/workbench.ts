@@ -56,10 +56,10 @@ export async function graphedSamples(page) {
 }
 
 /** Clicks the box at this depth, and this share of the way across. */
-export async function clickBox(page, depth, across = 0.5, options = {}) {
+export async function clickBox(page, depth, across = 0.5) {
   const canvas = page.getByRole('img', { name: /Flame graph of/ });
   const { width } = await canvas.boundingBox();
-  await canvas.click({ position: { x: width * across, y: 17 * depth + 8 }, ...options });
+  await canvas.click({ position: { x: width * across, y: 17 * depth + 8 } });
 }
 
 export function frameCell(page, side, name) {

@@ -4,15 +4,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
+import { SCALE, SEED } from '../support/fuzzing.ts';
 import { fileOf } from '../support/profiles.ts';
 import { BINARY_TARGETS } from './binary-targets.ts';
 import { changes } from './damage.ts';
 import { FILE_TARGETS } from './file-targets.ts';
 import { Sandbox } from './sandbox.ts';
-
-/** Multiplies the cases. */
-const SCALE = Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1);
-const SEED = Number(process.env.UNSPOOL_FUZZ_SEED ?? (SCALE > 1 ? Date.now() % 2 ** 31 : 1));
 
 const sandbox = new Sandbox();
 afterAll(() => sandbox[Symbol.asyncDispose]());

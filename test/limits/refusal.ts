@@ -3,6 +3,7 @@ import { truncateSync } from 'node:fs';
 import { expect } from 'vitest';
 import { capped } from '../support/caps.ts';
 import { SYSTEM_NODE, UNSPOOL } from '../support/cli.ts';
+import { SCALE } from '../support/fuzzing.ts';
 import { fileOf } from '../support/profiles.ts';
 
 export const MIB = 1 << 20;
@@ -16,7 +17,7 @@ export function runCapped(...args) {
 
 /** For what takes over half a second. */
 export function onlyInLongRun(context) {
-  if (Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1) <= 1) context.skip('left to `npm run test:fuzz`');
+  if (SCALE <= 1) context.skip('left to `npm run test:fuzz`');
 }
 
 export const SLOW = 'slow';

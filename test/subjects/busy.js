@@ -1,12 +1,14 @@
-// outer > inner, for as many milliseconds as the argument says.
+// outer > inner, for as many CPU milliseconds as the argument says.
 function inner(seed) {
   for (let turn = 0; turn < 20000; turn++) seed = (seed * 31 + turn) | 0;
   return seed;
 }
 
+const cpuTime = () => process.cpuUsage().user / 1000;
+
 function outer(milliseconds) {
   let seed = 1;
-  for (const end = Date.now() + milliseconds; Date.now() < end;) seed = inner(seed);
+  for (const end = cpuTime() + milliseconds; cpuTime() < end;) seed = inner(seed);
   return seed;
 }
 

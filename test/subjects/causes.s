@@ -1,6 +1,6 @@
 # For causes.c: one function for each way of misleading a frame-pointer walk. None returns.
 	.text
-	.include "function.inc"
+	.include "function-macros.s"
 
 # An instruction that never runs, so that a last call returns within its function.
 .macro finish name

@@ -1,6 +1,6 @@
 # Functions that spin for ever, each with a different kind of unwind table, or none.
 	.text
-	.include "function.inc"
+	.include "function-macros.s"
 
 # Its row would be wrong for the function after it.
 open described_leaf

@@ -1,6 +1,6 @@
 # Functions that return, each with a table that is wrong in one known way. Labels mark the faults.
 	.text
-	.include "function.inc"
+	.include "function-macros.s"
 
 # The push is described one instruction late.
 begin late_push

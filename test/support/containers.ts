@@ -43,7 +43,7 @@ export function withSection(bytes, name, content, { flags = 0, elf = elfOf(bytes
 
 export const Compression = { zlib: 1, zstd: 2 };
 
-export function compressedSection(method, content, size = content.length) {
+function compressedSection(method, content, size = content.length) {
   const stored = method === Compression.zlib ? deflateSync(content) : zstdCompressSync(content);
   return Buffer.concat([packed([8, method], [8, size], [8, 1]), stored]);
 }

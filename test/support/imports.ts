@@ -54,8 +54,10 @@ export function perfRecord(context, flags, command, { cache, cwd = scratchFolder
   ];
   const { stdout, stderr } = spawnSync('perf', args, { cwd, maxBuffer: 1 << 30 });
   if (flags.includes('-o -')) writeFileSync(path, stdout);
-  if (!/Captured and wrote/.test(stderr)) context.skip(`perf cannot record this: ${stderr}`);
-  return path;
+  if (/Captured and wrote/.test(stderr)) return path;
+  if (/permission|paranoid|support/i.test(stderr))
+    context.skip(`perf cannot record this: ${stderr}`);
+  throw new Error(`perf record failed: ${stderr}`);
 }
 
 export function gcore(context, pid) {

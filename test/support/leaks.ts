@@ -1,7 +1,7 @@
 /** What is left of recordings that were made within this process. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { descendantsOf } from '../../electron/engine/capture/record/proc.ts';
+import { descendantsOf } from '../../electron/engine/capture/proc.ts';
 import { record } from '../../electron/engine/capture/record/recorder.ts';
 import { attempt } from '../../electron/engine/support/errors.ts';
 import { scratchPath, tool, until } from './machine.ts';

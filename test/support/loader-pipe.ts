@@ -20,16 +20,14 @@ import {
   splitRecords,
 } from '../../electron/engine/capture/perf/records.ts';
 import { BlindSpots } from '../../electron/engine/capture/record/blind-spots.ts';
-import { onlineCpus } from '../../electron/engine/capture/record/proc.ts';
+import { onlineCpus } from '../../electron/engine/capture/proc.ts';
 import { startEvent } from '../../electron/engine/capture/record/start-event.ts';
 import { Sample } from '../../electron/engine/capture/sample.ts';
 import { UserError } from '../../electron/engine/support/errors.ts';
 import { nativeFile } from '../../electron/engine/support/paths.ts';
 import { writeCapture } from './captures.ts';
 
-/** UNSPOOL_FUZZ_RUNS multiplies the runs, and changes the seed. */
-export const SCALE = Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1);
-export const COPY_BYTES = 256;
+const COPY_BYTES = 256;
 
 export function message(kind, ...parts) {
   const body = Buffer.concat(parts);

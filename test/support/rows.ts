@@ -5,7 +5,8 @@ export function parseRow(text) {
 }
 
 /** Returns the first few differences, and how many of `theirs` had a counterpart. */
-export function compareByAddress(ours, theirs, fields = ['cfa', 'ra', 'fp']) {
+export function compareByAddress(ours, theirs) {
+  const fields = ['cfa', 'ra', 'fp'];
   const found = [];
   let [next, compared] = [0, 0];
   for (const their of theirs) {

@@ -1,9 +1,17 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { kernelSetting } from '../../electron/engine/capture/proc.ts';
+
+/** Most tests sample, so one line says more than their failures would. */
+function requireSampling() {
+  if (process.getuid() === 0 || (kernelSetting('perf_event_paranoid') ?? 2) <= 2) return;
+  throw new Error('The tests sample processes. Run `sudo sysctl kernel.perf_event_paranoid=2`.');
+}
 
 /** One folder for all that a test run makes, removed at its end. */
 export default function setUp() {
+  requireSampling();
   const folder = mkdtempSync(join(tmpdir(), 'unspool-test-'));
   // Some tests run as an ordinary user.
   chmodSync(folder, 0o755);

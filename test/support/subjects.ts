@@ -49,8 +49,8 @@ export async function start(program, args = [], options = {}) {
 }
 
 /** A symbol's extent, by nm. */
-export function extentOf(binary, name, nm = 'nm') {
-  const line = tool(nm, ['-S', binary])
+export function extentOf(binary, name) {
+  const line = tool('nm', ['-S', binary])
     .split('\n')
     .find((each) => each.endsWith(` ${name}`));
   const [start, size] = line

@@ -46,6 +46,8 @@ export class Debuginfod {
   private readonly asked = new Set<string>();
   /** One that cannot be reached is not waited for again. */
   private readonly failed = new Set<string>();
+  /** To cancel one download gives up those that were to follow it. */
+  private cancellations = 0;
 
   /** With no servers, it touches neither the network nor its cache. */
   constructor(search: FileSearch, run: Runner) {
@@ -65,10 +67,12 @@ export class Debuginfod {
 
   /** True if any file is new to the search. */
   async fetchFiles(wanted: WantedFile[]): Promise<boolean> {
+    const { cancellations } = this;
     let hasNews = false;
     for (const { buildId, kind, name } of wanted) {
       if (!this.isEnabled || !BUILD_ID.test(buildId) || this.asked.has(buildId + kind)) continue;
       this.asked.add(buildId + kind);
+      if (this.cancellations !== cancellations) continue;
       const path = join(cacheFolder('debuginfod'), `${buildId}.${kind}`);
       const check = (): string | undefined => buildIdFault(path, buildId);
       const label = `Downloading the ${kind === 'debuginfo' ? 'debug file of' : 'binary'} ${name}`;
@@ -117,8 +121,9 @@ export class Debuginfod {
     path: string,
     check?: () => string | undefined,
   ): Promise<boolean> {
+    const { cancellations } = this;
     for (const server of this.servers) {
-      if (this.failed.has(server)) continue;
+      if (this.failed.has(server) || this.cancellations !== cancellations) continue;
       const url = `${server.replace(/\/+$/, '')}/buildid/${buildId}/${route}`;
       const place = attempt(() => shownUrl(parseEndpoint(url).url)) ?? url;
       let outcome = 'the server does not have it';
@@ -133,7 +138,8 @@ export class Debuginfod {
         if (!(error instanceof UserError)) throw error;
         if (!(error instanceof HttpError && error.status === 404)) {
           outcome = error.reason;
-          if (!(error instanceof Cancelled)) this.warnings.add(`debuginfod: ${error.message}`);
+          if (error instanceof Cancelled) this.cancellations++;
+          else this.warnings.add(`debuginfod: ${error.message}`);
         }
         if (!(error instanceof HttpError || error instanceof Cancelled)) this.failed.add(server);
       }

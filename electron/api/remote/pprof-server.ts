@@ -5,6 +5,7 @@ import { UserError } from '../../engine/support/errors.ts';
 import { LIMITS } from '../../engine/support/limits.ts';
 import type { WorkOptions } from '../../engine/support/work.ts';
 import { demangle } from '../../engine/symbols/demangle.ts';
+import { DEFAULT_MAX_SIZE, DEFAULT_TIMEOUT } from './defaults.ts';
 import { download, parseEndpoint, shownUrl, type Endpoint, type Transfer } from './http.ts';
 
 export interface FetchLimits {
@@ -14,8 +15,6 @@ export interface FetchLimits {
   maxSize?: number;
 }
 
-export const DEFAULT_TIMEOUT = 30;
-export const DEFAULT_MAX_SIZE = 256;
 /** How long Go and gperftools sample if the address does not say. */
 const DEFAULT_PROFILE_SECONDS = 30;
 const ADDRESSES_A_BATCH = 500;

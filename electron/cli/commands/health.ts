@@ -28,7 +28,7 @@ function printHealth(
 function printEbpf(output: Output, ebpf: EbpfHealth, samples: number): void {
   const { completeInKernel, finishedLater, checked, agreed, totals, stops, tables, labelSources } =
     ebpf;
-  const kib = (bytes: number): string => `${grouped(bytes >> 10)} KiB`;
+  const kib = (bytes: number): string => `${grouped(Math.floor(bytes / 1024))} KiB`;
   output.line();
   output.line(
     `In the kernel: ${percent(completeInKernel, samples)} complete; user space finished another ${percent(finishedLater, samples)}`,

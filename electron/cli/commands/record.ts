@@ -5,6 +5,7 @@ import type { RecordSettings } from '../../engine/capture/record/settings.ts';
 import { counted, grouped } from '../../engine/support/text.ts';
 import { tell, warn } from '../output.ts';
 import { StatusLine } from '../status-line.ts';
+import { STOP_SIGNALS } from '../stop-signals.ts';
 
 interface Flags {
   pid?: number;
@@ -18,8 +19,6 @@ interface Flags {
   tableBudget?: number;
   audit?: boolean;
 }
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function run(command: string[], flags: Flags, self: Command): Promise<void> {
   const { pid, output, terminate = false, backend, tableBudget, audit } = flags;

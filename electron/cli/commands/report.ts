@@ -110,7 +110,7 @@ function printTop(output: Output, tree: CallTree): void {
 
 async function bundle(input: string, flags: Flags): Promise<void> {
   const { output } = flags;
-  if (output === undefined)
+  if (output === undefined || output === '-')
     throw new UserError('A capture is not text.', 'Name a file for it with -o.');
   if (flags.label)
     throw new UserError('A capture is written whole.', 'Give --label when you read it.');

@@ -3,6 +3,7 @@ import { startServer } from '../../server/server.ts';
 import type { LookupFlags } from '../arguments.ts';
 import { fileSearch } from '../inputs.ts';
 import { tell, withOutput } from '../output.ts';
+import { STOP_SIGNALS } from '../stop-signals.ts';
 
 export interface WorkbenchFlags extends LookupFlags {
   pid?: number;
@@ -10,7 +11,7 @@ export interface WorkbenchFlags extends LookupFlags {
 
 function nextStopSignal(): Promise<void> {
   return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => resolve());
+    for (const signal of STOP_SIGNALS) process.once(signal, () => resolve());
   });
 }
 

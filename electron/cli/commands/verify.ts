@@ -8,13 +8,12 @@ import { ExitStatus, type JsonFlag, type LookupFlags } from '../arguments.ts';
 import { fileSearch } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
 import { StatusLine } from '../status-line.ts';
+import { STOP_SIGNALS } from '../stop-signals.ts';
 
 interface Flags extends LookupFlags, JsonFlag {
   function?: string;
   maxSteps: number;
 }
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 function printStretches(output: Output, title: string, stretches: Stretch[]): void {
   for (const message of new Set(stretches.map((each) => each.message))) {

@@ -27,7 +27,7 @@ export interface GoFrameSpan {
   isFirst: boolean;
 }
 
-/** All that differs between processors. Registers go by their DWARF numbers. */
+/** What differs between processors, but for the reading of Go's and V8's own code. Registers go by their DWARF numbers. */
 export interface Architecture {
   readonly name: ArchitectureName;
   /** How many registers a sample holds. */

@@ -1,5 +1,5 @@
 /**
- * The address spaces, and every conversion between them. In a simple binary they coincide, which
+ * The address spaces, and the conversions that need no mapping. In a simple binary they coincide, which
  * hides mistakes; with lld or a PIE they all differ.
  *
  * Hot loops use a fourth form, the module offset: an ELF address less the module's base (its
@@ -89,14 +89,4 @@ export function elfAddressPrinter(base: ElfAddress): (moduleOffset: number) => H
 export interface Placement {
   offset: FileOffset;
   address: ElfAddress;
-}
-
-/** The runtime address at which a mapping of this load segment puts the module's base. */
-export function runtimeBase(
-  mapping: { start: RuntimeAddress; offset: FileOffset },
-  segment: Placement,
-  base: ElfAddress,
-): RuntimeAddress {
-  const segmentStart = mapping.start + BigInt(segment.offset - mapping.offset);
-  return runtimeAddress(segmentStart - segment.address + base);
 }

@@ -4,7 +4,7 @@ import { limitFor, LIMITS, RATIOS, requireWithin } from '../support/limits.ts';
 import type { FileOffset } from './addresses.ts';
 import { MemorySource, type ByteSource } from './byte-source.ts';
 import type { ElfFile } from './elf-file.ts';
-import { SHF } from './elf-headers.ts';
+import { SHF, type Section } from './elf-headers.ts';
 import { ZstdStream } from './zstd/stream.ts';
 
 const ZLIB = 1;
@@ -43,7 +43,7 @@ function inflate(
   if (method !== ZLIB && method !== ZSTD) {
     throw new UserError(
       `${section.name} has an unsupported compression, number ${method}.`,
-      'Run `objcopy --decompress-debug-sections` on the file.',
+      LIMITS.inflatedSection.remedy,
     );
   }
   requireWithin(LIMITS.inflatedSection, size, section.name);
@@ -60,12 +60,16 @@ function inflate(
   throw new FormatError(section.name, 0, `it inflates to ${bytes.length} bytes and not ${size}`);
 }
 
+export function findDebugSection(elf: ElfFile, name: string): Section | undefined {
+  return elf.section(`.debug_${name}`) ?? elf.section(`.zdebug_${name}`);
+}
+
 /** `.debug_NAME`, inflated if need be. A compressed section's bytes have no file offset. */
 export function readDebugSection(
   elf: ElfFile,
   name: string,
 ): { bytes: ByteSource; fileOffset: FileOffset | null } | undefined {
-  const section = elf.section(`.debug_${name}`) ?? elf.section(`.zdebug_${name}`);
+  const section = findDebugSection(elf, name);
   if (section === undefined) return undefined;
   const stored = elf.sectionSource(section);
   if (section.flags & SHF.COMPRESSED) {

@@ -8,7 +8,6 @@ import {
   type FileOffset,
 } from './addresses.ts';
 import { FileSource, SliceSource, type ByteSource } from './byte-source.ts';
-import { Cursor } from './cursor.ts';
 import {
   PF,
   PT,
@@ -21,8 +20,8 @@ import {
   type Section,
   type Segment,
 } from './elf-headers.ts';
+import { findNote, NT_GNU_BUILD_ID, readNotes } from './notes.ts';
 
-const NT_GNU_BUILD_ID = 3;
 const NT_GO_BUILD_ID = 4;
 const LARGEST_NOTE_AREA = 64 << 10;
 const NOTE_BYTES_SEARCHED = 1 << 20;
@@ -185,27 +184,10 @@ export class ElfFile {
       if ((left -= length) < 0) break;
       const found = attempt(() => {
         const cursor = this.source.cursor(offset, length);
-        return findNote(cursor, alignment === 8 ? 8 : 4, owner, type);
+        return findNote(readNotes(cursor, this.name, alignment === 8 ? 8 : 4), owner, type);
       });
       if (found) return found;
     }
     return undefined;
   }
-}
-
-function findNote(
-  cursor: Cursor,
-  alignment: number,
-  owner: string,
-  type: number,
-): Uint8Array | undefined {
-  const align = (): Cursor => cursor.skip(-cursor.position & (alignment - 1));
-  while (cursor.remaining >= 12) {
-    const [ownerSize, size, noteType] = [cursor.u32(), cursor.u32(), cursor.u32()];
-    const noteOwner = new TextDecoder().decode(cursor.take(ownerSize)).replaceAll('\0', '');
-    const content = align().take(size);
-    if (noteType === type && noteOwner === owner) return content;
-    align();
-  }
-  return undefined;
 }

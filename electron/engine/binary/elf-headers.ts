@@ -5,7 +5,14 @@ import { SliceSource, type ByteSource } from './byte-source.ts';
 import { readString } from './cursor.ts';
 import { describeKind, ELF_MAGIC, hasMagic } from './file-kind.ts';
 
-export const PT = { LOAD: 1, DYNAMIC: 2, INTERP: 3, NOTE: 4, GNU_EH_FRAME: 0x6474e550 } as const;
+export const PT = {
+  LOAD: 1,
+  DYNAMIC: 2,
+  INTERP: 3,
+  NOTE: 4,
+  GNU_EH_FRAME: 0x6474e550,
+  GNU_SFRAME: 0x6474e554,
+} as const;
 export const PF = { X: 1, W: 2, R: 4 } as const;
 export const SHT = { SYMTAB: 2, RELA: 4, NOTE: 7, NOBITS: 8, DYNSYM: 11 } as const;
 export const SHF = { ALLOC: 2, EXECINSTR: 4, COMPRESSED: 0x800 } as const;
@@ -164,7 +171,9 @@ export function readSections(source: ByteSource, header: ElfHeader): Section[] {
   requireWithin(LIMITS.sections, count, source.name);
   const entries = Array.from({ length: count }, (_, index) => readSection(source, header, index));
   const table = entries.at(header.namesIndex === EXTENDED ? first.link : header.namesIndex)?.[1];
-  const names = new SliceSource('section names', source, table?.offset ?? 0, table?.size ?? 0);
+  const { offset = 0, size = 0 } = table ?? {};
+  requireInFile(source, 'section names', offset, size);
+  const names = new SliceSource('section names', source, offset, size);
   const budget = new Budget(LIMITS.sectionNames, source.name);
   return entries.map(([nameAt, section]) => {
     const name = attempt(() => readString(names, nameAt));

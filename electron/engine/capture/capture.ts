@@ -75,7 +75,12 @@ export class Capture {
       { name: 'cpu-clock', unit: 'nanoseconds', hasChain: true, stack: 'copy', stackBytes },
     ];
     this.modules = new Modules(this.reader, search);
-    for (const event of events) this.apply(event);
+    try {
+      for (const event of events) this.apply(event);
+    } catch (error) {
+      if (typeof source === 'string') this.close();
+      throw error;
+    }
   }
 
   /** Never empty, though an import without samples has no event of its own. */

@@ -44,6 +44,15 @@ export class Module {
     return this.binary;
   }
 
+  /** As its input states it. */
+  get buildId(): string | null {
+    return null;
+  }
+
+  get elfType(): string {
+    return this.names?.elf.header.type ?? '';
+  }
+
   /** Where its binary was looked for. */
   get trail(): SearchStep[] {
     return [];
@@ -133,6 +142,14 @@ export class FileModule extends Module {
   override get names(): Binary | null {
     this.find();
     return this.opened;
+  }
+
+  override get buildId(): string | null {
+    return this.image?.buildId ?? null;
+  }
+
+  override get elfType(): string {
+    return this.image?.elfType ?? super.elfType;
   }
 
   override get trail(): SearchStep[] {

@@ -1,7 +1,6 @@
 /** One sample's two walks, as Markdown to paste into an issue. */
 import type { Module } from '../capture/module.ts';
 import { tableLines } from '../support/text.ts';
-import { buildIdOf } from '../symbols/wanted-files.ts';
 import type { Explanation } from '../unwind/explain.ts';
 import { explanationLines } from '../unwind/explanation-text.ts';
 
@@ -15,10 +14,7 @@ function fenced(lines: Iterable<string>): string {
 
 export function bugReport(tables: Explanation, pointers: Explanation, modules: Module[]): string {
   const ids = new Set([...tables.frames, ...pointers.frames].map(({ moduleId }) => moduleId));
-  const binaries = [...ids].map((id) => [
-    modules[id].path,
-    buildIdOf(modules[id]) ?? 'no build id',
-  ]);
+  const binaries = [...ids].map((id) => [modules[id].path, modules[id].buildId ?? 'no build id']);
   const sections = [
     `## Sample ${tables.sample.index}, as Unspool unwinds it`,
     `### By the tables: \`${tables.stop.code}\``,

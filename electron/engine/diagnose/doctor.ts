@@ -7,10 +7,11 @@ import {
   hostArchitecture,
   KERNEL_FRAMES_FIX,
   probe,
+  RING_MEMORY_FIX,
 } from '../capture/perf/access.ts';
 import { PerfSampler } from '../capture/perf/perf-sampler.ts';
 import { KERNEL_NAMES_FIX, KernelSymbols } from '../capture/record/kernel-symbols.ts';
-import { hasCapability, kernelSetting } from '../capture/record/proc.ts';
+import { hasCapability, kernelSetting } from '../capture/proc.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../capture/record/settings.ts';
 import { UserError } from '../support/errors.ts';
 import { addon } from '../support/native.ts';
@@ -41,7 +42,7 @@ const PROBES: Record<string, () => Finding | Promise<Finding>> = {
     return ok('The native addon loads.');
   },
   sampling() {
-    const refusal = probe(process.pid, false);
+    const refusal = probe(false);
     if (refusal !== undefined) throw explainSamplerError(refusal, process.pid);
     const level = kernelSetting('perf_event_paranoid');
     return ok(`You can sample your own processes (kernel.perf_event_paranoid is ${level}).`);
@@ -54,7 +55,7 @@ const PROBES: Record<string, () => Finding | Promise<Finding>> = {
           'sudo unspool record --pid PID -o FILE',
         ),
   'kernel frames': () =>
-    probe(process.pid, true) === undefined
+    probe(true) === undefined
       ? ok('Time in the kernel is sampled.')
       : limited('Time in the kernel is not sampled.', KERNEL_FRAMES_FIX),
   'kernel names': () =>
@@ -62,7 +63,7 @@ const PROBES: Record<string, () => Finding | Promise<Finding>> = {
       ? ok('/proc/kallsyms shows addresses.')
       : limited('/proc/kallsyms hides its addresses.', KERNEL_NAMES_FIX),
   buffers() {
-    if (probe(process.pid, false) !== undefined) {
+    if (probe(false) !== undefined) {
       return limited('Not tried, as sampling is refused.', 'See "sampling".');
     }
     const sampler = new PerfSampler(eventOptions(DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES, false));
@@ -71,10 +72,7 @@ const PROBES: Record<string, () => Finding | Promise<Finding>> = {
     const detail = `Each CPU gets a ring of ${ringBytes >> 10} KiB.`;
     return ringBytes >= COMFORTABLE_RING_BYTES
       ? ok(detail)
-      : limited(
-          `${detail} Samples may be lost under load.`,
-          'sudo sysctl kernel.perf_event_mlock_kb=8196',
-        );
+      : limited(`${detail} Samples may be lost under load.`, RING_MEMORY_FIX);
   },
   'process memory': () =>
     (kernelSetting('yama/ptrace_scope') ?? 0) === 0 || hasCapability(CAP_SYS_PTRACE)

@@ -23,6 +23,8 @@ export interface FlameGraph {
   matched: number;
   /** There may be rows below those that were asked for. */
   isCut: boolean;
+  /** There were too many boxes, so the deepest are left out. */
+  isCrowded: boolean;
   /** Parents come before children, and siblings from left to right. */
   boxes: FlameBox[];
 }
@@ -36,10 +38,15 @@ export interface FlameView {
   rows?: number;
 }
 
+/** As many as a page can paint at once. */
 const MOST_BOXES = 20_000;
 
 /** Only the boxes that would be a pixel wide. Siblings are in alphabetical order, which is stable. */
-export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGraph {
+export function layOutFlameGraph(
+  tree: FunctionTree,
+  view: FlameView,
+  mostBoxes = MOST_BOXES,
+): FlameGraph {
   const { self, total, sum: samples } = tree.weights();
   const { nodes } = tree;
   const search = view.search.toLowerCase();
@@ -68,6 +75,7 @@ export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGrap
   const { first, next } = childrenOf(nodes);
   const parents = [boxes.at(-1) ?? { node: nodes.size, depth: -1, start: 0 }];
   const lastDepth = parents[0].depth + (view.rows ?? Infinity);
+  let isCrowded = false;
   for (const parent of parents) {
     if (parent.depth === lastDepth) break;
     const children: number[] = [];
@@ -78,7 +86,8 @@ export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGrap
     children.sort((a, b) => (functionAt(a).name < functionAt(b).name ? -1 : 1));
     let start = parent.start;
     for (const child of children) {
-      if (isVisible(child) && boxes.length < MOST_BOXES) {
+      isCrowded ||= isVisible(child) && boxes.length >= mostBoxes;
+      if (isVisible(child) && !isCrowded) {
         const shown = box(child, parent.depth + 1, start);
         boxes.push(shown);
         parents.push(shown);
@@ -88,5 +97,5 @@ export function layOutFlameGraph(tree: FunctionTree, view: FlameView): FlameGrap
   }
   const below = search === '' ? new Uint8Array(0) : markBelow(nodes, matches);
   const matched = below.reduce((sum, isMarked, node) => sum + isMarked * self[node], 0);
-  return { samples, width, matched, isCut: boxes.at(-1)?.depth === lastDepth, boxes };
+  return { samples, width, matched, isCut: boxes.at(-1)?.depth === lastDepth, isCrowded, boxes };
 }

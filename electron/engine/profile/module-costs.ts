@@ -2,7 +2,6 @@
 import type { Unavailable } from '../capture/locate-image.ts';
 import type { Module, ModuleKind } from '../capture/module.ts';
 import { finish, type Work } from '../support/work.ts';
-import { buildIdOf } from '../symbols/wanted-files.ts';
 import type { SearchStep } from '../symbols/file-search.ts';
 import type { CallTree } from './call-tree.ts';
 import { costsBy, type Cost } from './location-costs.ts';
@@ -62,7 +61,7 @@ export function moduleReports(tree: CallTree): ModuleReport[] {
     const missing = missingFrom(module);
     return {
       ...cost,
-      buildId: buildIdOf(module),
+      buildId: module.buildId,
       file: names?.elf.name ?? null,
       debugFile: (names?.debugTrail.length && names.debugFile?.name) || null,
       unplaced: unplaced.get(module) ?? NOTHING,

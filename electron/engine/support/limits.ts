@@ -1,4 +1,4 @@
-/** What an input may ask of us. docs/limits.md gives the reason for each figure. */
+/** What an input may ask of us. docs/limits.md lists the figures. */
 import { UserError } from './errors.ts';
 import { grouped } from './text.ts';
 

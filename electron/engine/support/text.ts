@@ -10,7 +10,9 @@ export function printable(text: string): string {
 }
 
 export function grouped(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+  // Sums of fractions end in noise.
+  const text = String(Number.isInteger(value) ? value : Number(value.toPrecision(12)));
+  return text.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {

@@ -24,6 +24,11 @@ export function finish<T>(work: Work<T>): T {
   }
 }
 
+/** Runs its `finally` blocks, so that it lets go of what it holds. */
+function abandon(work: Work<unknown>): void {
+  work.return(undefined);
+}
+
 /** Runs work in slices, so that requests and signals are served in between. */
 export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
   for (let deadline = performance.now() + SLICE_MS; ;) {
@@ -32,16 +37,23 @@ export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}
     if (performance.now() < deadline) continue;
     options.onProgress?.(step.value);
     await setImmediate();
-    if (options.signal?.aborted) throw new Cancelled();
+    if (options.signal?.aborted) {
+      abandon(work);
+      throw new Cancelled();
+    }
     deadline = performance.now() + SLICE_MS;
   }
 }
 
 /** Runs work as one part of something longer, between two points of its progress. */
 export function* stage<T>(work: Work<T>, from: number, to: number): Work<T> {
-  for (let reached = from; ;) {
-    const step = work.next();
-    if (step.done) return step.value;
-    yield (reached = Math.max(reached, from + (to - from) * step.value));
+  try {
+    for (let reached = from; ;) {
+      const step = work.next();
+      if (step.done) return step.value;
+      yield (reached = Math.max(reached, from + (to - from) * step.value));
+    }
+  } finally {
+    abandon(work);
   }
 }

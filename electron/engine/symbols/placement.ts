@@ -21,7 +21,7 @@ export interface Placed extends MappedRange {
 }
 
 /** A runtime address less this is the ELF address. */
-export function biasOf({ start, offset, segment }: Placed): bigint {
+export function biasOf({ start, offset, segment }: Omit<Placed, 'isInferred'>): bigint {
   const shift = segment ? BigInt(segment.offset) - segment.address : 0n;
   return BigInt.asUintN(64, start - offset + shift);
 }

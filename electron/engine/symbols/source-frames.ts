@@ -1,4 +1,5 @@
 import type { Binary } from '../binary/binary.ts';
+import { findDebugSection } from '../binary/debug-sections.ts';
 import type { ElfFile } from '../binary/elf-file.ts';
 import { UserError } from '../support/errors.ts';
 import { DwarfSymbols } from './dwarf/dwarf-symbols.ts';
@@ -17,7 +18,7 @@ export function inlinedIn(frames: SourceFrame[]): (string | null)[] {
 }
 
 function hasDwarf(elf: ElfFile | undefined): boolean {
-  return (elf?.section('.debug_info') ?? elf?.section('.zdebug_info')) !== undefined;
+  return elf !== undefined && findDebugSection(elf, 'info') !== undefined;
 }
 
 /** Where a binary's code came from, by Go's table or by DWARF. */

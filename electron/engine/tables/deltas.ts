@@ -175,10 +175,6 @@ export function rowFinder(
 }
 
 /** The row at one address, found without indexing the tables. */
-export function deltaAt(binary: Binary, address: number, options: DeltaOptions): Row | undefined {
-  return deltaFoundBy(rowFinder(binary, options.source), binary, address, options.raw);
-}
-
 export function deltaFoundBy(
   rowAt: (address: number) => Row | undefined,
   { tables }: Binary,

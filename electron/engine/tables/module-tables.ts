@@ -70,8 +70,7 @@ export class ModuleTables {
 
   /** Opens nothing. */
   get warnings(): string[] {
-    const caveat = this.opened.has(0) ? this.go?.pclntab.caveat : null;
-    return caveat ? [...this.problems, caveat] : this.problems;
+    return [...this.problems, ...[...this.opened.values()].flatMap((table) => table?.caveat ?? [])];
   }
 
   get go(): PclntabTable | undefined {

@@ -55,6 +55,8 @@ export interface UnwindTable {
   /** Null where the table is stored compressed. */
   readonly fileOffset: FileOffset | null;
   readonly size: number;
+  /** What is doubtful about the answers that it has given. */
+  readonly caveat?: string | null;
   find(address: number): TableEntry | undefined;
   index(): Work<EntryIndex>;
   /**

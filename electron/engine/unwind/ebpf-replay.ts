@@ -9,7 +9,7 @@ const WORD_MISSING: readonly StopCode[] = [
   'read-outside-stack',
   'other-stack',
 ];
-const MOST_FRAMES = 4096;
+const MOST_EBPF_FRAMES = 4096;
 
 /** The reason behind a table walk's own, where that is only that the kernel went no further. */
 export function tableStopBehind(stop: StopCode, depth: number, sample: Sample): StopCode {
@@ -27,5 +27,5 @@ export function tableStopBehind(stop: StopCode, depth: number, sample: Sample): 
 /** The kernel reads every frame record that can be read. */
 export function pointerStopBehind(stop: StopCode, depth: number): StopCode {
   if (!WORD_MISSING.includes(stop)) return stop;
-  return depth > MOST_FRAMES ? 'ebpf-depth-limit' : 'fp-invalid';
+  return depth > MOST_EBPF_FRAMES ? 'ebpf-depth-limit' : 'fp-invalid';
 }

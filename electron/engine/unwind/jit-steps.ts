@@ -4,6 +4,7 @@ import type { Row } from '../tables/unwind-table.ts';
 import { Basis } from './frame-list.ts';
 import { JitFrameJudge, type JitFrame } from './jit-frame-judge.ts';
 import type { Site } from './sites.ts';
+import type { StopCode } from './stop-reasons.ts';
 import { builtinAt } from './v8-builtins.ts';
 import type { Walk } from './walk.ts';
 
@@ -74,11 +75,15 @@ export class JitSteps {
     return true;
   }
 
-  /** Applies a table's row in a frame whose stack pointer was lost in generated code. */
-  rejoinTables(site: Site): boolean {
+  /**
+   * Applies a table's row in a frame whose stack pointer was lost in generated code. Undefined,
+   * with no register changed, if the frame has no record to go by.
+   */
+  rejoinTables(site: Site): StopCode | null | undefined {
     let row = recordRows.get(site);
     if (row === undefined) recordRows.set(site, (row = readRecordRow(site)));
-    if (row === null || this.walk.stepper.step(site, row) !== null) return false;
-    return this.walk.addGuessedCaller('sp-from-record');
+    if (row === null) return undefined;
+    const failure = this.walk.stepper.step(site, row);
+    return failure ?? (this.walk.addGuessedCaller('sp-from-record') ? null : 'bad-return-address');
   }
 }

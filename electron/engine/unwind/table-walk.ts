@@ -54,7 +54,8 @@ export class TableWalk extends Walk {
     }
     const { sp } = this.machine.arch;
     const lacksSp = row.rule.cfaRegister === sp && !this.machine.isKnown(sp);
-    if (lacksSp && this.mayGuess && this.jitSteps.rejoinTables(site)) return null;
+    const rejoined = lacksSp && this.mayGuess ? this.jitSteps.rejoinTables(site) : undefined;
+    if (rejoined !== undefined) return rejoined;
     const failure = this.stepper.step(site, goFrame?.row ?? row);
     this.trace?.useRow(row);
     return failure ?? this.addCaller(!row.rule.interruptsCaller);

@@ -1,4 +1,5 @@
 /** V8's builtins are generated code that is linked into the binary, without tables. */
+import { DWARF } from '../arch/x86-64/written-registers.ts';
 import { isNode } from '../capture/mapped-paths.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
 import type { Site } from './sites.ts';
@@ -35,8 +36,6 @@ const PUSH = /\x6a.|\x41?[\x50-\x57]/gs;
 /** An optional `lea …, %rsp`, and then `push REGISTER; ret`. */
 const RETURNS_BY_REGISTER =
   /^(?:[\x48-\x4b]\x8d(?:\x24.|\x64..|[\x60-\x67].))?(\x41?)([\x50-\x57])\xc3/s;
-/** The DWARF numbers of the first eight registers, in the order that instructions number them. */
-const LOW_REGISTERS = [0, 2, 1, 3, 7, 6, 4, 5];
 const CONTINUES_FRAME = /EnterAt|ContinueTo/;
 const BORROWS_FRAME = /LeaveFrame|OnStackReplacement|EnterAt|ContinueTo/;
 
@@ -81,7 +80,7 @@ function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | 
     frameType: text.startsWith(PUSH_TYPE, prologue + PROLOGUE.length)
       ? text.charCodeAt(prologue + PROLOGUE.length + 1)
       : null,
-    returnRegister: push && (push[1] ? 8 + number : LOW_REGISTERS[number]),
+    returnRegister: push && DWARF[(push[1] ? 8 : 0) + number],
     isContinuation: address === symbol?.start && CONTINUES_FRAME.test(name),
     makesCallersFrame: name === 'Builtins_BaselineOutOfLinePrologue',
   };

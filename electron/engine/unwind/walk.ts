@@ -129,7 +129,7 @@ export abstract class Walk extends FrameList {
     machine.storeWord(machine.arch.pc);
   }
 
-  protected followChain(site: Site, sample: Sample): StopCode | null {
+  private followChain(site: Site, sample: Sample): StopCode | null {
     if (site.isRoot) return 'root';
     if (this.depth >= sample.userDepth) {
       return this.isChainFull(sample) ? 'kernel-depth-limit' : 'kernel-chain-ended';

@@ -25,7 +25,7 @@ monaco.languages.setMonarchTokensProvider('assembly', {
 monaco.editor.defineTheme('unspool-dark', {
   base: 'vs-dark',
   inherit: true,
-  rules: [],
+  rules: [{ token: 'comment', foreground: '8fc27a' }],
   colors: { 'editor.background': '#1b1f24', 'editorLineNumber.foreground': '#98a4b1' },
 });
 monaco.editor.defineTheme('unspool-light', {

@@ -13,6 +13,7 @@ const props = defineProps<{
   label: string;
   /** It takes no input while it waits for the boxes of another tree. */
   isStale: boolean;
+  isCrowded: boolean;
   selected: number | null;
   /** Nodes to mark as one stack. */
   path?: number[];
@@ -123,6 +124,9 @@ function onKey(event: KeyboardEvent): void {
         @dblclick="zoom = boxUnder($event)?.node ?? null"
       />
     </div>
+    <p v-if="isCrowded" class="tag warn">
+      There are too many boxes to draw, so the deepest are left out. Zoom in to see them.
+    </p>
   </div>
 </template>
 

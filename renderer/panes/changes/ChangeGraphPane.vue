@@ -50,6 +50,8 @@ const isPartial = computed(() =>
   runs.value.some((run) => run && !run.isRecording && run.unwound < run.samples),
 );
 
+const hasIdFilter = computed(() => view.labels.some(([key]) => key === 'pid' || key === 'tid'));
+
 const nameOf = (run: CaptureStatus | null): string =>
   run?.isUnsaved ? `pid ${run.pid}` : fileName(run?.path ?? '');
 
@@ -91,6 +93,7 @@ watch(treeName, () => (zoom.value = picked.value = null), { flush: 'sync' });
         />
         <button v-if="zoom !== null" @click="zoom = null">Zoom out</button>
         <span v-if="view.range" class="tag warn">The time range narrows only the later run</span>
+        <span v-if="hasIdFilter" class="tag warn">An id narrows only the later run</span>
         <span class="grow clip muted number"
           >Red, +: grew. Blue, −: shrank. As wide as in both runs together.</span
         >
@@ -102,6 +105,7 @@ watch(treeName, () => (zoom.value = picked.value = null), { flush: 'sync' });
           label="The difference of the two runs"
           :boxes="graph.boxes"
           :span="graph.width"
+          :is-crowded="graph.isCrowded"
           :selected="picked"
           :box-style="search ? BY_MATCH : BY_CHANGE"
           @pick="pickBox"

@@ -127,6 +127,7 @@ function cost(value: number): string {
         v-model:zoom="selection.zoom"
         :boxes="boxes"
         :span="graph.width"
+        :is-crowded="graph.isCrowded"
         :label="`Flame graph of ${graph.samples} samples`"
         :selected="selected"
         :path="path"

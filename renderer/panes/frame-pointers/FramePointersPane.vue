@@ -19,7 +19,12 @@ const selection = useSelection();
 const use = ref<FramePointerUse | null>(null);
 const picked = ref<number | null>(null);
 const { current: check, error, retry } = useQuery('checkTables', () => selection.table);
-const { total, rowAt, show } = usePages(
+const {
+  total,
+  rowAt,
+  show,
+  error: listError,
+} = usePages(
   'listFunctions',
   () => check.value && selection.table && { ...selection.table, use: use.value },
 );
@@ -42,7 +47,8 @@ watch([use, check], () => (picked.value = null));
           {{ percent(check.framePointers.share, 1) }} of the code keeps a frame pointer
         </span>
       </div>
-      <p v-if="total === 0" class="hint">There is no such function.</p>
+      <p v-if="listError" class="hint bad">{{ listError }}</p>
+      <p v-else-if="total === 0" class="hint">There is no such function.</p>
       <PagedRows
         v-else-if="total !== null"
         v-slot="{ row }"

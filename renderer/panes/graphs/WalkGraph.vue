@@ -55,6 +55,7 @@ const BY_DIFFERENCE = byChange<Box>(
       v-model:zoom="zoom"
       :boxes="graph.boxes"
       :span="graph.width"
+      :is-crowded="graph.isCrowded"
       :label="title"
       :selected="marked"
       :box-style="side === 'difference' ? BY_DIFFERENCE : BY_MODULE"

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import type { Responses } from '../../../electron/api/contract.ts';
-import { amount, grouped, percent } from '../../format.ts';
+import { amount, fileName, grouped, percent } from '../../format.ts';
 
 type Health = NonNullable<Responses['profileSummary']['health']>;
 
@@ -22,7 +22,7 @@ defineProps<{ ebpf: NonNullable<Health['ebpf']>; samples: number }>();
       Tables{{ ebpf.totals ? `, of a budget of ${amount(ebpf.totals.budgetBytes, 'bytes')}` : '' }}
     </h3>
     <p v-for="{ path, bytes, refusedBytes } in ebpf.tables" :key="path" :title="path">
-      {{ path.split('/').at(-1) }}: {{ amount(bytes, 'bytes') }}
+      {{ fileName(path) }}: {{ amount(bytes, 'bytes') }}
       <span v-if="refusedBytes" class="bad"
         >{{ amount(refusedBytes, 'bytes') }} more did not fit</span
       >
@@ -33,7 +33,7 @@ defineProps<{ ebpf: NonNullable<Health['ebpf']>; samples: number }>();
       :key="index"
       :class="{ warn: !source.agree || !source.used }"
     >
-      {{ source.path.split('/').at(-1) }}: {{ source.text }}
+      {{ fileName(source.path) }}: {{ source.text }}
     </p>
   </div>
 </template>

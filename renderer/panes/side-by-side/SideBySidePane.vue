@@ -39,7 +39,7 @@ const other = computed(
 );
 const isSameCode = computed(() => other.value?.binary === selection.binary?.id);
 
-const { data: left, line: leftLine } = useListing(() => selection.place);
+const { data: left, line: leftLine, error: leftError } = useListing(() => selection.place);
 const { current: namesake, error: searchError } = useQuery('findAddress', () =>
   other.value && !isSameCode.value && left.value?.function
     ? { binary: other.value.binary, query: left.value.function, exact: true }
@@ -70,7 +70,8 @@ const differing = computed(() => {
 
 <template>
   <section class="pane">
-    <NoRow v-if="!left || !selection.place" />
+    <p v-if="leftError" class="hint bad">{{ leftError }}</p>
+    <NoRow v-else-if="!left || !selection.place" />
     <p v-else-if="!other" class="hint">
       This binary has one table. Open another build of it to see a function from both.
     </p>

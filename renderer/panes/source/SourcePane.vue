@@ -3,6 +3,7 @@ import { computed } from 'vue';
 import { costMargin } from '../../components/code/cost-margin.ts';
 import TextView from '../../components/code/TextView.vue';
 import { useQuery } from '../../engine/use-query.ts';
+import { fileName } from '../../format.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { useView } from '../../stores/view.ts';
 import { useWorkbench } from '../../stores/workbench.ts';
@@ -63,7 +64,7 @@ const costly = computed(() => listing.value?.lines.map(({ line }) => line - 1));
         </select>
         <strong v-else class="mono clip">{{ frame.function }}</strong>
         <span v-if="frame.file" class="mono clip" :title="listing?.path ?? frame.file">
-          {{ frame.file.split('/').at(-1) }}:{{ frame.line ?? '?' }}
+          {{ fileName(frame.file) }}:{{ frame.line ?? '?' }}
         </span>
         <span class="muted grow number clip">Margin: self, total, line</span>
       </div>

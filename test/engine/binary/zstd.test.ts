@@ -4,6 +4,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ZstdStream } from '../../../electron/engine/binary/zstd/stream.ts';
 import { attempt } from '../../../electron/engine/support/errors.ts';
+import { SCALE, SEED } from '../../support/fuzzing.ts';
 import { systemLibrary } from '../../support/machine.ts';
 
 const { ZSTD_c_checksumFlag, ZSTD_c_compressionLevel, ZSTD_c_contentSizeFlag, ZSTD_c_windowLog } =
@@ -53,7 +54,7 @@ test("it gives back what zstd compressed, however the frames' bytes arrive", () 
         Buffer.concat(all.map(([bytes]) => bytes)),
       );
     }),
-    { seed: 1, numRuns: 60 * Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1), endOnFailure: true },
+    { seed: SEED, numRuns: 60 * SCALE, endOnFailure: true },
   );
 });
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import { descendantsOf } from '../../../electron/engine/capture/record/proc.ts';
+import { descendantsOf } from '../../../electron/engine/capture/proc.ts';
 import { json, recordCommand, recordRunning, succeed, unspool } from '../../support/cli.ts';
-import { cpython, needTools, ROOT, scratchPath } from '../../support/machine.ts';
+import { cpython, needTools, ROOT, scratchPath, until } from '../../support/machine.ts';
 import { exported } from '../../support/profiles.ts';
 import { needSampler, startRecording } from '../../support/recording.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
@@ -65,6 +65,15 @@ describe('in the kernel', () => {
     const tooDeep = await folded(await record(5000));
     expect(tooDeep.share('^\\[incomplete\\](;descend){4095};spin$')).toBe(1);
     expect(tooDeep.stderr).toContain('[ebpf-depth-limit]');
+  });
+
+  test('ticks that are skipped count as lost before the recording ends', async () => {
+    await using subject = await start(compile('recursion.c'), [3000]);
+    const { capture, child, done } = await startRecording(subject.pid, [...EBPF, '-F', 9999]);
+    await until(async () => (await json('health', capture)).lost > 0, 'a loss');
+    child.kill('SIGKILL');
+    await done;
+    expect((await json('health', capture)).lost).toBeGreaterThan(0);
   });
 
   test('a frame too large for any copy is no obstacle', async () => {

@@ -1,9 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { CaptureReader } from '../../../electron/engine/capture/file/reader.ts';
-import { json, recordPid, recordRunning, startUnspool } from '../../support/cli.ts';
+import { json, recordCommand, recordPid, recordRunning, startUnspool } from '../../support/cli.ts';
 import { needTools, scratchFolder, scratchPath, tool } from '../../support/machine.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, extentOf, NO_FP, start } from '../../support/subjects.ts';
@@ -139,4 +140,27 @@ describe('a binary that has changed since the recording', () => {
     ).toBe(1);
     expect((await folded(capture, '--sysroot', sysroot)).share(ORIGINAL)).toBe(1);
   });
+});
+
+test('a library that was mapped over a deleted one does not stand in for it', async () => {
+  const flags = '-shared -fPIC -nostdlib -Wl,--build-id=none,-N';
+  const [first, second] = ['work_a', 'work_b'].map((work) =>
+    compile('plugin.c', `${flags} -DWORK=${work}`),
+  );
+  const capture = await recordCommand([compile('remap.c'), first, second]);
+  const images = eventsOf(capture).filter(({ type }) => type === 'image');
+  expect(images.filter(({ path }) => path === second)).toHaveLength(1);
+  // The recorder may, if seldom, have been quick enough to read the first.
+  const stolen = ({ path, readFrom }) => path === first && readFrom.endsWith('/mem');
+  expect(images.filter(stolen)).toEqual([]);
+});
+
+test('a 32-bit program is called that, and not unreadable', async (context) => {
+  const program = compile('spin-32.s', '-m32 -nostdlib -static -Wl,--build-id');
+  if (spawnSync('timeout', ['0.05', program]).status !== 124) context.skip('runs no 32-bit code');
+  const capture = await recordCommand([program], ['-d', 0.3, '--terminate']);
+  const mapping = eventsOf(capture).find(
+    ({ type, path }) => type === 'mapping' && path === program,
+  );
+  expect(mapping.problem).toMatch(/32-bit/);
 });

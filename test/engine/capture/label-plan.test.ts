@@ -2,16 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { Binary } from '../../../electron/engine/binary/binary.ts';
-import { MemorySource } from '../../../electron/engine/binary/byte-source.ts';
-import { ElfFile } from '../../../electron/engine/binary/elf-file.ts';
 import { planLabels } from '../../../electron/engine/capture/labels/plan.ts';
 import { FileSearch } from '../../../electron/engine/symbols/file-search.ts';
 import { json, succeed } from '../../support/cli.ts';
+import { elfOf } from '../../support/containers.ts';
 import { needTools, tool } from '../../support/machine.ts';
 import { compile } from '../../support/subjects.ts';
-import { ARM64_GCC, buildGo } from '../../support/toolchains.ts';
+import { ARM64_GCC, buildGo, findGo } from '../../support/toolchains.ts';
 
-const elfOf = (bytes) => new ElfFile(new MemorySource('subject', bytes));
 const planOf = (bytes) => planLabels(new Binary(elfOf(bytes), new FileSearch()));
 const planAt = (path) => planOf(readFileSync(path));
 const without = (bytes, text) =>
@@ -85,7 +83,7 @@ test.for(BUILDS)(
 );
 
 test('pointers that are wrong on disk, as gold leaves them for arm64, do no harm', (context) => {
-  needTools(context, 'ld.lld');
+  needTools(context, 'ld.lld', 'llvm-dwarfdump');
   const binary = buildGo(context, 'system', VARIANTS['c-shared by lld']);
   const bytes = readFileSync(binary);
   const elf = elfOf(bytes);
@@ -104,13 +102,12 @@ test('arm64 keeps g in x28 if no C is linked, whatever CGO_ENABLED was', (contex
   expect(planAt(binary).go.g).toBe('register');
 });
 
-describe.for([
-  ['system', 'map'],
-  ['current', 'slice'],
-])('the %s Go, with labels', { timeout: 300_000 }, ([release, layout]) => {
+describe.for(['system', 'current'])('the %s Go, with labels', { timeout: 300_000 }, (release) => {
   test('each source stands in for the one before, and is named', async (context) => {
     const path = buildGo(context, release, { subject: 'go-labels' });
     const { labels } = await json('sections', path);
+    const minor = Number(/go1\.(\d+)/.exec(tool(findGo(release), ['version']))[1]);
+    const layout = minor < 24 ? 'map' : 'slice';
     expect(labels.go).toMatchObject({ layout, elementBytes: 32 });
     expect(labels.sources[0].text).not.toMatch(/layout is from/);
     expect((await succeed(['sections', path])).stdout).toMatch(/^Labels +Go's .* type data/m);

@@ -1,17 +1,14 @@
 /** Labels through the real eBPF sampler. In each subject a stack tells which labels it must have. */
 import { describe, expect, test } from 'vitest';
-import { checkEbpf } from '../../../electron/engine/capture/ebpf/readiness.ts';
 import { json, recordRunning } from '../../support/cli.ts';
-import { isRoot, needTools, scratchPath, tool } from '../../support/machine.ts';
+import { needTools, scratchPath, tool } from '../../support/machine.ts';
 import { exported } from '../../support/profiles.ts';
+import { needSampler } from '../../support/recording.ts';
 import { folded } from '../../support/stacks.ts';
 import { compile, NO_FP, subjectPath } from '../../support/subjects.ts';
 import { buildGo, goPprof } from '../../support/toolchains.ts';
 
 const SLOW = { timeout: 300_000 };
-// Anyone else would be asked for a password.
-const { isReady, detail } = isRoot ? await checkEbpf() : { isReady: false, detail: 'not root' };
-const needEbpf = (context) => isReady || context.skip(`needs eBPF: ${detail}`);
 
 function record(program, ...args) {
   return recordRunning(program, args, ['--backend', 'ebpf', '--no-kernel', '--frequency', 2999]);
@@ -33,7 +30,7 @@ async function expectTraces(capture) {
 
 const built = new Map();
 function strippedGo(context, release, { link = '', ...options } = {}) {
-  needEbpf(context);
+  await needSampler(context, 'ebpf');
   const build = { ...options, subject: 'go-labels', link: `${link} -s -w` };
   const key = JSON.stringify([release, build]);
   if (!built.has(key)) built.set(key, buildGo(context, release, build));
@@ -103,7 +100,7 @@ describe('a Go runtime that is linked otherwise', SLOW, () => {
 
 describe('the custom-labels ABI', () => {
   test('in a C program; a label that cannot be read is not replaced by another', async (context) => {
-    needEbpf(context);
+    await needSampler(context, 'ebpf');
     const flags = `${NO_FP} -rdynamic -s -DALIGNMENT=64`;
     const capture = await record(compile('custom-labels.c custom-labels-library.c', flags));
     await expectTraces(capture);
@@ -116,14 +113,14 @@ describe('the custom-labels ABI', () => {
   test.for(['-mtls-dialect=gnu2', '-ftls-model=initial-exec'])(
     'in a library built with %s',
     async (flag, context) => {
-      needEbpf(context);
+      await needSampler(context, 'ebpf');
       const library = compile('custom-labels-library.c', `-shared -fPIC -s ${flag}`);
       await expectTraces(await record(compile('custom-labels.c', `${NO_FP} ${library}`)));
     },
   );
 
   test('in a Rust program', async (context) => {
-    needEbpf(context);
+    await needSampler(context, 'ebpf');
     needTools(context, 'rustc');
     const program = scratchPath('rust-labels');
     const link = [

@@ -7,7 +7,8 @@ import { AnswerSplitter } from '../../../electron/engine/capture/ebpf/answers.ts
 import { Answer, u32s, u64s } from '../../../electron/engine/capture/ebpf/protocol.ts';
 import { RecordType } from '../../../electron/engine/capture/perf/records.ts';
 import { unspool } from '../../support/cli.ts';
-import { damaged, message, SCALE, transcribe } from '../../support/loader-pipe.ts';
+import { SCALE, SEED } from '../../support/fuzzing.ts';
+import { damaged, message, transcribe } from '../../support/loader-pipe.ts';
 import { scratchPath } from '../../support/machine.ts';
 import { needSampler } from '../../support/recording.ts';
 
@@ -46,7 +47,7 @@ const SOUND = [
   ),
   sample(),
   sample(),
-  message(Answer.caughtUp, u64s(3000)),
+  message(Answer.caughtUp, u64s(3000, 0)),
 ];
 
 function* answersIn(stream, pieceBytes = Infinity) {
@@ -81,7 +82,7 @@ test(
         if (refusal) expect(refusal).toMatch(/is damaged at offset 0x/);
         outcomes.add(refusal === undefined);
       }),
-      { seed: SCALE, numRuns: 500 * SCALE, endOnFailure: true },
+      { seed: SEED, numRuns: 500 * SCALE, endOnFailure: true },
     );
     expect(outcomes.size).toBe(2);
   },

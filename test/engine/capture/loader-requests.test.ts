@@ -9,18 +9,14 @@ import {
   u32s,
   u64s,
 } from '../../../electron/engine/capture/ebpf/protocol.ts';
-import {
-  descendantsOf,
-  hasEnded,
-  readMappings,
-} from '../../../electron/engine/capture/record/proc.ts';
+import { descendantsOf, hasEnded, readMappings } from '../../../electron/engine/capture/proc.ts';
+import { SCALE, SEED } from '../../support/fuzzing.ts';
 import {
   attach,
   begin,
   converse,
   damaged,
   message,
-  SCALE,
   table,
   transcribe,
 } from '../../support/loader-pipe.ts';
@@ -107,7 +103,7 @@ test(
         expect(failure).not.toMatch(/alloc|basic_string|vector/);
         statuses.add(status);
       }),
-      { seed: SCALE, numRuns: 20 * SCALE, endOnFailure: true },
+      { seed: SEED, numRuns: 20 * SCALE, endOnFailure: true },
     );
     expect([...statuses].sort()).toEqual([0, 1]);
   },
@@ -141,7 +137,7 @@ test(
         expect([status, stderr, failure]).toEqual([0, '', '']);
         expect(transcribe(answers).sampleCount).toBeGreaterThanOrEqual(10);
       }),
-      { seed: SCALE, numRuns: 3 * SCALE, endOnFailure: true },
+      { seed: SEED, numRuns: 3 * SCALE, endOnFailure: true },
     );
   },
   120_000 * SCALE,

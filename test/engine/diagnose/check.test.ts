@@ -34,7 +34,8 @@ test.for([
   [ARM64_GCC, '-O2'],
   [ARM64_GCC, '-O2 -s'],
 ])('an ordinary build has no fault: %s %s', async ([compiler, flags], context) => {
-  needTools(context, compiler);
+  needTools(context, compiler, ...(flags.includes('lld') ? ['ld.lld'] : []));
+  if (flags.includes('sframe')) sframeBinutils(context, 1);
   const { faults, findings } = await check(compile('chain.c', flags, compiler));
   expect(faults).toEqual([]);
   expect(findings.map(({ message }) => message).join()).toContain('start-up code');

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readStatus } from '../../../electron/engine/capture/record/proc.ts';
+import { hasEnded, readStatus } from '../../../electron/engine/capture/proc.ts';
 import { startUnspool, unspool } from '../../support/cli.ts';
 import { isRoot, needTools, ROOT, scratchFolder, tool, until } from '../../support/machine.ts';
 import { compile, NO_FP, WITH_FP } from '../../support/subjects.ts';
@@ -171,7 +171,6 @@ describe('no process is left', () => {
     else process.kill(how === 'SIGKILL' ? run.child.pid : tracer, 'SIGKILL');
     const { status } = await run.done;
     expect(status).toBe(how === 'SIGKILL' ? null : 1);
-    const hasEnded = (pid) => isGone(pid) || readStatus(pid, 'State') === 'Z';
     await until(() => [...ids, tracer].every(hasEnded), 'the processes to end');
   });
 });

@@ -153,3 +153,18 @@ print(json.dumps({"tags": sorted({e.tag.split("}")[1] for e in root.iter()}),
     ],
   });
 });
+
+test('fractions are summed and printed as numbers', async () => {
+  const { stdout } = await succeed(['report', fileOf('a;b 1234.1\na;c 0.0678\n')]);
+  expect(stdout).toContain(': 1,234.1678 in all');
+});
+
+test('an empty label stays empty', async () => {
+  const stringTable = new StringTable();
+  const made = new Profile({
+    stringTable,
+    sampleType: [{ type: stringTable.dedup('space'), unit: stringTable.dedup('bytes') }],
+    sample: [{ value: [1], label: [{ key: stringTable.dedup('user') }] }],
+  });
+  expect((await folded(fileOf(made.encode()), '--label', 'user=')).count()).toBe(1);
+});

@@ -1,7 +1,9 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { json, jsonLines, parseJsonLines, succeed, unspool } from '../../support/cli.ts';
+import { elfOf } from '../../support/containers.ts';
 import { needTools, scratchPath, systemLibrary, tool } from '../../support/machine.ts';
+import { fileOf } from '../../support/profiles.ts';
 import { differences, readelfRows, rowText } from '../../support/readelf.ts';
 import { assemble, compile, extentOf, NO_FP } from '../../support/subjects.ts';
 
@@ -172,5 +174,17 @@ describe('a damaged FDE costs only its own rows, and is reported with its offset
       differences(others(parseJsonLines(stdout).map(rowText)), others(readelfRows(program))),
     ).toEqual([]);
     expect(stderr.match(/offset 0x\w+/g)).toEqual([`offset 0x${offset.toString(16)}`]);
+    const lookup = await unspool(['deltas', damaged, '--at', (end - 1).toString(16)]);
+    if (lookup.status !== 0) expect(lookup.stderr).toMatch(/\.eh_frame of .* is damaged at offset/);
   });
+});
+
+test('without readable section names, the tables are found by their segment', async () => {
+  const program = compile('chain.c');
+  const bytes = readFileSync(program);
+  const { sectionsAt, namesIndex } = elfOf(bytes).header;
+  bytes.writeUInt32LE(0x7ffffff0, sectionsAt + 64 * namesIndex + 24);
+  const { stdout, stderr } = await succeed(['deltas', fileOf(bytes), '--raw', '--json']);
+  expect(parseJsonLines(stdout).map(rowText)).toEqual(readelfRows(program));
+  expect(stderr).toMatch(/its section names should end at/);
 });

@@ -12,6 +12,7 @@ import { preservedRegisters } from '../../../electron/engine/tables/inferred/fra
 import { InferredList } from '../../../electron/engine/tables/inferred/inferred-list.ts';
 import { InferredRules } from '../../../electron/engine/tables/inferred/inferred-rules.ts';
 import { deltaOf } from '../../../electron/engine/tables/spelling.ts';
+import { SCALE, SEED } from '../../support/fuzzing.ts';
 import { needTools, systemLibrary, tool } from '../../support/machine.ts';
 import { assemble, compile, NO_FP } from '../../support/subjects.ts';
 import { ARM64_GCC } from '../../support/toolchains.ts';
@@ -195,6 +196,6 @@ test.for(['gcc', ARM64_GCC])('damage to a program from %s throws nothing', (comp
       }
       attempt(() => finish(new InferredList(binaryOf(damaged, path)).visit(() => false)));
     }),
-    { numRuns: 100 * Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1) },
+    { seed: SEED, numRuns: 100 * SCALE },
   );
 });

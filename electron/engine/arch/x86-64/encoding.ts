@@ -19,7 +19,7 @@ const TWO_BYTE_FORMS =
   'mmBmBBBm........' + 'mmmmmmmmmmmmmmmm' + 'mmmmmmmmmmmmmmmm' + 'mmmmmmmmmmmmmmmm';
 
 export const LONGEST_INSTRUCTION = 15;
-export const NO_BASE = -1;
+const NO_BASE = -1;
 export const RIP_BASE = -2;
 
 const SEGMENTS_AND_LOCK = [0x26, 0x2e, 0x36, 0x3e, 0xf0];

@@ -11,7 +11,7 @@ import type { ProcessMemory } from '../process-memory.ts';
 import { HEADERS_BYTES, withoutSections } from '../record/memory-image.ts';
 import type { CoreNotes, MappedFile } from './notes.ts';
 
-export const Auxiliary = { programHeaders: 3, entry: 9, programPath: 31, vdso: 33 };
+const Auxiliary = { programHeaders: 3, entry: 9, programPath: 31, vdso: 33 };
 const LONGEST_PATH = 4096;
 
 function rangeOf({ address, memorySize }: Segment): { start: number; end: number } {

@@ -2,6 +2,7 @@
 import type { ArchitectureName } from '../../arch/architecture.ts';
 import { numbersOf } from '../../arch/x86-64/registers.ts';
 import { Cursor } from '../../binary/cursor.ts';
+import { textUpToZero, type Note } from '../../binary/notes.ts';
 import { requireHeap } from '../../support/heap.ts';
 import { MOST_REGISTERS } from '../sample.ts';
 
@@ -16,12 +17,6 @@ const REGISTER_ORDER: Record<ArchitectureName, number[]> = {
   arm64: Array.from({ length: MOST_REGISTERS }, (_, register) => register),
 };
 
-export interface Note {
-  owner: string;
-  type: number;
-  content: Cursor;
-}
-
 export interface CoreThread {
   tid: number;
   signal: number;
@@ -34,21 +29,6 @@ export interface MappedFile {
   end: number;
   offset: number;
   path: string;
-}
-
-function text(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes).split('\0', 1)[0];
-}
-
-export function* readNotes(cursor: Cursor, name = 'A note'): Generator<Note> {
-  const align = (): Cursor => cursor.skip(Math.min(cursor.remaining, -cursor.position & 3));
-  while (cursor.remaining >= 12) {
-    const [ownerSize, size, type] = [cursor.u32(), cursor.u32(), cursor.u32()];
-    const owner = text(cursor.take(ownerSize));
-    const { offset } = align();
-    yield { owner, type, content: new Cursor(cursor.take(size), name, offset) };
-    align();
-  }
 }
 
 export class CoreNotes {
@@ -73,8 +53,8 @@ export class CoreNotes {
     else if (type === NoteType.files) this.addFiles(content);
     else if (type === NoteType.process) {
       this.pid = content.skip(24).u32();
-      this.name = text(content.skip(12).take(16));
-      this.command = text(content.take(80)).trim();
+      this.name = textUpToZero(content.skip(12).take(16));
+      this.command = textUpToZero(content.take(80)).trim();
     } else if (type === NoteType.auxiliary) {
       while (content.remaining >= 16) this.auxiliary.set(content.size64(), content.size64());
     }

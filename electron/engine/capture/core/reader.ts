@@ -1,11 +1,12 @@
 /** An ELF core, read in place: each thread is one sample. docs/perf-data.md says what is read. */
 import { fstatSync } from 'node:fs';
-import { constants } from 'node:os';
 import { hex } from '../../binary/addresses.ts';
 import { SliceSource, type ByteSource, type FileSource } from '../../binary/byte-source.ts';
 import { PT, readElfHeader, readSegments, type Segment } from '../../binary/elf-headers.ts';
+import { readNotes } from '../../binary/notes.ts';
 import { UserError } from '../../support/errors.ts';
 import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
+import { signalName } from '../../support/process-text.ts';
 import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
 import { everyByteOf, type EvidenceReader } from '../evidence.ts';
@@ -15,7 +16,7 @@ import { findJitNames, type JitSearch } from '../jit/from-disk.ts';
 import { ProcessMemory } from '../process-memory.ts';
 import { RegisterAbi, Sample } from '../sample.ts';
 import { CoreMappings } from './mappings.ts';
-import { CoreNotes, readNotes } from './notes.ts';
+import { CoreNotes } from './notes.ts';
 
 /** Regions of memory are numbered from here, clear of the binaries. */
 const FIRST_REGION = 2 ** 30;
@@ -94,7 +95,7 @@ export class CoreReader implements EvidenceReader {
       mappings.push({ type: 'note', text });
     }
     const [{ signal }] = notes.threads;
-    const signalName = Object.entries(constants.signals).find(([, n]) => n === signal)?.[0];
+    const cause = signalName(signal);
     const { name } = notes;
     this.unread = [
       this.start,
@@ -104,7 +105,7 @@ export class CoreReader implements EvidenceReader {
       ...regions,
       ...mappings,
       ...(yield* findJitNames(mappings, places, 'snapshot')),
-      { type: 'end', time: 0, reason: `It was dumped${signalName ? ` on ${signalName}` : ''}.` },
+      { type: 'end', time: 0, reason: `It was dumped${cause ? ` on ${cause}` : ''}.` },
     ];
   }
 

@@ -6,7 +6,7 @@ import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { UserError } from '../../support/errors.ts';
 import { nativeFile, REBUILD } from '../../support/paths.ts';
-import { hasCapability } from '../record/proc.ts';
+import { hasCapability } from '../proc.ts';
 
 const CAP = { sysAdmin: 21n, perfmon: 38n, bpf: 39n };
 const ELEVATORS = ['sudo', 'pkexec'];
@@ -99,6 +99,6 @@ export function explainRefusal(step: string, errno: number, pid: number): UserEr
   }
   return new UserError(
     `The kernel does not take the eBPF sampler (${step}: ${text}).`,
-    `It needs CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS, and UNSPOOL_DEBUG=1 shows the verifier's words; ${OR_PERF}`,
+    `It needs CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS, and as root UNSPOOL_DEBUG=1 shows the verifier's words; ${OR_PERF}`,
   );
 }

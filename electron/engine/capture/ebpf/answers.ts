@@ -9,7 +9,7 @@ const SMALLEST = new Map<number, number>([
   [Answer.reply, 4],
   [Answer.perfRecords, 0],
   [Answer.sample, SAMPLE_HEADER_BYTES],
-  [Answer.caughtUp, 8],
+  [Answer.caughtUp, 16],
   [Answer.failure, 0],
 ]);
 

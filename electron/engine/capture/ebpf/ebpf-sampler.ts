@@ -14,7 +14,7 @@ import {
   type PerfRecord,
   type ReportedMapping,
 } from '../perf/records.ts';
-import { descendantsOf, readMappings } from '../record/proc.ts';
+import { descendantsOf, readMappings } from '../proc.ts';
 import { Sampler } from '../record/sampler.ts';
 import { StackToucher } from '../record/stack-toucher.ts';
 import type { Target } from '../record/target.ts';
@@ -62,6 +62,7 @@ export class EbpfSampler extends Sampler {
     }
     if (kind !== Answer.caughtUp) return;
     this.caughtUpTo = Number(body.readBigUInt64LE() - this.epoch);
+    this.lostSamples = Number(body.readBigUInt64LE(8));
     if (this.hasUrgentRecords) this.wake?.();
   }
 

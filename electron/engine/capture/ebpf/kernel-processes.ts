@@ -2,7 +2,7 @@
  * Tells the BPF program each process's mappings, a few milliseconds after they change. Until then a
  * walk fails or goes astray, and the sample is finished from its copy of the stack.
  */
-import { hasEnded } from '../record/proc.ts';
+import { hasEnded } from '../proc.ts';
 import type { Loader } from './loader.ts';
 import { encodeProcess, Request, u64s, type KernelMapping, type PlacedPlan } from './protocol.ts';
 

@@ -3,7 +3,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { constants } from 'node:os';
 import { Cursor } from '../../binary/cursor.ts';
 import { errorText, UserError } from '../../support/errors.ts';
-import { onlineCpus } from '../record/proc.ts';
+import { onlineCpus } from '../proc.ts';
 import { explainEarlyExit, explainRefusal, loaderCommand } from './access.ts';
 import { AnswerSplitter } from './answers.ts';
 import { Answer, Request, u32s, u64s } from './protocol.ts';

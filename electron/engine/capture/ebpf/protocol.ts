@@ -73,14 +73,10 @@ export function encodeProcess(
     variable(g, runtime?.origin),
     variable(library?.plan.native, library?.origin),
     u32s(gM, mCurg, gLabels, layout === 'slice' ? elementBytes : 0),
-    u64s(
-      ...mappings.flatMap(({ start, end, bias, origin, binary }) => [
-        start,
-        end,
-        bias,
-        origin,
-        binary,
-      ]),
+    Buffer.concat(
+      mappings.map(({ start, end, bias, origin, binary }) =>
+        u64s(start, end, bias, origin, binary),
+      ),
     ),
   ];
 }

@@ -7,7 +7,7 @@ import type { Work } from '../../support/work.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
 import type { CaptureEvent, EventOf } from '../file/events.ts';
 import { isJitdump, suggestsPerfMap } from '../mapped-paths.ts';
-import { namespacePid, startTimeOf } from '../record/proc.ts';
+import { namespacePid, startTimeOf } from '../proc.ts';
 import { JitFile, perfMapName } from './jit-file.ts';
 
 export interface JitSearch {

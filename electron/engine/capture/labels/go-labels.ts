@@ -1,6 +1,7 @@
 /** Asks each description of a Go runtime where labels are, and says how the answers compare. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Binary } from '../../binary/binary.ts';
+import { findDebugSection } from '../../binary/debug-sections.ts';
 import { attempt, UserError } from '../../support/errors.ts';
 import { readGoVersion } from '../../tables/go/build-info.ts';
 import type { Pclntab } from '../../tables/go/pclntab.ts';
@@ -38,7 +39,7 @@ function gatherAnswers(binary: Binary, pclntab: Pclntab): { answers: Answer[]; n
   };
   ask('type data', "the binary's type data", () => factsFromTypeData(pclntab));
   const { dwarfFile } = binary.source;
-  const info = dwarfFile?.section('.debug_info') ?? dwarfFile?.section('.zdebug_info');
+  const info = dwarfFile && findDebugSection(dwarfFile, 'info');
   if (dwarfFile && info) {
     if (answers.length > 0 && info.size > LARGEST_DWARF_COMPARED) {
       notes.push('Its DWARF is large, and was not compared.');

@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
 import { attempt, errorCode, errorText, UserError } from '../../support/errors.ts';
 import { addon, type EventOptions } from '../../support/native.ts';
-import { kernelSetting, processOwner, readStatus } from '../record/proc.ts';
+import { kernelSetting, processOwner, readStatus } from '../proc.ts';
 
 export function hostArchitecture(): Architecture {
   if (process.arch === 'x64' || process.arch === 'arm64') {
@@ -20,11 +20,11 @@ export function eventOptions(frequency: number, stackBytes: number, kernel: bool
   return { periodNs: Math.round(1e9 / frequency), registerMask, stackBytes, kernel };
 }
 
-/** The error that sampling this thread would give, if any. Nothing is sampled. */
-export function probe(tid: number, kernel: boolean): unknown {
+/** The error that sampling this process would give, if any. Nothing is sampled. */
+export function probe(kernel: boolean): unknown {
   const [native, options] = [addon(), eventOptions(1, 8, kernel)];
   try {
-    native.probeEvent(options, tid);
+    native.probeEvent(options, process.pid);
     return undefined;
   } catch (error) {
     return error;
@@ -32,10 +32,11 @@ export function probe(tid: number, kernel: boolean): unknown {
 }
 
 export const KERNEL_FRAMES_FIX = 'sudo sysctl kernel.perf_event_paranoid=1';
+export const RING_MEMORY_FIX = 'sudo sysctl kernel.perf_event_mlock_kb=8196';
 
 function explainRefusal(pid: number): UserError {
   const paranoid = kernelSetting('perf_event_paranoid') ?? 2;
-  if (probe(process.pid, false) === undefined) {
+  if (probe(false) === undefined) {
     const owner = processOwner(pid);
     const isMine = owner === attempt(() => userInfo().username);
     return new UserError(
@@ -64,7 +65,7 @@ export function explainSamplerError(error: unknown, pid: number): unknown {
   if (error instanceof Error && 'syscall' in error && error.syscall === 'mmap') {
     return new UserError(
       "There is too little lockable memory for the sampler's buffers.",
-      'Stop other profilers, or run `sudo sysctl kernel.perf_event_mlock_kb=8192`.',
+      `Stop other profilers, or run \`${RING_MEMORY_FIX}\`.`,
     );
   }
   if (code === 'EACCES' || code === 'EPERM') return explainRefusal(pid);

@@ -1,6 +1,6 @@
 import { errorCode } from '../../support/errors.ts';
 import { addon, type EventOptions, type NativeSampler } from '../../support/native.ts';
-import { onlineCpus } from '../record/proc.ts';
+import { onlineCpus } from '../proc.ts';
 import { Sampler } from '../record/sampler.ts';
 import { StackToucher } from '../record/stack-toucher.ts';
 import type { Sample } from '../sample.ts';

@@ -1,6 +1,6 @@
 /** Time that goes unsampled without the kernel counting any loss. Each cause is told once. */
 import { fields, readName, readTask, RecordType, type PerfRecord } from '../perf/records.ts';
-import { kernelSetting, onlineCpus } from './proc.ts';
+import { kernelSetting, onlineCpus } from '../proc.ts';
 
 export class BlindSpots {
   private readonly tell: (text: string) => void;

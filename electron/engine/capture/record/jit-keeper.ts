@@ -7,7 +7,7 @@ import type { CaptureWriter } from '../file/writer.ts';
 import { JitFile, perfMapName } from '../jit/jit-file.ts';
 import { withoutDeletedMark } from '../mapped-paths.ts';
 import type { ReportedMapping } from '../perf/records.ts';
-import { hasEnded, namespacePid, readStatus, startTimeOf } from './proc.ts';
+import { hasEnded, namespacePid, readStatus, startTimeOf } from '../proc.ts';
 
 /** File times and process start times come from coarse clocks. */
 const CLOCK_SLACK_MS = 1000;
@@ -116,6 +116,7 @@ export class JitKeeper {
     this.read(watch, Infinity);
     // A JIT may replace its map with a new file, which holds all that it knows.
     if (watch.file && watch.source.format === 'perf-map' && fstatSync(watch.file.fd).nlink === 0) {
+      watch.file.finish();
       watch.file.close();
       watch.file = undefined;
       this.read(watch, Infinity);

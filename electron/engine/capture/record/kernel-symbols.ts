@@ -2,7 +2,7 @@ import { hex, toElfAddress, WORD_RANGE } from '../../binary/addresses.ts';
 import { sortedOrder } from '../../support/columns.ts';
 import type { EventOf } from '../file/events.ts';
 import { UPPER_HALF_BASE, UPPER_HALF_HIGH_WORD } from '../module.ts';
-import { readText } from './proc.ts';
+import { readText } from '../proc.ts';
 
 /** kallsyms gives no sizes. A symbol reaches the next, but not across a gap between modules. */
 const LONGEST_FUNCTION = 256n << 10n;

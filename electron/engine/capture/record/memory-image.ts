@@ -1,13 +1,15 @@
 /** Reads a binary out of a running process, for when it has no file that we can open. */
 import { closeSync, openSync } from 'node:fs';
-import { fileOffset, runtimeAddress, runtimeBase } from '../../binary/addresses.ts';
+import { fileOffset, runtimeAddress, WORD_RANGE } from '../../binary/addresses.ts';
 import { MemorySource, readFileRange } from '../../binary/byte-source.ts';
 import { DT } from '../../binary/dynamic.ts';
 import { ElfFile } from '../../binary/elf-file.ts';
 import { PF, PT } from '../../binary/elf-headers.ts';
 import { attempt } from '../../support/errors.ts';
+import { biasOf } from '../../symbols/placement.ts';
+import { VDSO } from '../mapped-paths.ts';
 import type { ReportedMapping } from '../perf/records.ts';
-import { readMappings } from './proc.ts';
+import { readMappings } from '../proc.ts';
 
 export const HEADERS_BYTES = 4096;
 const LARGEST_IMAGE = 1 << 30;
@@ -42,6 +44,8 @@ export function readLoadedHeaders(
   siblings: ReportedMapping[] = readMappings(mapping.pid),
 ): LoadedHeaders | undefined {
   const self = siblings.find(({ start, end }) => start <= mapping.start && mapping.start < end);
+  // Another file may have been mapped there since. A build id is the caller's to check.
+  if (mapping.inode !== null && self?.inode !== mapping.inode) return undefined;
   const offset = fileOffset(Number(mapping.offset));
   // File offset 0 may be mapped several times. The image starts at the one that fits this mapping.
   for (const first of siblings) {
@@ -50,7 +54,7 @@ export function readLoadedHeaders(
     const elf = bytes && withoutSections(mapping.path, bytes);
     const segment = elf?.segmentForMapping(offset, Number(mapping.end - mapping.start));
     if (elf === undefined || segment === undefined) continue;
-    const base = runtimeBase({ start: runtimeAddress(mapping.start), offset }, segment, elf.base);
+    const base = runtimeAddress(biasOf({ ...mapping, segment }) + elf.base);
     if (base === first.start) return { elf, tid: first.tid, address: base };
   }
   return undefined;
@@ -85,11 +89,11 @@ function unrelocate(dynamic: DataView, bias: bigint): void {
 export function readVdso(mapping: ReportedMapping): { elf: ElfFile; readFrom: string } | undefined {
   const size = mapping.end - mapping.start;
   const own = readMappings(process.pid).find(
-    ({ path, start, end }) => path === '[vdso]' && end - start === size,
+    ({ path, start, end }) => path === VDSO && end - start === size,
   );
-  for (const from of own ? [mapping, own] : [mapping]) {
+  for (const from of own && mapping.start >= WORD_RANGE ? [mapping, own] : [mapping]) {
     const bytes = readMemory(from.tid, from.start, Number(size));
-    const elf = bytes && attempt(() => new ElfFile(new MemorySource('[vdso]', bytes)));
+    const elf = bytes && attempt(() => new ElfFile(new MemorySource(VDSO, bytes)));
     if (elf) return { elf, readFrom: `/proc/${from.tid}/mem` };
   }
   return undefined;

@@ -24,6 +24,7 @@ export function openMapped(mapping: ReportedMapping, siblings?: ReportedMapping[
     `/proc/${id}/exe`,
     `/proc/${id}/root${path}`,
   ]);
+  let unsupported: string | undefined;
   // Even the /proc entries are checked: the process may have exec'd since it made the mapping.
   for (const place of [...places, path]) {
     const source = attempt(() => new FileSource(place, path));
@@ -38,6 +39,8 @@ export function openMapped(mapping: ReportedMapping, siblings?: ReportedMapping[
       source.close();
       if (!(error instanceof UserError)) throw error;
       if (hasInode) return { elf: null, problem: isElf ? error.message : undefined };
+      // The kernel gives a build id in place of the inode, and ours cannot be read to compare.
+      if (isElf && inode === null && !place.endsWith('/exe')) unsupported ??= error.message;
     }
   }
 
@@ -48,5 +51,5 @@ export function openMapped(mapping: ReportedMapping, siblings?: ReportedMapping[
   }
   if (isSharedMemory(path) && buildId === null) return { elf: null };
   const problem = `${path} could not be read while recording: it was deleted, replaced or unreadable, and so was the process's memory. Record as root, or leave the file in place.`;
-  return { elf: null, problem };
+  return { elf: null, problem: unsupported ?? problem };
 }

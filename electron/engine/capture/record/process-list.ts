@@ -1,4 +1,4 @@
-import { commandLine, processIds, readStat, readStatus, readText, userName } from './proc.ts';
+import { commandLine, processIds, readStat, readStatus, readText, userName } from '../proc.ts';
 
 export interface ProcessInfo {
   pid: number;

@@ -86,7 +86,7 @@ class Recorder {
     const isEbpf = backend === 'ebpf';
     const arch = hostArchitecture();
     const stackBytes = settings.stackBytes - (settings.stackBytes % 8);
-    const kernel = settings.kernel && (isEbpf || probe(process.pid, true) === undefined);
+    const kernel = settings.kernel && (isEbpf || probe(true) === undefined);
     const kernelSymbols = kernel ? new KernelSymbols() : null;
     if (settings.kernel && !kernel) {
       this.notes.push(`Time in the kernel is not sampled. To allow it: ${KERNEL_FRAMES_FIX}`);
@@ -190,6 +190,7 @@ class Recorder {
       this.transcriber.add(record);
       this.blindSpots.examine(record);
     }
+    this.transcriber.noteLostSamples(this.sampler.now(), this.sampler.lostSamples);
     this.sampler.applyNotes?.();
     this.jit.catchUp(isLast ? Infinity : JIT_NAMES_MS);
     this.writer.flush();

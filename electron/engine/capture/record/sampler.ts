@@ -9,7 +9,7 @@ import {
   type ReportedMapping,
 } from '../perf/records.ts';
 import type { Sample } from '../sample.ts';
-import { clockOffset, descendantsOf, threadsOf } from './proc.ts';
+import { clockOffset, descendantsOf, threadsOf } from '../proc.ts';
 import type { Target } from './target.ts';
 
 /** A process that never stops making threads must not keep us attaching for ever. */
@@ -17,6 +17,8 @@ const MOST_ATTACH_ROUNDS = 5;
 
 /** What both backends share: attaching to a tree, and yielding records once each, in order of time. */
 export abstract class Sampler {
+  /** So far, of those whose loss no record announces. */
+  lostSamples = 0;
   /** When the recording began, on CLOCK_MONOTONIC. */
   readonly epoch = process.hrtime.bigint();
   /** The same moment on the clock that stamps records, which knows no time namespace. */

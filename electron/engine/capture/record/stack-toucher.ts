@@ -7,7 +7,7 @@ import type { Architecture } from '../../arch/architecture.ts';
 import { WORD_RANGE } from '../../binary/addresses.ts';
 import { RegisterAbi, type Sample } from '../sample.ts';
 import { readMemory } from './memory-image.ts';
-import { readMappings, type ProcMapping } from './proc.ts';
+import { readMappings, type ProcMapping } from '../proc.ts';
 
 const PAGE_BYTES = 4096;
 const MOST_REMEMBERED = 1 << 14;

@@ -1,7 +1,7 @@
 import { release } from 'node:os';
 import type { EventOf } from '../file/events.ts';
 import { hostArchitecture } from '../perf/access.ts';
-import { kernelSetting } from './proc.ts';
+import { kernelSetting } from '../proc.ts';
 import type { RecordSettings } from './settings.ts';
 import type { Target } from './target.ts';
 

@@ -2,10 +2,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { getSystemErrorMap } from 'node:util';
 import { errorText, UserError } from '../../support/errors.ts';
 import { nativeFile, REBUILD } from '../../support/paths.ts';
-import { commandLine, readStat, readStatus } from './proc.ts';
+import { cannotRun } from '../../support/process-text.ts';
+import { commandLine, readStat, readStatus } from '../proc.ts';
 import type { Launch } from './settings.ts';
 
 export interface Target {
@@ -85,11 +85,7 @@ export async function holdCommand({ command, stdio, terminate }: Launch): Promis
       const answer = nextByte();
       gate.write('\0');
       const errno = await answer;
-      if (errno === undefined) return;
-      throw new UserError(
-        `Cannot run ${command[0]}: ${getSystemErrorMap().get(-errno)?.[1] ?? `error ${errno}`}.`,
-        'Check that it exists and is executable; a program in this folder needs ./ before its name.',
-      );
+      if (errno !== undefined) throw cannotRun(command[0], errno);
     },
     close(): void {
       if (terminate) child.kill('SIGTERM');

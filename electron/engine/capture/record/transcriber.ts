@@ -1,6 +1,6 @@
 import { hex } from '../../binary/addresses.ts';
 import type { CaptureWriter } from '../file/writer.ts';
-import { isJitdump, suggestsPerfMap, withoutDeletedMark } from '../mapped-paths.ts';
+import { isJitdump, suggestsPerfMap, VDSO, withoutDeletedMark } from '../mapped-paths.ts';
 import { hostArchitecture } from '../perf/access.ts';
 import {
   fields,
@@ -17,7 +17,7 @@ import { GoroutineTrimmer } from './goroutine-trimmer.ts';
 import type { ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import type { KernelSymbols } from './kernel-symbols.ts';
-import { hasEnded, readMappings, threadName, threadsOf } from './proc.ts';
+import { hasEnded, readMappings, threadName, threadsOf } from '../proc.ts';
 import type { Sampler } from './sampler.ts';
 
 type SampleSource = Pick<Sampler, 'readSample' | 'noteMapping' | 'noteRecord'>;
@@ -37,6 +37,7 @@ export class Transcriber {
   /** Processes whose mappings we know, and since when. */
   private readonly known = new Map<number, number>();
   private lastLoss = -1;
+  private lostSamples = 0;
 
   constructor(
     sampler: SampleSource,
@@ -66,8 +67,19 @@ export class Transcriber {
 
   addLoss(time: number, count: number): void {
     if (count <= 0) return;
-    this.lost += count;
     this.lastLoss = time;
+    this.countLoss(time, count);
+  }
+
+  /** These were only samples, so the mappings still hold. */
+  noteLostSamples(time: number, soFar: number): void {
+    if (soFar <= this.lostSamples) return;
+    this.countLoss(time, soFar - this.lostSamples);
+    this.lostSamples = soFar;
+  }
+
+  private countLoss(time: number, count: number): void {
+    this.lost += count;
     this.writer.addEvent({ type: 'lost', time, count });
   }
 
@@ -122,7 +134,7 @@ export class Transcriber {
       pid: mapping.pid,
       start: hex(mapping.start),
       end: hex(mapping.end),
-      offset: hex(mapping.path === '[vdso]' ? 0 : mapping.offset),
+      offset: hex(mapping.path === VDSO ? 0 : mapping.offset),
       path,
       ...identity,
     });

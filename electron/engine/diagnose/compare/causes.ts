@@ -1,4 +1,5 @@
 /** Why a frame-pointer walk gets a caller wrong. Scripts depend on the names: add, never rename. */
+import { VDSO } from '../../capture/mapped-paths.ts';
 import type { Module } from '../../capture/module.ts';
 import { attempt } from '../../support/errors.ts';
 
@@ -84,7 +85,7 @@ function isRust({ binary }: Module): boolean {
 
 /** What to rebuild a module with, if that can give its functions frame records. */
 export function rebuildFlags(module: Module, withLeaves: boolean): string | null {
-  if (module.kind !== 'file' || module.path === '[vdso]') return null;
+  if (module.kind !== 'file' || module.path === VDSO) return null;
   if (isRust(module)) return '-C force-frame-pointers=yes';
   return `-fno-omit-frame-pointer${withLeaves ? ' -mno-omit-leaf-frame-pointer' : ''}`;
 }

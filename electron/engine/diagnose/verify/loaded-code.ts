@@ -5,7 +5,7 @@ import { namesFile, VDSO, withoutDeletedMark } from '../../capture/mapped-paths.
 import { FileModule, Module } from '../../capture/module.ts';
 import { readVdso } from '../../capture/record/memory-image.ts';
 import { openMapped, type Opened } from '../../capture/record/open-mapped.ts';
-import { readMappings, type ProcMapping } from '../../capture/record/proc.ts';
+import { readMappings, type ProcMapping } from '../../capture/proc.ts';
 import type { FileSearch } from '../../symbols/file-search.ts';
 import { originOf, placeMapping } from '../../symbols/placement.ts';
 import { Sites, type Site } from '../../unwind/sites.ts';

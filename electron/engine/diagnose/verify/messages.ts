@@ -1,7 +1,7 @@
 /** What native/tracer sends. A message is 64-bit words: its type, its length in bytes, its fields. */
 import { WORD_RANGE } from '../../binary/addresses.ts';
 
-export const MESSAGE_TYPES = [
+const MESSAGE_TYPES = [
   'step',
   'returned',
   'jumped',

@@ -2,10 +2,9 @@
 import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { constants } from 'node:os';
-import { getSystemErrorMap } from 'node:util';
 import { errorText, UserError } from '../../support/errors.ts';
 import { nativeFile, REBUILD } from '../../support/paths.ts';
+import { cannotRun, errnoText, signalName } from '../../support/process-text.ts';
 import { MessageSplitter, type Message } from './messages.ts';
 
 export interface TracedCommand {
@@ -25,31 +24,26 @@ const STDIO: Record<TracedCommand['output'], StdioOptions> = {
 /** In the order of `Failure` in native/tracer/channel.h. */
 function failureOf(message: Message, program: string): UserError {
   const errno = message.field(1);
-  const cause = getSystemErrorMap().get(-errno)?.[1] ?? `error ${errno}`;
-  const [reason, remedy] = [
-    [
+  const cause = errnoText(errno);
+  return [
+    new UserError(
       `Cannot trace ${program}: ${cause}.`,
       'ptrace must be allowed: set kernel.yama.ptrace_scope to 1 or 0, give a container --cap-add SYS_PTRACE, and do not run under strace -f or a debugger.',
-    ],
-    [
-      `Cannot run ${program}: ${cause}.`,
-      'Check that it exists and is executable; a program in this folder needs ./ before its name.',
-    ],
-    [
+    ),
+    cannotRun(program, errno),
+    new UserError(
       `Cannot read the memory of ${program} or of a child of it: ${cause}.`,
       'Make the program readable, or run as root.',
-    ],
-    [`${program} runs 32-bit code.`, 'Build it for 64 bits.'],
+    ),
+    new UserError(`${program} runs 32-bit code.`, 'Build it for 64 bits.'),
   ][message.field(0)];
-  return new UserError(reason, remedy);
 }
 
 /** A status from waitpid, as a sentence. */
 export function describeExit(status: number): string {
   const signal = status & 0x7f;
   if (signal === 0) return `The command exited with status ${status >> 8}.`;
-  const name = Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
-  return `The command was ended by ${name ?? `signal ${signal}`}.`;
+  return `The command was ended by ${signalName(signal) ?? `signal ${signal}`}.`;
 }
 
 /** Hands each message to `receive`, and sends back what that returns. No process outlives this. */

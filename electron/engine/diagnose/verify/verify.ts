@@ -1,6 +1,6 @@
 /** Single-steps a command, and checks at each instruction that the tables find the real caller. */
-import { architectureOf } from '../../arch/architecture.ts';
 import { VDSO } from '../../capture/mapped-paths.ts';
+import { hostArchitecture } from '../../capture/perf/access.ts';
 import { counted } from '../../support/text.ts';
 import { Judge } from './judge.ts';
 import type { LoadedCode } from './loaded-code.ts';
@@ -38,7 +38,7 @@ const STEPS_BETWEEN_PROGRESS = 256;
 
 class Run {
   /** Only a program of the host's kind can be stepped. */
-  readonly arch = architectureOf(process.arch === 'arm64' ? 'arm64' : 'x86-64');
+  readonly arch = hostArchitecture();
   readonly judge: Judge;
   entries = 0;
   limitReached = false;

@@ -13,7 +13,6 @@ import { hex } from '../../binary/addresses.ts';
 import type { Module } from '../../capture/module.ts';
 import type { Location } from '../../symbols/location.ts';
 import type { Placed } from '../../symbols/placement.ts';
-import { buildIdOf, elfTypeOf } from '../../symbols/wanted-files.ts';
 import type { CallTree } from '../call-tree.ts';
 import { UNNAMED_INLINE } from '../functions.ts';
 import { writeMappingNote } from '../mapping-note.ts';
@@ -59,7 +58,7 @@ class Builder {
   private mapping({ module, placed }: Location): MappingInput {
     const known = this.mappings.get(placed ?? module);
     if (known) return known;
-    const buildId = buildIdOf(module) ?? '';
+    const buildId = module.buildId ?? '';
     const mapping = {
       id: this.mappings.size + 1,
       memoryStart: placed?.start ?? module.base,
@@ -75,7 +74,7 @@ class Builder {
         file: module.path,
         buildId,
         fileOffset: hex(placed.offset),
-        elfType: elfTypeOf(module),
+        elfType: module.elfType,
         segmentOffset: hex(placed.segment.offset),
         segmentAddress: hex(placed.segment.address),
         inferred: placed.isInferred || undefined,

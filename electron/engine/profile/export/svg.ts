@@ -10,6 +10,7 @@ const BOX_HEIGHT = 16;
 const CHARACTER_WIDTH = 6.7;
 /** Boxes narrower than a pixel are kept, to be seen when the picture is enlarged. */
 const DETAIL = 4;
+const MOST_BOXES = 250_000;
 
 function xmlText(text: string): string {
   return printable(text)
@@ -32,11 +33,11 @@ function fitted(name: string, width: number): string {
 
 export function* exportSvg(tree: CallTree, title: string): Generator<string> {
   const span = WIDTH - 2 * MARGIN;
-  const { boxes, samples } = layOutFlameGraph(tree, {
-    zoom: null,
-    pixels: DETAIL * span,
-    search: '',
-  });
+  const view = { zoom: null, pixels: DETAIL * span, search: '' };
+  const { boxes, samples, isCrowded } = layOutFlameGraph(tree, view, MOST_BOXES);
+  const caveat = isCrowded
+    ? `. The deepest rows are left out, past ${grouped(MOST_BOXES)} boxes`
+    : '';
   const type = tree.profile.sampleTypes[tree.view.type];
   const unit = type.unit === 'count' ? type.name : type.unit;
   const rows = boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
@@ -44,7 +45,7 @@ export function* exportSvg(tree: CallTree, title: string): Generator<string> {
   yield `<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" font-family="monospace" font-size="11">
 <rect width="100%" height="100%" fill="#fff"/>
-<text x="${MARGIN}" y="24" font-size="14">${xmlText(`${title}: ${grouped(samples)} ${unit}`)}</text>
+<text x="${MARGIN}" y="24" font-size="14">${xmlText(`${title}: ${grouped(samples)} ${unit}${caveat}`)}</text>
 `;
   for (const box of boxes) {
     const [x, width] = [MARGIN + (span * box.start) / samples, (span * box.total) / samples];

@@ -32,6 +32,7 @@ export function* importContention(lines: TextLines): Work<ParsedProfile> {
     ]);
   });
   if (!settings.get('cycles/second')) {
+    profile.sampleTypes[1].unit = 'cycles';
     profile.warnings.push(
       `${lines.name} does not give cycles/second, so its delays are in cycles.`,
     );

@@ -11,9 +11,8 @@ export type Trust =
 
 /** A binary that an imported profile names. */
 export class ForeignModule extends FileModule {
-  readonly buildId: string | null;
-  readonly elfType: string | undefined;
   readonly isSought: boolean;
+  private readonly stated: { buildId: string | null; elfType?: string };
 
   constructor(
     id: number,
@@ -33,9 +32,16 @@ export class ForeignModule extends FileModule {
         ? locateForeign(path, comparable, search)
         : { elf: null, unavailable: { code: 'binary-missing', text } };
     super(id, path, null, locate, search);
-    this.buildId = comparable ?? buildId;
-    this.elfType = elfType;
+    this.stated = { buildId: comparable ?? buildId, elfType };
     this.isSought = isSought;
+  }
+
+  override get buildId(): string | null {
+    return this.stated.buildId;
+  }
+
+  override get elfType(): string {
+    return this.stated.elfType ?? super.elfType;
   }
 
   /** The stacks are already unwound, so a debug-only file is as good as the binary. */

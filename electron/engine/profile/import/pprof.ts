@@ -84,7 +84,9 @@ class Reader {
   }
 
   private label({ key, str, num, numUnit }: LabelMessage): Label {
-    if (Number(str) !== 0) return { key: this.text(key), value: this.text(str) };
+    // An empty string and a bare zero are written alike, and Go writes only the former.
+    const isNumber = Number(str) === 0 && (Number(num) !== 0 || Number(numUnit) !== 0);
+    if (!isNumber) return { key: this.text(key), value: this.text(str) };
     return { key: this.text(key), value: int64(num), unit: this.text(numUnit) || undefined };
   }
 
@@ -181,7 +183,7 @@ class Reader {
       profile.warnings.push(`${this.name} has values above 2^53, which are rounded.`);
     }
     if (values.some((value) => value < 0)) {
-      profile.warnings.push(`${this.name} has negative values. A flame graph leaves those out.`);
+      profile.warnings.push(`${this.name} has negative values, which a flame graph cannot show.`);
     }
     return profile;
   }

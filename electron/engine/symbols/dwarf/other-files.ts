@@ -49,6 +49,15 @@ function readPackage(elf: ElfFile): Map<number, Sections> {
   return units;
 }
 
+/** The file into which dwz moved a part of the DWARF. */
+export function supplementOf(owner: ElfFile): { path: string; buildId: string } | undefined {
+  const link = owner.section('.gnu_debugaltlink');
+  if (link === undefined) return undefined;
+  const cursor = Cursor.upTo(owner.sectionSource(link), 0, 4096);
+  const path = resolve(dirname(owner.name), cursor.string());
+  return { path, buildId: hexBytes(cursor.rest(), '') };
+}
+
 export class OtherFiles {
   private readonly path: string;
   private readonly search: FileSearch;
@@ -106,14 +115,17 @@ export class OtherFiles {
   }
 
   supplement(owner: ElfFile): UnitList | undefined {
-    const link = owner.section('.gnu_debugaltlink');
-    const cursor = link && Cursor.upTo(owner.sectionSource(link), 0, 4096);
-    const path = resolve(dirname(owner.name), cursor?.string() ?? 'its supplementary debug file');
-    const buildId = cursor ? hexBytes(cursor.rest(), '') : null;
+    const link = supplementOf(owner);
+    if (link === undefined) {
+      this.warn(
+        `${owner.name} has some of its DWARF in a .debug_sup file, which is not read, so some inlined frames have no name. Run dwz without -5.`,
+      );
+      return undefined;
+    }
+    const { path, buildId } = link;
     const found = this.firstOf(
       [...this.places(path), ...buildIdPaths(buildId, this.search)],
-      (elf) =>
-        buildId !== null && elf.buildId === buildId ? new UnitList(sectionsOf(elf)) : undefined,
+      (elf) => (elf.buildId === buildId ? new UnitList(sectionsOf(elf)) : undefined),
     );
     if (found === undefined) {
       this.warn(

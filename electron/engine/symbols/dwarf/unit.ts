@@ -61,7 +61,7 @@ export class Unit {
     return attempt(() => entry.moveTo(this.firstEntry)) ?? this.readRoot(8 * length);
   }
 
-  /** What ties a skeleton to its split unit. Before DWARF 5 only its top 53 bits are exact. */
+  /** What ties a skeleton to its split unit. Only its top 53 bits are exact. */
   get splitId(): number | undefined {
     if (this.idOffset === undefined) return this.root.value(Attribute.splitId);
     return this.list.sections('info').cursor(this.idOffset, 8).distance64();

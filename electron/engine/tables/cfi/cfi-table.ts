@@ -1,5 +1,5 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
-import type { FileOffset } from '../../binary/addresses.ts';
+import { hex, type FileOffset } from '../../binary/addresses.ts';
 import { SliceSource } from '../../binary/byte-source.ts';
 import { readDebugSection } from '../../binary/debug-sections.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
@@ -26,6 +26,7 @@ export class CfiTable implements UnwindTable {
   readonly file: string;
   readonly fileOffset: FileOffset | null;
   readonly size: number;
+  caveat: string | null = null;
   private readonly arch: Architecture;
   readonly records: CfiRecords;
   private readonly header: SearchHeader | undefined;
@@ -52,7 +53,13 @@ export class CfiTable implements UnwindTable {
     const offset = attempt(() => this.header?.candidate(address));
     const entry = offset === undefined ? undefined : this.entryAt(offset);
     if (entry && entry.start <= address && address < entry.end) return entry;
-    return findEntry(finish(this.index()), address);
+    const index = finish(this.index());
+    const found = findEntry(index, address);
+    const [first] = index.damage;
+    if (found === undefined && first) {
+      this.caveat ??= `${this.records.bytes.name} is damaged at offset ${hex(first.offset)}: ${first.problem}. Code that seems to have no rule may have had it there. Copy or build the file again.`;
+    }
+    return found;
   }
 
   *index(): Work<EntryIndex> {

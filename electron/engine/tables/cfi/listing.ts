@@ -1,6 +1,6 @@
 /** An FDE and its CIE, decoded beside their bytes. */
 import type { Architecture } from '../../arch/architecture.ts';
-import { hex, toElfAddress, type Hex } from '../../binary/addresses.ts';
+import { elfAddressPrinter, hex } from '../../binary/addresses.ts';
 import type { Cursor } from '../../binary/cursor.ts';
 import { FormatError } from '../../support/errors.ts';
 import { signed } from '../../support/text.ts';
@@ -26,7 +26,7 @@ function operandText(instruction: Instruction, arch: Architecture): string {
 }
 
 export function listFde(records: CfiRecords, fde: Fde, arch: Architecture): RecordListing[] {
-  const address = (moduleOffset: number): Hex => hex(toElfAddress(moduleOffset, records.base));
+  const address = elfAddressPrinter(records.base);
 
   const addInstructions = (listing: ListingBuilder, cursor: Cursor, cie: Cie): RecordListing => {
     const instruction = new Instruction();

@@ -31,7 +31,7 @@ export interface CompactRule {
   fp: [how: number, value: number];
 }
 
-const BLANK: CompactRule = {
+export const NO_RULE: CompactRule = {
   kind: 0,
   flags: 0,
   cfaRegister: 0,
@@ -40,8 +40,7 @@ const BLANK: CompactRule = {
   ra: [0, 0],
   fp: [0, 0],
 };
-export const NO_RULE = BLANK;
-export const UNSUPPORTED: CompactRule = { ...BLANK, kind: Kind.unsupported };
+export const UNSUPPORTED: CompactRule = { ...NO_RULE, kind: Kind.unsupported };
 
 const PLT_SHAPE = 'breg breg const and const ge const shl plus';
 
@@ -90,9 +89,9 @@ function compactSaved(
 
 /** Returns a string, the reason, for a rule that the form cannot express. */
 export function compactRule(rule: FrameRule, arch: Architecture): CompactRule | string {
-  if (rule.isRoot) return { ...BLANK, kind: Kind.root };
-  if (rule.signalFrame) return { ...BLANK, kind: Kind.signal };
-  if (rule.role === 'stack-switch') return { ...BLANK, kind: Kind.stackSwitch };
+  if (rule.isRoot) return { ...NO_RULE, kind: Kind.root };
+  if (rule.signalFrame) return { ...NO_RULE, kind: Kind.signal };
+  if (rule.role === 'stack-switch') return { ...NO_RULE, kind: Kind.stackSwitch };
 
   const cfa = compactCfa(rule, arch);
   if (cfa === undefined) return 'The CFA is a general DWARF expression';
@@ -110,7 +109,7 @@ export function compactRule(rule: FrameRule, arch: Architecture): CompactRule | 
 
   const flags =
     (rule.signedReturn ? FLAG.signedReturn : 0) | (rule.interruptsCaller ? FLAG.exactCaller : 0);
-  const compact = { ...BLANK, ...cfa, flags, ra, fp };
+  const compact = { ...NO_RULE, ...cfa, flags, ra, fp };
   if (compact.cfaRegister < 0 || compact.cfaRegister >= arch.registerCount)
     return 'The CFA has no usable register';
   const fits = [compact.cfaOffset, ra[1], fp[1]].every((value) => (value | 0) === value);

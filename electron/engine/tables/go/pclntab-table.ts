@@ -1,5 +1,5 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
-import { hex, type FileOffset, type Hex } from '../../binary/addresses.ts';
+import { elfAddressPrinter, hex, type FileOffset } from '../../binary/addresses.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
 import type { Work } from '../../support/work.ts';
 import type { FrameRule, Role } from '../frame-rule.ts';
@@ -92,12 +92,17 @@ export class PclntabTable implements UnwindTable {
     );
   }
 
+  get caveat(): string | null {
+    return this.pclntab.caveat;
+  }
+
   describe(entry: TableEntry): RecordListing[] {
     const { pclntab } = this;
     const { bytes, layout, values } = pclntab.header;
     const func = this.functionOf(entry);
-    const address = (moduleOffset: number): Hex => hex(pclntab.elf.absolute(moduleOffset));
-    const flags = Object.entries({ 'top frame': 1, 'writes sp': 2, assembly: 4 }).filter(
+    const address = elfAddressPrinter(pclntab.elf.base);
+    const { topFrame, writesSp, assembly } = FunctionFlag;
+    const flags = Object.entries({ 'top frame': topFrame, 'writes sp': writesSp, assembly }).filter(
       ([, bit]) => func.flags & bit,
     );
 

@@ -2,8 +2,9 @@ import type { Architecture } from '../../arch/architecture.ts';
 import type { Effects } from '../../arch/stack-effects.ts';
 import type { Binary } from '../../binary/binary.ts';
 import { codeRanges, type CodeRange } from '../../binary/code-ranges.ts';
+import { isExecutable } from '../../binary/dynamic.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
-import { PT } from '../../binary/elf-headers.ts';
+import { attempt } from '../../support/errors.ts';
 import type { FunctionSymbol } from '../../symbols/module-symbols.ts';
 import { BranchIndex } from './branch-index.ts';
 
@@ -55,7 +56,7 @@ export class CodeMap {
     this.arch = binary.tables.arch;
     this.ranges = elf.isDebugOnly ? [] : loadedCode(elf);
     this.entry = elf.relative(elf.header.entry);
-    this.isProgram = elf.header.type === 'ET_EXEC' || elf.segment(PT.INTERP) !== undefined;
+    this.isProgram = attempt(() => isExecutable(elf)) ?? false;
   }
 
   /** Made on first use, which code with symbols seldom comes to. */

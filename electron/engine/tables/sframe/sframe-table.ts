@@ -1,6 +1,7 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
-import { hex, type FileOffset, type Hex } from '../../binary/addresses.ts';
+import { elfAddressPrinter, hex, type FileOffset } from '../../binary/addresses.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
+import { PT } from '../../binary/elf-headers.ts';
 import { FormatError } from '../../support/errors.ts';
 import { finish, type Work } from '../../support/work.ts';
 import { ListingBuilder } from '../listing-builder.ts';
@@ -17,7 +18,6 @@ import {
 import { readRows, type SframeRow } from './rows.ts';
 import { SframeSection } from './section.ts';
 
-const PT_GNU_SFRAME = 0x6474e554;
 const ENTRIES_PER_STEP = 2048;
 
 class SframeTable implements UnwindTable {
@@ -93,7 +93,7 @@ class SframeTable implements UnwindTable {
   describe(entry: TableEntry): RecordListing[] {
     const { section, arch } = this;
     const func = section.function(entry.offset);
-    const address = (moduleOffset: number): Hex => hex(this.elf.absolute(moduleOffset));
+    const address = elfAddressPrinter(this.elf.base);
     const title = `SFrame version ${section.version} function at ${hex(func.offset)}`;
     const record = new ListingBuilder(title, section.bytes, func.offset);
     record.add(section.entryBytes, `covers ${address(func.start)}..${address(func.end)}`);
@@ -122,7 +122,7 @@ class SframeTable implements UnwindTable {
 
 export function openSframe(elf: ElfFile): UnwindTable | undefined {
   const section = elf.section('.sframe');
-  const place = elf.sections.length > 0 ? section : elf.segment(PT_GNU_SFRAME);
+  const place = elf.sections.length > 0 ? section : elf.segment(PT.GNU_SFRAME);
   if (place === undefined) return undefined;
   const start = elf.relative(place.address);
   const size = 'size' in place ? place.size : place.fileSize;

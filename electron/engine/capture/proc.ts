@@ -1,8 +1,8 @@
 /** Reading /proc and /sys. A process may exit at any moment, so absence is never an error here. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { cpus, uptime } from 'node:os';
-import { attempt } from '../../support/errors.ts';
-import type { ReportedMapping } from '../perf/records.ts';
+import { attempt } from '../support/errors.ts';
+import type { ReportedMapping } from './perf/records.ts';
 
 const KERNEL_THREAD_FLAG = 0x200000;
 const MILLISECONDS_PER_TICK = 10;

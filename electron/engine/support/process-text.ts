@@ -1,0 +1,19 @@
+/** Words for what happens to other processes. */
+import { constants } from 'node:os';
+import { getSystemErrorMap } from 'node:util';
+import { UserError } from './errors.ts';
+
+export function errnoText(errno: number): string {
+  return getSystemErrorMap().get(-errno)?.[1] ?? `error ${errno}`;
+}
+
+export function signalName(signal: number): string | undefined {
+  return Object.entries(constants.signals).find(([, number]) => number === signal)?.[0];
+}
+
+export function cannotRun(program: string, errno: number): UserError {
+  return new UserError(
+    `Cannot run ${program}: ${errnoText(errno)}.`,
+    'Check that it exists and is executable; a program in this folder needs ./ before its name.',
+  );
+}

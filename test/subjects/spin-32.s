@@ -1,0 +1,4 @@
+# A 32-bit program that spins for ever.
+	.globl _start
+_start:
+	jmp _start

@@ -1,0 +1,3 @@
+/** Multiplies the cases. */
+export const SCALE = Number(process.env.UNSPOOL_FUZZ_RUNS ?? 1);
+export const SEED = Number(process.env.UNSPOOL_FUZZ_SEED ?? (SCALE > 1 ? Date.now() % 2 ** 31 : 1));
