@@ -25,7 +25,11 @@ export class LiveRecording {
   }
 
   static async start(settings: RecordSettings): Promise<LiveRecording> {
-    const worker = new Worker(builtFile('node', 'recorder-thread.cjs'), { workerData: settings });
+    const worker = new Worker(builtFile('node', 'recorder-thread.cjs'), {
+      workerData: settings,
+      // It holds little, and V8 would double the room for its garbage for minutes.
+      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    });
     const recording = new LiveRecording(worker);
     const started = new Promise<boolean>((resolve) =>
       worker.once('message', ({ type }: RecorderMessage) => resolve(type === 'started')),

@@ -16,9 +16,9 @@ import { wantedByModule } from '../engine/symbols/wanted-files.ts';
 import { Sites } from '../engine/unwind/sites.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { LookupFlags } from './arguments.ts';
-import { tuneForShortRun } from './short-run.ts';
 import { fileSearch } from './inputs.ts';
 import { showingProgress, withProgress } from './progress.ts';
+import { tuneForShortRun } from './v8-tuning.ts';
 
 export interface InputFlags extends LookupFlags, InputOptions {
   unwinder: UnwinderName;

@@ -6,6 +6,7 @@ import { counted, grouped } from '../../engine/support/text.ts';
 import { tell, warn } from '../output.ts';
 import { StatusLine } from '../status-line.ts';
 import { STOP_SIGNALS } from '../stop-signals.ts';
+import { tuneForLongRun } from '../v8-tuning.ts';
 
 interface Flags {
   pid?: number;
@@ -51,7 +52,10 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
     },
     {
       stop: stop.signal,
-      onStart: (id) => tell(`Sampling process ${id} at ${flags.frequency} Hz. Ctrl-C stops.`),
+      onStart(id) {
+        tuneForLongRun();
+        tell(`Sampling process ${id} at ${flags.frequency} Hz. Ctrl-C stops.`);
+      },
       onNote: (note) => warn([note]),
       onProgress(samples, lost) {
         // A launched command shares the terminal, and its output must not be overwritten.

@@ -10,9 +10,9 @@ import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import { printable } from '../../engine/support/text.ts';
 import type { SourceFrame } from '../../engine/symbols/source-frames.ts';
 import type { JsonFlag, LookupFlags } from '../arguments.ts';
-import { tuneForShortRun } from '../short-run.ts';
 import { openBinaryForNames } from '../inputs.ts';
 import { warn, withOutput, type Output } from '../output.ts';
+import { tuneForShortRun } from '../v8-tuning.ts';
 
 const LONGEST_LINE = 4096;
 const INPUT_BYTES = 64 << 10;

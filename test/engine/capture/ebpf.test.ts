@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { descendantsOf } from '../../../electron/engine/capture/proc.ts';
 import { json, recordCommand, recordRunning, succeed, unspool } from '../../support/cli.ts';
+import { open } from '../../support/imports.ts';
 import { cpython, needTools, ROOT, scratchPath, until } from '../../support/machine.ts';
 import { exported } from '../../support/profiles.ts';
 import { needSampler, startRecording } from '../../support/recording.ts';
@@ -70,10 +71,17 @@ describe('in the kernel', () => {
   test('ticks that are skipped count as lost before the recording ends', async () => {
     await using subject = await start(compile('recursion.c'), [3000]);
     const { capture, child, done } = await startRecording(subject.pid, [...EBPF, '-F', 9999]);
-    await until(async () => (await json('health', capture)).lost > 0, 'a loss');
-    child.kill('SIGKILL');
-    await done;
-    expect((await json('health', capture)).lost).toBeGreaterThan(0);
+    function lost() {
+      using sofar = open(capture);
+      return sofar.lost;
+    }
+    try {
+      await until(lost, 'a loss');
+    } finally {
+      child.kill('SIGKILL');
+      await done;
+    }
+    expect(lost()).toBeGreaterThan(0);
   });
 
   test('a frame too large for any copy is no obstacle', async () => {

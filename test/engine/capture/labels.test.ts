@@ -29,7 +29,7 @@ async function expectTraces(capture) {
 }
 
 const built = new Map();
-function strippedGo(context, release, { link = '', ...options } = {}) {
+async function strippedGo(context, release, { link = '', ...options } = {}) {
   await needSampler(context, 'ebpf');
   const build = { ...options, subject: 'go-labels', link: `${link} -s -w` };
   const key = JSON.stringify([release, build]);
@@ -57,7 +57,7 @@ const MORE_RELEASES = process.env.UNSPOOL_TEST_GO?.split(':') ?? [];
 
 describe.for(['system', 'current', ...MORE_RELEASES])('the %s Go, stripped', SLOW, (release) => {
   test('each goroutine has its own labels, and no others', async (context) => {
-    const capture = await record(strippedGo(context, release), 'traces');
+    const capture = await record(await strippedGo(context, release), 'traces');
     await expectTraces(capture);
     if (release !== 'current') return;
     const tags = goPprof(context, '-tags', '-tagfocus=trace=one', await exported(capture, 'pprof'));
@@ -68,14 +68,14 @@ describe.for(['system', 'current', ...MORE_RELEASES])('the %s Go, stripped', SLO
   test.for(release === 'current' ? [32] : [32, 27])(
     '%i long labels come back whole',
     async (count, context) => {
-      expect(await sizedLabels(strippedGo(context, release), count, 64, 128)).toEqual(
+      expect(await sizedLabels(await strippedGo(context, release), count, 64, 128)).toEqual(
         Array.from({ length: count }, (_, index) => sized(index, 64, 128)),
       );
     },
   );
 
   test('longer labels, and more of them, are marked as cut', async (context) => {
-    const labels = await sizedLabels(strippedGo(context, release), 70, 129, 257);
+    const labels = await sizedLabels(await strippedGo(context, release), 70, 129, 257);
     expect(labels.pop()).toBe('unspool.labels=cut');
     expect(labels).toHaveLength(64);
     expect(labels).toEqual(labels.map((label) => sized(+label.slice(1, 3), 128, 256, '…')));
@@ -89,11 +89,11 @@ describe('a Go runtime that is linked otherwise', SLOW, () => {
     ['PIE', 'current', { flags: ['-buildmode=pie'] }],
     ['cgo', 'system', { env }],
   ])('%s, by the %s Go', async ([, release, options], context) => {
-    await expectTraces(await record(strippedGo(context, release, options), 'traces'));
+    await expectTraces(await record(await strippedGo(context, release, options), 'traces'));
   });
 
   test('c-shared, in a C program', async (context) => {
-    const library = strippedGo(context, 'current', { flags: ['-buildmode=c-shared'], env });
+    const library = await strippedGo(context, 'current', { flags: ['-buildmode=c-shared'], env });
     await expectTraces(await record(compile('go-host.c', library)));
   });
 });

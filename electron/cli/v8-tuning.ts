@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** A compiler thread may be at work as they change, so each must be one that only the main thread reads. */
-const FLAGS = [
+const SHORT_RUN_FLAGS = [
   // Only the hottest functions are optimized, each on its own.
   '--interrupt-budget=200000',
   '--max-bytecode-size-for-early-opt=0',
@@ -19,5 +19,14 @@ const FLAGS = [
  * for the usual flags.
  */
 export function tuneForShortRun(): void {
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(FLAGS.join(' '));
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(SHORT_RUN_FLAGS.join(' '));
+}
+
+/** The newest V8 that is known to have the flag below. Another would complain of it. */
+const NEWEST_V8 = 13;
+
+/** A recording holds a few megabytes, yet V8 would double the room for its garbage for minutes. */
+export function tuneForLongRun(): void {
+  if (parseInt(process.versions.v8) <= NEWEST_V8)
+    setFlagsFromString('--semi-space-growth-factor=1');
 }
