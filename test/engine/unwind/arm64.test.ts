@@ -9,8 +9,11 @@ import { explainAll, names } from '../../support/stacks.ts';
 import { compile } from '../../support/subjects.ts';
 import { ARM64_GCC } from '../../support/toolchains.ts';
 
-function captureOf(program) {
-  const output = spawnSync('qemu-aarch64', ['-cpu', 'max,pauth-impdef=on', program]).stdout;
+function snapshotOf(program) {
+  return spawnSync('qemu-aarch64', ['-cpu', 'max,pauth-impdef=on', program]).stdout;
+}
+
+function captureOf(program, output = snapshotOf(program)) {
   const registers = Array.from({ length: 33 }, (_, index) => output.readBigUInt64LE(8 * index));
   const stack = output.subarray(8 * 33);
   const elf = ElfFile.open(program);
@@ -90,4 +93,22 @@ test('generated code is crossed, and the next frame record gives back the stack 
   expect(frames.slice(1, 6).map(({ guess }) => guess)).toEqual([false, true, true, true, false]);
   expect(frames[4].registers.sp).toBeUndefined();
   expect(explainAll(capture, 'dwarf')[0].stop.code).toBe('generated-code');
+});
+
+test('where that record leads nowhere, the row is not tried again further up', (context) => {
+  needTools(context, ARM64_GCC, 'qemu-aarch64');
+  const program = compile('arm64-generated.c', '-O2 -static -Wl,--build-id', ARM64_GCC);
+  const output = snapshotOf(program);
+  const enter = explainAll(captureOf(program, output))[0].frames[4];
+  const slot = BigInt(enter.steps.find(({ target }) => target === 'ra').reads[0].address);
+  const at = 8 * 33 + Number(slot - output.readBigUInt64LE(8 * 31));
+  // The true return address moves to where a second step by the same row would read.
+  const frameBytes = Number(/\d+$/.exec(enter.row.cfa)[0]);
+  output.copy(output, at + frameBytes, at, at + 8);
+  output.fill(0, at, at + 8);
+  const [explanation] = explainAll(captureOf(program, output));
+  expect([names(explanation).at(-1), explanation.stop.code]).toEqual([
+    'enter',
+    'bad-return-address',
+  ]);
 });
