@@ -53,7 +53,8 @@ function sumByFunction(tree: FunctionTree, idOf: (node: number) => number): Func
   return rows.filter((row) => row !== undefined).filter((row) => row.total !== 0 || row.self !== 0);
 }
 
-const byName = (a: FunctionCost, b: FunctionCost): number => (a.function < b.function ? -1 : 1);
+const byName = (a: FunctionCost, b: FunctionCost): number =>
+  (a.function === b.function ? a.module < b.module : a.function < b.function) ? -1 : 1;
 
 export const FUNCTION_ORDERS = {
   self: (a: FunctionCost, b: FunctionCost) => b.self - a.self || b.total - a.total || byName(a, b),
