@@ -1,7 +1,7 @@
 /** What is left of recordings that were made within this process. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { descendantsOf } from '../../electron/engine/capture/proc.ts';
+import { descendantsOf, threadName } from '../../electron/engine/capture/proc.ts';
 import { record } from '../../electron/engine/capture/record/recorder.ts';
 import { attempt } from '../../electron/engine/support/errors.ts';
 import { scratchPath, tool, until } from './machine.ts';
@@ -39,7 +39,6 @@ export async function cycle(pid, backend, count) {
   const finder = compile('bpf-survivors.c');
   const surviving = (objects) => Number(tool(finder, objects));
   const output = scratchPath('cycle');
-  const { children } = holdings();
   const once = async () => {
     const settings = { target: { pid }, output, backend, frequency: 999, stackBytes: 8192 };
     const onStart = () => {
@@ -54,7 +53,8 @@ export async function cycle(pid, backend, count) {
     );
   };
   const settled = async () => {
-    await until(() => holdings().children === children, 'the loaders to exit');
+    const isLoader = (child) => threadName(child) === 'unspool-bpf';
+    await until(() => !descendantsOf(process.pid).some(isLoader), 'the loaders to exit');
     return holdings();
   };
   await once();
