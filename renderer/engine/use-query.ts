@@ -12,6 +12,7 @@ import {
 import type { Method, Request, Responses } from '../../electron/api/contract.ts';
 import { messageOf } from '../format.ts';
 import { call } from './client.ts';
+import { followLead, lead } from './lead.ts';
 
 export interface Query<M extends Method> {
   /** The last answer. It stays while the next is on its way, so that panes do not flicker. */
@@ -28,6 +29,8 @@ export interface Query<M extends Method> {
 export const IS_SHOWN: InjectionKey<Readonly<Ref<boolean>>> = Symbol('is shown');
 
 const LONGEST_REST_MS = 1000;
+/** Their answers to a new request come before all others. */
+const LEADERS: Method[] = ['flameGraph', 'changeGraph', 'compareGraph', 'inspectSample'];
 
 /**
  * Keeps an answer current: asks again when the request or `revision` changes. Only one call is
@@ -43,6 +46,7 @@ export function useQuery<M extends Method>(
   const answered: Query<M>['answered'] = shallowRef(null);
   const error = shallowRef<string | null>(null);
   const isShown = inject(IS_SHOWN, shallowRef(true));
+  const isLeader = LEADERS.includes(method);
   let isBusy = false;
   let isStale = false;
   let isOutdated = false;
@@ -53,7 +57,9 @@ export function useQuery<M extends Method>(
     let answer: Responses[M] | null = null;
     let failure: string | null = null;
     try {
-      answer = asked && (await call(method, asked));
+      const isNew = JSON.stringify(asked) !== JSON.stringify(answered.value);
+      const calling = asked && call(method, asked);
+      answer = calling && (await (isLeader && isNew ? lead(calling) : calling));
     } catch (cause) {
       failure = messageOf(cause);
     }
@@ -66,6 +72,7 @@ export function useQuery<M extends Method>(
     isStale = true;
     if (isBusy) return;
     for (isBusy = true; isStale && isShown.value;) {
+      if (!isLeader && request() !== null) await followLead();
       const began = performance.now();
       isStale = isOutdated = false;
       await ask(request());
