@@ -171,6 +171,7 @@ export class FileSource extends PagedSource {
   /** The first read that failed. Those who go on without the bytes leave it to be told. */
   failure: UserError | undefined;
   private readonly modified: number;
+  private hasBeenRead = false;
   private closed = false;
 
   constructor(path: string, name = path) {
@@ -186,9 +187,12 @@ export class FileSource extends PagedSource {
     let problem: string;
     try {
       const page = readFileRange(this.fd, offset, length);
-      // Pages of two builds, one copied over the other, would pass for one binary.
+      // Pages of two builds, one copied over the other, would pass for one binary. The first has
+      // none to differ from, and is all that is read to tell the kind of a capture that still grows.
       const { size, mtimeMs } = fstatSync(this.fd);
-      if (page.length === length && mtimeMs === this.modified) return page;
+      const isUnmixed = mtimeMs === this.modified || !this.hasBeenRead;
+      this.hasBeenRead = true;
+      if (page.length === length && isUnmixed) return page;
       problem = `${page.length < length || size < this.size ? 'shrank' : 'changed'} while it was open`;
     } catch (error) {
       if (errorCode(error) === undefined) throw error;

@@ -192,7 +192,7 @@ test('a thread id attaches to its process, and an idle process gives an empty ca
 
 test("a goroutine's copy ends at its root, and leaves out its neighbours' stacks", async (context) => {
   const program = buildGo(context, 'system', { subject: 'go-busy', link: '-s -w' });
-  const path = await recordCommand([program, 'mixed', 300], ['--no-kernel']);
+  const path = await recordCommand([program, 'mixed', 1000], ['--no-kernel', '-F', 2999]);
   using capture = open(path);
   const { samples } = walkAll(path);
   const lengths = samples.flatMap(({ line }, index) =>
