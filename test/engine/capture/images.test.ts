@@ -143,7 +143,8 @@ describe('a binary that has changed since the recording', () => {
 });
 
 test('a library that was mapped over a deleted one does not stand in for it', async () => {
-  const flags = '-shared -fPIC -nostdlib -Wl,--build-id=none,-N';
+  // One page then holds all that the recorder needs to rebuild a binary from memory.
+  const flags = '-static -nostdlib -Wl,--build-id=none,-z,noseparate-code,-e,run';
   const [first, second] = ['work_a', 'work_b'].map((work) =>
     compile('plugin.c', `${flags} -DWORK=${work}`),
   );
