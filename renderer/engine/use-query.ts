@@ -57,9 +57,9 @@ export function useQuery<M extends Method>(
     let answer: Responses[M] | null = null;
     let failure: string | null = null;
     try {
-      const isNew = JSON.stringify(asked) !== JSON.stringify(answered.value);
+      const takesLead = isLeader && JSON.stringify(asked) !== JSON.stringify(answered.value);
       const calling = asked && call(method, asked);
-      answer = calling && (await (isLeader && isNew ? lead(calling) : calling));
+      answer = calling && (await (takesLead ? lead(calling) : calling));
     } catch (cause) {
       failure = messageOf(cause);
     }

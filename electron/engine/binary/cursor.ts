@@ -197,6 +197,10 @@ export function readString(source: ByteSource, offset: number): string {
   }
 }
 
+export function textUpToZero(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).split('\0', 1)[0];
+}
+
 export function startsWith(bytes: Uint8Array, prefix: ArrayLike<number>, at = 0): boolean {
   for (let index = 0; index < prefix.length; index++) {
     if (bytes[at + index] !== prefix[index]) return false;

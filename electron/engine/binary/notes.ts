@@ -1,5 +1,5 @@
 /** ELF notes, as binaries, cores and the kernel have them. */
-import { Cursor } from './cursor.ts';
+import { Cursor, textUpToZero } from './cursor.ts';
 
 export const NT_GNU_BUILD_ID = 3;
 
@@ -7,10 +7,6 @@ export interface Note {
   owner: string;
   type: number;
   content: Cursor;
-}
-
-export function textUpToZero(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes).split('\0', 1)[0];
 }
 
 export function* readNotes(cursor: Cursor, name = 'A note', alignment = 4): Generator<Note> {

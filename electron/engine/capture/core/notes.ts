@@ -1,8 +1,8 @@
 /** The notes in which a core describes its process and threads. */
 import type { ArchitectureName } from '../../arch/architecture.ts';
 import { numbersOf } from '../../arch/x86-64/registers.ts';
-import { Cursor } from '../../binary/cursor.ts';
-import { textUpToZero, type Note } from '../../binary/notes.ts';
+import { Cursor, textUpToZero } from '../../binary/cursor.ts';
+import type { Note } from '../../binary/notes.ts';
 import { requireHeap } from '../../support/heap.ts';
 import { MOST_REGISTERS } from '../sample.ts';
 

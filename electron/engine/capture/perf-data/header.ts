@@ -1,7 +1,7 @@
 /** What a perf.data says about itself: in a header and a trailer, or, from a pipe, in records. */
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
 import type { ByteSource } from '../../binary/byte-source.ts';
-import { Cursor } from '../../binary/cursor.ts';
+import { Cursor, textUpToZero } from '../../binary/cursor.ts';
 import { hasMagic, PERF_MAGIC } from '../../binary/file-kind.ts';
 import { UserError } from '../../support/errors.ts';
 import { grouped, hexBytes } from '../../support/text.ts';
@@ -13,7 +13,7 @@ const Feature = { buildIds: 2, host: 3, release: 4, arch: 6, command: 11, names:
 const MISC_BUILD_ID_SIZE = 1 << 15;
 
 function text(cursor: Cursor): string {
-  return new TextDecoder().decode(cursor.take(cursor.u32())).split('\0', 1)[0];
+  return textUpToZero(cursor.take(cursor.u32()));
 }
 
 export class PerfHeader {

@@ -1,9 +1,9 @@
 import { architectureOf, type Architecture } from '../../arch/architecture.ts';
-import { hex, type FileOffset } from '../../binary/addresses.ts';
+import type { FileOffset } from '../../binary/addresses.ts';
 import { SliceSource } from '../../binary/byte-source.ts';
 import { readDebugSection } from '../../binary/debug-sections.ts';
 import type { ElfFile } from '../../binary/elf-file.ts';
-import { attempt } from '../../support/errors.ts';
+import { attempt, FormatError } from '../../support/errors.ts';
 import { remembering } from '../../support/remembering.ts';
 import { finish, type Work } from '../../support/work.ts';
 import {
@@ -57,7 +57,7 @@ export class CfiTable implements UnwindTable {
     const found = findEntry(index, address);
     const [first] = index.damage;
     if (found === undefined && first) {
-      this.caveat ??= `${this.records.bytes.name} is damaged at offset ${hex(first.offset)}: ${first.problem}. Code that seems to have no rule may have had it there. Copy or build the file again.`;
+      this.caveat ??= `${new FormatError(this.records.bytes.name, first.offset, first.problem).message} Code that seems to have no rule may have had it there. Copy or build the file again.`;
     }
     return found;
   }
