@@ -41,6 +41,7 @@ export class FrameGuesses {
   readonly frameless: FrameGuess;
   readonly pushed: FrameGuess;
   private readonly walk: Walk;
+  private readonly belowPushes = new Map<number, FrameGuess>();
 
   constructor(walk: Walk) {
     const { entryRule, framePointerRule, sp, fp } = walk.machine.arch;
@@ -61,6 +62,20 @@ export class FrameGuesses {
       entryRule.withCfa(sp, 16).withRegister(fp, 'offset', -16),
       `${NO_TABLE}. It has pushed the frame pointer and not yet set it, so the return address is the second word of the stack.`,
     );
+  }
+
+  /** Code without a frame, that has pushed so many bytes since it was called. */
+  framelessBelow(bytes: number): FrameGuess {
+    let guess = bytes === 0 ? this.frameless : this.belowPushes.get(bytes);
+    if (guess === undefined) {
+      const { entryRule, sp } = this.walk.machine.arch;
+      guess = frameGuess(
+        entryRule.withCfa(sp, entryRule.cfaOffset + bytes),
+        `${NO_TABLE}. Its instructions show that it has no frame here, and will take ${bytes} bytes off the stack to reach its return address.`,
+      );
+      this.belowPushes.set(bytes, guess);
+    }
+    return guess;
   }
 
   stackTop(): StackTop {

@@ -5,6 +5,7 @@ import type { StopCode } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { builtinAt, isGenerated, type Builtin } from './builtins.ts';
 import { frameGuess, FrameGuesses, type FrameGuess } from './frame-guesses.ts';
+import { ON_STACK, Place, placeInBuiltin, placeInGeneratedCode } from './look-ahead.ts';
 
 const IN_REGISTER =
   "A guess: this code of V8's has no table, and has popped its return address into a register.";
@@ -65,6 +66,8 @@ export class V8Steps implements RuntimeSteps {
     const { linkRegister } = machine.arch;
     if (linkRegister !== null)
       return site.isReturn ? steps.framed : steps.byLink(site, linkRegister);
+    const shown = this.shownByCode(site);
+    if (shown) return shown;
     const top = steps.stackTop();
     const { caller, isPushed, frameless } = top;
     if (site.isReturn) {
@@ -77,6 +80,27 @@ export class V8Steps implements RuntimeSteps {
     if (!caller || !isGenerated(caller)) return steps.staleTop;
     const isLive = this.isEntering(site, caller) || (!isPushed && this.isLeaving(caller));
     return isLive ? frameless : steps.staleTop;
+  }
+
+  /** Undefined where the instructions are not known, or lead to no return address. */
+  private shownByCode(site: Site): FrameGuess | undefined {
+    const { steps, walk } = this;
+    const { machine } = walk;
+    const builtin = builtinAt(site);
+    if (builtin ? builtin.makesCallersFrame : site.isReturn) return undefined;
+    const place = builtin
+      ? placeInBuiltin(site)
+      : walk.thread.code.generated.ask(placeInGeneratedCode, walk.addresses[walk.depth - 1]);
+    if (place === null) return undefined;
+    if (place === Place.inRecord) return steps.framed;
+    if (place === Place.abovePushed) return site.isReturn ? undefined : steps.pushed;
+    if (place < ON_STACK) {
+      const isHeld = !site.isReturn && walk.callerAt(machine.valueOf(place)) !== undefined;
+      return isHeld ? this.inRegister[place] : undefined;
+    }
+    const distance = place - ON_STACK;
+    const caller = walk.callerAt(machine.peek(machine.valueOf(machine.arch.sp) + distance));
+    return caller && steps.framelessBelow(distance);
   }
 
   private ofBuiltin(builtin: Builtin, returnSite: Site | undefined): FrameGuess | null {
