@@ -90,6 +90,7 @@ export const PerfType = {
   sample: 9,
   attributes: 64,
   auxTrace: 71,
+  eventUpdate: 78,
   feature: 80,
   compressed: 81,
 };
@@ -101,11 +102,15 @@ export function perfRecordOf(type, body) {
 
 /** As from a pipe, of x86-64, with one event whose samples have no fields. */
 export function perfDataOf(...records) {
+  return perfDataWith(Buffer.alloc(64), ...records);
+}
+
+export function perfDataWith(attributes, ...records) {
   const arch = Buffer.concat([packed([8, 6], [4, 8]), Buffer.from('x86_64\0\0')]);
   const start = [
     Buffer.from('PERFILE2'),
     packed([8, 16]),
-    perfRecordOf(PerfType.attributes, Buffer.alloc(64)),
+    perfRecordOf(PerfType.attributes, attributes),
     perfRecordOf(PerfType.feature, arch),
   ];
   return Buffer.concat([...start, ...records]);

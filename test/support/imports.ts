@@ -61,7 +61,9 @@ export function perfRecord(context, flags, command, { cache, cwd = scratchFolder
     ...flags.split(' ').filter(Boolean),
     ...['--', 'sh', '-c', 'exec "$@" >/dev/null', 'sh', ...command],
   ];
-  const { stdout, stderr } = spawnSync('perf', args, { cwd, maxBuffer: 1 << 30 });
+  // For a tracepoint perf mounts tracefs, and leaves it mounted.
+  const [file, ...before] = flags.includes('-e sched:') ? ['unshare', '--mount', 'perf'] : ['perf'];
+  const { stdout, stderr } = spawnSync(file, [...before, ...args], { cwd, maxBuffer: 1 << 30 });
   if (flags.includes('-o -')) writeFileSync(path, stdout);
   if (/Captured and wrote/.test(stderr)) return path;
   if (/perf_event_paranoid setting is/.test(stderr)) context.skip('needs the right to run perf');

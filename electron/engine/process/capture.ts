@@ -1,6 +1,7 @@
 import { architectureOf } from '../arch/architectures.ts';
 import type { Architecture } from '../arch/rules/architecture.ts';
 import { toModuleOffset, type Hex } from '../bytes/addresses.ts';
+import { lastAtOrBefore } from '../support/columns.ts';
 import { UserError } from '../support/errors.ts';
 import { requireHeap } from '../support/heap.ts';
 import { forSurface } from '../support/surface.ts';
@@ -94,9 +95,9 @@ export class Capture {
 
   /** Never empty, though an import without samples has no event of its own. */
   get events(): Pick<SampledEvent, 'name' | 'unit'>[] {
-    const events = (this.isSnapshot ? this.sampled.slice(0, 1) : this.sampled).map(
-      ({ name, unit }) => ({ name, unit }),
-    );
+    const events = (this.isSnapshot ? this.sampled.slice(0, 1) : this.sampled)
+      .filter(({ partOf, isGap }) => partOf === undefined && !isGap)
+      .map(({ name, unit }) => ({ name, unit }));
     return events.length > 0 ? events : [{ name: 'events', unit: 'count' }];
   }
 
@@ -112,6 +113,14 @@ export class Capture {
 
   get sampleCount(): number {
     return this.reader.sampleCount;
+  }
+
+  /** Without the gaps, which come last. */
+  get takenCount(): number {
+    const { sampled, sampleCount } = this;
+    if (!sampled.some(({ isGap }) => isGap)) return sampleCount;
+    const isGapAt = (index: number): number => (sampled[this.sampleAt(index).event].isGap ? 1 : 0);
+    return lastAtOrBefore(sampleCount, isGapAt, 0) + 1;
   }
 
   /** Null for an import, and for a capture whose recorder did not measure it. */

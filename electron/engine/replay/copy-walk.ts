@@ -82,8 +82,7 @@ export class CopyWalk extends Walk {
   private start(sample: Sample, event: SampledEvent): StopCode | null {
     const { machine } = this;
     const { pc } = machine.arch;
-    if (event.stack === 'none' && (event.state ?? this.replay.capture.isSnapshot))
-      return 'not-sampled';
+    if (event.stack === 'none' && this.isUnsampled(event)) return 'not-sampled';
     if (event.stack === 'none') {
       const { chain } = this.thread;
       if (!chain?.length) return event.hasChain ? 'no-user-state' : 'no-call-graph';
@@ -92,6 +91,14 @@ export class CopyWalk extends Walk {
     if (sample.inKernel && machine.valueOf(pc) === 0) return 'no-user-state';
     if (sample.inKernel && this.isInExec(sample)) return 'exec-in-progress';
     return this.addLeaf() ?? (sample.abi === RegisterAbi.bits32 ? 'unsupported-abi' : null);
+  }
+
+  /** An imported sample without a stack copy still has its chain, or at least its address. */
+  private isUnsampled({ state, isGap = false }: SampledEvent): boolean {
+    const { capture } = this.replay;
+    return capture.start.backend === 'perf.data'
+      ? isGap
+      : state !== undefined || capture.isSnapshot;
   }
 
   /** The registers are still those of the program that has been replaced. */

@@ -14,7 +14,7 @@ class SampleChain implements KernelChain {
 
   constructor({ arch, start }: Capture, event: SampledEvent) {
     this.addressMask = arch.addressMask;
-    this.limit = start.chainLimit;
+    this.limit = event.chainLimit ?? start.chainLimit;
     // perf's limit is on both chains together, and the eBPF sampler asks for each by itself.
     this.sharesLimit = event.stack !== 'readings';
   }

@@ -236,7 +236,7 @@ export const STOP_REASONS = {
     complete: false,
     sentence: 'The thread is known to have spent this time, but no stack was taken during it.',
     remedy:
-      'If a warning names a missing right, grant that. Otherwise the time came in pieces too brief to sample.',
+      'If a warning names a missing right or flag, record with that. Otherwise the time came in pieces too brief to sample.',
   },
 } as const satisfies Record<string, StopReason>;
 

@@ -68,14 +68,16 @@ export function unnamedCosts(tree: CallTree): string[] {
 }
 
 export function mixedEvents({ profile, view }: CallTree): string[] {
-  const events = profile instanceof Profile ? profile.capture.events.map(({ name }) => name) : [];
-  if (profile instanceof Profile && profile.capture.hasStates && view.type === 0)
+  if (!(profile instanceof Profile) || view.type !== 0) return [];
+  const { events, hasStates } = profile.capture;
+  if (hasStates && profile.defaultType !== 0)
     return [
       'These samples stand for unequal times, so their counts mislead. Use --sample-type wall.',
     ];
-  if (events.length < 2 || view.type !== 0 || view.filter.some(([key]) => key === 'event'))
-    return [];
+  const isMixed = events.length > 1 && !view.filter.some(([key]) => key === 'event');
+  const names = events.map(({ name }) => name).join(' and ');
   return [
-    `The samples of ${events.join(' and ')} are counted together. Choose one with --sample-type.`,
-  ];
+    isMixed && `The samples of ${names} are counted together. Choose one with --sample-type.`,
+    hasStates && 'This counts samples. For the time that threads waited, use --sample-type wall.',
+  ].filter((text) => text !== false);
 }

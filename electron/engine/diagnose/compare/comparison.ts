@@ -55,13 +55,14 @@ export class Comparison {
 
   *catchUp(limit: number, includes: (sample: number) => boolean = () => true): Work<void> {
     const { judge } = this;
-    while (this.done < limit) {
+    const end = Math.min(limit, judge.tables.replay.capture.takenCount);
+    while (this.done < end) {
       if (includes(this.done)) {
         judge.run(this.stream.at(this.done));
         this.ledger.add(judge, this.done);
         this.stacks.add(judge, this.done);
       }
-      if (++this.done % SAMPLES_PER_STEP === 0) yield this.done / limit;
+      if (++this.done % SAMPLES_PER_STEP === 0) yield this.done / end;
     }
   }
 

@@ -28,6 +28,7 @@ export const Field = {
 const Flag = { frequency: 10n, idOnAll: 18n, noUserChain: 22n, ownClock: 25n, deferredChain: 38n };
 const PRECISION_SHIFT = 15n;
 const SOFTWARE = 1;
+const CONTEXT_SWITCHES = 3n;
 const CLOCK_MONOTONIC = 1;
 const CLOCK_NAMES = ['cpu-clock', 'task-clock'];
 const SHORTEST_ATTRIBUTES = 64;
@@ -35,6 +36,7 @@ const SHORTEST_ATTRIBUTES = 64;
 export interface Attributes {
   name: string;
   countsNanoseconds: boolean;
+  countsSwitches: boolean;
   /** Bits of `Field`. */
   fields: number;
   readFormat: number;
@@ -58,6 +60,16 @@ export interface Attributes {
   chainLimit: number;
 }
 
+/** What `perf record --off-cpu` adds. Its BPF program keeps so many frames of a stack. */
+export const isOffCpu = ({ name }: Attributes): boolean => name === 'offcpu-time';
+export const OFF_CPU_CHAIN_LIMIT = 32;
+
+export const isSwitchTracepoint = ({ name }: Attributes): boolean =>
+  /^sched:sched_switch\b/.test(name);
+
+export const isSwitch = (event: Attributes): boolean =>
+  event.countsSwitches || isSwitchTracepoint(event);
+
 export function setBits(mask: bigint): number[] {
   const digits = Array.from(mask.toString(2)).reverse();
   return digits.flatMap((digit, bit) => (digit === '1' ? [bit] : []));
@@ -78,6 +90,7 @@ export function readAttributes(cursor: Cursor): Attributes {
   return {
     name: clock ?? `event ${type}:0x${word(8).toString(16)}`,
     countsNanoseconds: clock !== undefined,
+    countsSwitches: type === SOFTWARE && word(8) === CONTEXT_SWITCHES,
     fields,
     readFormat: view.getUint32(32, true),
     branchFormat: view.getUint32(72, true),
@@ -133,7 +146,7 @@ export class EventList {
     return this.byId.get(id) ?? record.fail(start, 'a sample belongs to no event of the recording');
   }
 
-  /** How far from the end of any other record its time is; undefined if it has none. */
+  /** How far from the end of any other record its time is, which follows its thread. Undefined if it has none. */
   timeFromEnd(body: Cursor): number | undefined {
     let event = this.all.at(0);
     if (!event?.hasTrailers) return undefined;

@@ -3,11 +3,14 @@ import { joinWords, WORD_RANGE } from '../../bytes/addresses.ts';
 /** The time of the records that perf makes up, about what was there before it began. */
 export const BEFORE_START = -Infinity;
 
+/** The time of a sample that sums up the whole recording. */
+export const UNDATED = Number.MAX_VALUE;
+
 /** Turns perf's 64-bit times into numbers that are exact, whichever clock they are from. */
 export class Clock {
   private baseHigh: number | undefined;
-  private earliest = Infinity;
-  private latest = BEFORE_START;
+  earliest = Infinity;
+  latest = BEFORE_START;
 
   note(low: number, high: number): number {
     if (low === 0 && high === 0) return BEFORE_START;
@@ -25,7 +28,8 @@ export class Clock {
 
   /** Only once every time has been noted. */
   sinceStart(time: number): number {
-    return time === BEFORE_START ? 0 : time - this.earliest;
+    const known = time === UNDATED ? this.latest : time;
+    return known === BEFORE_START ? 0 : known - this.earliest;
   }
 
   get duration(): number {

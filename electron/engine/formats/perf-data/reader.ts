@@ -9,7 +9,7 @@ import type { FileSource } from '../../bytes/byte-source.ts';
 import { VDSO, withoutDeletedMark } from '../../linux/mapped-paths.ts';
 import { runningKernelBuildId, runningVdso } from '../../linux/running-kernel.ts';
 import { everyByteOf, type CaptureSource } from '../../process/samples/capture-source.ts';
-import type { CaptureEvent, EventOf, SampledEvent } from '../../process/samples/events.ts';
+import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
 import { LARGEST_STACK_COPY, type SampleStream } from '../../process/samples/sample.ts';
 import { FormatError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
@@ -20,24 +20,12 @@ import { findJitNames, type JitSearch } from '../imported/jit-names.ts';
 import { notesOn } from './notes.ts';
 import { visitRecords } from './record-stream.ts';
 import { recordedUntil } from './recording-time.ts';
-import type { SampleParser } from './sample-parser.ts';
 import { SampleStore } from './sample-store.ts';
 import { Scan } from './scan.ts';
 import { KERNEL_PATH } from './timeline.ts';
+import { Waits } from './waits.ts';
 
 const DEFAULT_CHAIN_LIMIT = 127;
-
-function describe({ event, hasStack, registers }: SampleParser): SampledEvent {
-  return {
-    name: event.name,
-    unit: event.countsNanoseconds ? 'nanoseconds' : 'count',
-    hasChain: event.hasUserChain,
-    stack: hasStack ? 'copy' : 'none',
-    stackBytes: event.stackBytes,
-    registers,
-    isPrecise: event.isPrecise,
-  };
-}
 
 export class PerfDataReader implements CaptureSource {
   readonly path: string;
@@ -45,6 +33,7 @@ export class PerfDataReader implements CaptureSource {
   private readonly file: FileSource;
   private readonly store: SampleStore;
   private readonly scan: Scan;
+  private waits: Waits | undefined;
   private unread: CaptureEvent[] = [];
 
   constructor(file: FileSource) {
@@ -68,12 +57,13 @@ export class PerfDataReader implements CaptureSource {
       this.damage.push(`${path} ${verdict}. What it holds is shown; for the rest, copy it again.`);
     }
     this.store.finish();
+    const waits = (this.waits = new Waits(scan, this.store));
     const kernelId = timeline.kernel?.buildId ?? header.buildIds.get(KERNEL_PATH) ?? null;
     const until = recordedUntil(file, scan);
     const history = this.history(kernelId, places.search, until);
     const isMonotonic = header.events.all.every((event) => event.usesMonotonicClock);
     this.unread = [
-      this.start(history, until),
+      { ...this.start(history, until), events: waits.events },
       { type: 'name', time: 0, pid: 0, tid: 0, name: 'swapper', exec: false },
       ...history,
       ...(yield* findJitNames(
@@ -82,7 +72,7 @@ export class PerfDataReader implements CaptureSource {
         isMonotonic ? clock.epoch : 'other-clock',
       )),
       ...scan.kernelNames.events(timeline.kernel, kernelId),
-      ...notesOn(scan, path),
+      ...notesOn(scan, waits, path),
       { type: 'lost', time: 0, count: timeline.lost },
       { type: 'end', time: clock.duration, reason: 'It was recorded by perf.' },
     ];
@@ -128,12 +118,11 @@ export class PerfDataReader implements CaptureSource {
       stackBytes: Math.min(stackBytes, LARGEST_STACK_COPY),
       kernel: timeline.kernel !== undefined,
       chainLimit: first?.chainLimit || DEFAULT_CHAIN_LIMIT,
-      events: sampled.map(describe),
     };
   }
 
   get sampleCount(): number {
-    return this.store.count;
+    return this.store.count + (this.waits?.gapCount ?? 0);
   }
 
   readNew(): CaptureEvent[] {
@@ -144,7 +133,8 @@ export class PerfDataReader implements CaptureSource {
     const { parsers, clock } = this.scan;
     const sampled = parsers.filter(Boolean);
     const numbers = parsers.map((parser) => sampled.indexOf(parser));
-    return this.store.stream(parsers, numbers, clock);
+    const own = this.store.stream(parsers, numbers, clock);
+    return this.waits?.weigh(own) ?? own;
   }
 
   image(): undefined {

@@ -7,7 +7,7 @@ import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { Cursor } from '../../bytes/cursor.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
 import { isKernelMode, readChain } from '../perf-events/records.ts';
-import { bytesOf, Field, type Attributes } from './attributes.ts';
+import { bytesOf, Field, isOffCpu, type Attributes } from './attributes.ts';
 import type { PerfDataRecord } from './record.ts';
 
 const Read = { enabled: 1, running: 2, id: 4, group: 8, lost: 16 };
@@ -20,12 +20,14 @@ export class SampleParser {
   readonly registers: number[];
   /** Its samples can be unwound: they have a stack copy, and the registers to start from. */
   readonly hasStack: boolean;
+  readonly isOffCpu: boolean;
   /** Where the time is in a sample, from the start of its body. */
   readonly timeAt: number;
-  /** These four are of the sample last measured. */
+  /** These five are of the sample last measured. */
   abi: number = RegisterAbi.none;
   private chainLength = 0;
   private chainAt = 0;
+  private rawAt = 0;
   private registersAt = 0;
   private readonly ipAt: number;
   private readonly threadAt: number;
@@ -42,6 +44,7 @@ export class SampleParser {
     this.registers = this.slots.filter((register) => register !== UNUSED);
     this.hasStack =
       event.stackBytes > 0 && this.registers.includes(arch.sp) && this.registers.includes(arch.pc);
+    this.isOffCpu = isOffCpu(event);
     this.ipAt = bytesOf(fields, Field.identifier);
     this.threadAt = this.ipAt + bytesOf(fields, Field.ip);
     this.timeAt = this.threadAt + bytesOf(fields, Field.tid);
@@ -59,6 +62,7 @@ export class SampleParser {
     this.chainAt = at;
     this.chainLength = fields & Field.chain ? record.sizeAt(at) : 0;
     if (fields & Field.chain) at += 8 + 8 * this.chainLength;
+    this.rawAt = at;
     if (fields & Field.raw) at += 4 + record.cursor(at).u32();
     if (fields & Field.branches) at = this.skipBranches(record.cursor(at));
     const abi = fields & Field.userRegisters ? record.sizeAt(at) : RegisterAbi.none;
@@ -77,8 +81,7 @@ export class SampleParser {
     const { fields, period } = this.event;
     const { view, start } = record;
     const stackAt = this.measure(record);
-    sample.pid = fields & Field.tid ? view.getUint32(start + this.threadAt, true) : 0;
-    sample.tid = fields & Field.tid ? view.getUint32(start + this.threadAt + 4, true) : 0;
+    this.readThread(record, sample);
     sample.cpu = fields & Field.cpu ? view.getUint32(start + this.cpuAt, true) : 0;
     sample.period = fields & Field.period ? record.sizeAt(start + this.periodAt) : period;
     sample.abi = this.abi;
@@ -94,8 +97,32 @@ export class SampleParser {
     return stackAt;
   }
 
+  readThread({ view, start }: PerfDataRecord, sample: Sample): void {
+    const hasThread = (this.event.fields & Field.tid) !== 0;
+    sample.pid = hasThread ? view.getUint32(start + this.threadAt, true) : 0;
+    sample.tid = hasThread ? view.getUint32(start + this.threadAt + 4, true) : 0;
+  }
+
+  /** The raw field of the sample last measured, if it has one. */
+  raw(record: PerfDataRecord): Cursor | undefined {
+    return this.event.fields & Field.raw ? record.cursor(this.rawAt + 4) : undefined;
+  }
+
+  /**
+   * Newer perf has its BPF program write the sample as a wait ends, when another thread is on
+   * the CPU. The waiting thread, the length and the chain are then in the raw field.
+   */
+  private readOffCpu(record: PerfDataRecord, sample: Sample): void {
+    const raw = this.raw(record);
+    if (raw) [sample.pid, sample.tid, sample.period] = [raw.u32(), raw.u32(), raw.size64()];
+    sample.inKernel = false;
+    if (raw || this.chainLength > 0) readChain(raw ?? record.cursor(this.chainAt), sample);
+    else sample.kernelDepth = sample.userDepth = 0;
+  }
+
   /** The chain of the sample last measured. Where no other frame is known, that is its address. */
   readFrames(record: PerfDataRecord, sample: Sample): void {
+    if (this.isOffCpu) return this.readOffCpu(record, sample);
     sample.inKernel = isKernelMode(record.misc);
     if (this.chainLength > 0) readChain(record.cursor(this.chainAt), sample);
     else sample.kernelDepth = sample.userDepth = 0;

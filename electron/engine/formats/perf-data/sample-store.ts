@@ -4,7 +4,7 @@ import type { FileSource } from '../../bytes/byte-source.ts';
 import { Sample, type SampleStream } from '../../process/samples/sample.ts';
 import { Column, sortedOrder, unboxed } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
-import type { Clock } from './clock.ts';
+import { UNDATED, type Clock } from './clock.ts';
 import { PerfDataRecord } from './record.ts';
 import type { SampleParser } from './sample-parser.ts';
 import { Spill } from './spill.ts';
@@ -54,6 +54,15 @@ export class SampleStore {
   finish(): void {
     this.spill?.flush();
     this.order = sortedOrder(this.times.view());
+  }
+
+  /** How many samples had been added before the one with this number. */
+  storedAt(index: number): number {
+    return this.order[index];
+  }
+
+  isUndated(index: number): boolean {
+    return this.times.values[this.order[index]] === UNDATED;
   }
 
   /** `parsers` and `eventNumbers` go by the index of the event in the file. */

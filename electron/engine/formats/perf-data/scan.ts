@@ -4,19 +4,22 @@ import type { Cursor } from '../../bytes/cursor.ts';
 import { RegisterAbi, Sample } from '../../process/samples/sample.ts';
 import { requireHeap } from '../../support/heap.ts';
 import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
-import { isKernelMode, isUserMode, RecordType } from '../perf-events/records.ts';
-import { Field, readAttributes } from './attributes.ts';
-import { Clock } from './clock.ts';
+import { isKernelMode, isUserMode, readTask, RecordType } from '../perf-events/records.ts';
+import { Field, isSwitch, isSwitchTracepoint, readAttributes } from './attributes.ts';
+import { BEFORE_START, Clock, UNDATED } from './clock.ts';
 import { PerfHeader } from './header.ts';
 import { KernelNames } from './kernel-names.ts';
 import type { PerfDataRecord } from './record.ts';
 import { SampleParser } from './sample-parser.ts';
 import type { SampleStore } from './sample-store.ts';
+import { SwitchLog } from './switch-log.ts';
 import { Timeline } from './timeline.ts';
 
 /** The records that perf adds to the kernel's. */
 const PerfType = { attributes: 64, buildId: 67, endOfRound: 68, eventUpdate: 78, feature: 80 };
 const NAME_UPDATE = 2;
+/** The high half of the time that perf gives its totals of --off-cpu, so that they are sorted last. */
+const TOTALS_TIME = 0xffffffff;
 
 export class Scan {
   readonly header: PerfHeader;
@@ -25,6 +28,9 @@ export class Scan {
   readonly kernelNames = new KernelNames();
   /** By event; only those that have samples have one. */
   readonly parsers: SampleParser[] = [];
+  readonly switches = new SwitchLog();
+  /** Of the first event that samples every context switch. */
+  switchParser: SampleParser | undefined;
   guestSamples = 0;
   /** perf closes each batch of records with a mark. */
   private isInBatch = true;
@@ -57,7 +63,7 @@ export class Scan {
     const { header } = this;
     this.history.spend(8 + body.remaining);
     requireHeap(this.name, 1 + (body.remaining >> 6));
-    if (type < PerfType.attributes) this.timeline.add(type, misc, body, this.timeOf(body));
+    if (type < PerfType.attributes) this.addOfKernel(type, misc, body);
     else if (type === PerfType.endOfRound) this.isInBatch = false;
     else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
     else if (type === PerfType.feature) header.addFeature(body.size64(), body);
@@ -69,8 +75,21 @@ export class Scan {
     }
   }
 
-  private timeOf(body: Cursor): number {
+  private addOfKernel(type: number, misc: number, body: Cursor): void {
     const fromEnd = this.header.events.timeFromEnd(body);
+    const time = this.timeOf(body, fromEnd);
+    this.timeline.add(type, misc, body, time);
+    if (fromEnd === undefined || time === BEFORE_START) return;
+    body.position = 0;
+    if (type === RecordType.fork || type === RecordType.exit) {
+      this.switches.addTask(type === RecordType.fork, time, readTask(body));
+    } else if (type === RecordType.switch || type === RecordType.switchOnCpu) {
+      const threadAt = body.remaining - fromEnd - 8;
+      if (threadAt >= 0) this.switches.addRecord(misc, time, body.skip(threadAt).u32(), body.u32());
+    }
+  }
+
+  private timeOf(body: Cursor, fromEnd: number | undefined): number {
     if (fromEnd === undefined) return this.clock.next();
     const time = this.clock.note(body.skip(body.remaining - fromEnd).u32(), body.u32());
     body.position = 0;
@@ -78,8 +97,8 @@ export class Scan {
   }
 
   private addSample(record: PerfDataRecord): void {
-    const { header, sample, clock } = this;
-    const { misc, view } = record;
+    const { header, sample, isInBatch } = this;
+    const { misc } = record;
     this.samples.spend(1);
     this.isInBatch = true;
     if (!isUserMode(misc) && !isKernelMode(misc)) {
@@ -87,22 +106,41 @@ export class Scan {
       return;
     }
     const event = header.events.ofSample(record);
-    const parser = (this.parsers[event] ??= new SampleParser(
-      header.events.all[event],
-      header.arch,
-    ));
+    const parser = (this.parsers[event] ??= this.parserOf(event));
     const stackAt = parser.measure(record);
     const room = parser.hasStack ? record.sizeAt(stackAt - 8) : 0;
     const copied =
       room === 0 ? 0 : Math.min(room, parser.event.stackBytes, record.sizeAt(stackAt + room));
     const stackLength = parser.abi === RegisterAbi.none ? 0 : copied & ~7;
-    const timeAt = record.start + parser.timeAt;
-    const time =
-      parser.event.fields & Field.time
-        ? clock.note(view.getUint32(timeAt, true), view.getUint32(timeAt + 4, true))
-        : clock.next();
+    const time = this.timeOfSample(record, parser);
+    // The totals follow the last batch.
+    if (time === UNDATED) this.isInBatch = isInBatch;
+    if (parser === this.switchParser) this.addSwitch(record, parser, time);
     parser.readFrames(record, sample);
     if (sample.kernelDepth > 0) this.kernelNames.add(sample);
     this.store.add(record, stackAt + stackLength - record.start, event, time);
+  }
+
+  private parserOf(index: number): SampleParser {
+    const event = this.header.events.all[index];
+    const parser = new SampleParser(event, this.header.arch);
+    const takesEach = event.frequency === 0 && event.period === 1;
+    if (isSwitch(event) && takesEach && event.fields & Field.time) this.switchParser ??= parser;
+    return parser;
+  }
+
+  private timeOfSample({ view, start }: PerfDataRecord, parser: SampleParser): number {
+    if (!(parser.event.fields & Field.time)) return this.clock.next();
+    const at = start + parser.timeAt;
+    const [low, high] = [view.getUint32(at, true), view.getUint32(at + 4, true)];
+    return parser.isOffCpu && high === TOTALS_TIME ? UNDATED : this.clock.note(low, high);
+  }
+
+  private addSwitch(record: PerfDataRecord, parser: SampleParser, time: number): void {
+    const { sample, switches, store } = this;
+    parser.readThread(record, sample);
+    switches.addSample(store.count, time, sample.pid, sample.tid);
+    const raw = isSwitchTracepoint(parser.event) ? parser.raw(record) : undefined;
+    if (raw) switches.addTracepoint(store.count, time, sample.pid, sample.tid, raw);
   }
 }

@@ -21,6 +21,7 @@ export const RecordType = {
   mmap2: 10,
   lostSamples: 13,
   switch: 14,
+  switchOnCpu: 15,
   /** These are no types of the kernel's. */
   ebpfSample: -1,
   look: -2,
@@ -32,6 +33,8 @@ const MISC_KERNEL = 1;
 const MISC_USER = 2;
 const MISC_COMM_EXEC = 1 << 13;
 const MISC_MMAP_BUILD_ID = 1 << 14;
+const MISC_SWITCH_OUT = 1 << 13;
+const MISC_PREEMPTED = 1 << 14;
 /** The low halves of the markers in a call chain; their high halves are all ones. */
 const CONTEXT = { kernel: 0xffffff80, user: 0xfffffe00, lowest: 0xfffff001 };
 const HEADER_BYTES = 8;
@@ -89,6 +92,9 @@ export function isKernelMode(misc: number): boolean {
 export function isUserMode(misc: number): boolean {
   return (misc & MISC_MODE) === MISC_USER;
 }
+
+export const isSwitchOut = ({ misc }: { misc: number }): boolean => (misc & MISC_SWITCH_OUT) !== 0;
+export const isPreemption = ({ misc }: { misc: number }): boolean => (misc & MISC_PREEMPTED) !== 0;
 
 export function fields({ batch, start, end }: PerfRecord): Cursor {
   return new Cursor(new Uint8Array(batch.buffer), 'A perf record', start, start, end);

@@ -29,6 +29,17 @@ const sampledEvent = z.object({
   state: z.optional(z.enum(THREAD_STATES)),
   /** Its stacks are from an earlier sample of the thread. */
   isBorrowed: z.optional(z.boolean()),
+  /**
+   * Where a period with a state lies, if it does not end at its sample. `after`: the sample is one
+   * context switch, and the period is the wait that follows. `unknown`: it is a sum of earlier waits.
+   */
+  placing: z.optional(z.enum(['after', 'unknown'])),
+  /** It is another form of the event with this index, and shares that one's sample type. */
+  partOf: z.optional(whole),
+  /** Its samples were not taken: they stand for waits in an import, come last, and count only as time. */
+  isGap: z.optional(z.boolean()),
+  /** The most frames in a chain, where that differs from the recording's limit. */
+  chainLimit: z.optional(whole),
 });
 export type SampledEvent = z.infer<typeof sampledEvent>;
 

@@ -35,7 +35,7 @@ function tally(profile: Profile, includes: (sample: number) => boolean): Tally {
   const stopGroups = new Map<number, StopGroup>();
   let [guessedSamples, joinedSamples] = [0, 0];
   for (let sample = 0; sample < profile.sampleCount; sample++) {
-    if (!includes(sample)) continue;
+    if (!includes(sample) || profile.value(sample, 0) === 0) continue;
     const [stop, marks] = [profile.stop.values[sample], profile.marks.values[sample]];
     let group = stopGroups.get(stop);
     if (group === undefined) {

@@ -87,14 +87,14 @@ export class Profile implements StackProfile {
   }
 
   get facts(): ProfileFacts {
-    const { start, end } = this.capture;
+    const { start, end, sampled } = this.capture;
     const startedAt = Date.parse(start.startedAt);
+    const isWall = this.sampleTypes[1].name === 'wall';
+    const isSwitch = sampled.at(this.event.values[0])?.placing === 'after';
+    const firstPeriod = isSwitch ? 1 : this.period.view().at(0);
     return {
       periodType: this.sampleTypes[1],
-      period:
-        this.capture.hasStates && start.frequency > 0
-          ? Math.round(1e9 / start.frequency)
-          : this.period.view().at(0),
+      period: isWall && start.frequency > 0 ? Math.round(1e9 / start.frequency) : firstPeriod,
       timeNanos: Number.isNaN(startedAt) ? undefined : BigInt(startedAt) * 1_000_000n,
       durationNanos: end?.time,
     };
@@ -109,8 +109,16 @@ export class Profile implements StackProfile {
   }
 
   value(sample: number, type: number): number {
-    if (type === 0) return 1;
-    return this.types.counts[type][this.event.values[sample]] ? this.period.values[sample] : 0;
+    const share = this.types.shares[type][this.event.values[sample]];
+    return share === 'period' ? this.period.values[sample] : share === 'one' ? 1 : 0;
+  }
+
+  /** For a sample with a state: the nanoseconds between which its period lies. */
+  intervalOf(sample: number): [from: number, to: number] {
+    const [time, period] = [this.time.values[sample], this.period.values[sample]];
+    const { placing } = this.capture.sampled[this.event.values[sample]];
+    if (placing === 'after') return [time, time + period];
+    return [placing === 'unknown' ? Math.min(0, time - period) : time - period, time];
   }
 
   verdict(sample: number): StackVerdict {
@@ -128,12 +136,12 @@ export class Profile implements StackProfile {
       { key: 'tid', value: String(tid) },
     ];
     const { sampled } = this.capture;
-    const { name, state } = sampled[this.event.values[sample]];
+    const { name, state, isGap } = sampled[this.event.values[sample]];
     if (state) labels.push({ key: 'state', value: state });
     const { idleThreads } = this.capture;
     if (idleThreads)
       labels.push({ key: 'activity', value: idleThreads.has(tid) ? 'idle' : 'active' });
-    if (this.types.hasManyEvents) labels.push({ key: 'event', value: name });
+    if (this.types.hasManyEvents && !isGap) labels.push({ key: 'event', value: name });
     if (!isComplete(stop)) labels.push({ key: 'stop', value: stop });
     if (this.marks.values[sample] & SampleMark.guessed)
       labels.push({ key: 'guessed', value: 'true' });
@@ -194,7 +202,7 @@ export class Profile implements StackProfile {
       (isJoined ? SampleMark.joined : 0);
     if (isJoined) this.joinedSamples++;
     if (walk.hasGuess) this.guessedSamples++;
-    this.countStop(sample, holds);
+    if (!walk.event.isGap) this.countStop(sample, holds);
   }
 
   private countStop(sample: Sample, holds: boolean): void {

@@ -74,13 +74,11 @@ export class Timeline {
       thread.samples++;
       const { state } = profile.capture.sampled[profile.event.values[sample]];
       if (state === 'running') thread.running++;
-      thread.lastTime = time;
+      thread.lastTime = Math.max(thread.lastTime, time);
       threadId.push(thread.id);
-      this.first = Math.min(
-        this.first,
-        state ? Math.max(0, time - profile.period.values[sample]) : time,
-      );
-      this.last = Math.max(this.last, time);
+      const interval = state && profile.intervalOf(sample);
+      this.first = Math.min(this.first, interval ? Math.max(0, interval[0]) : time);
+      this.last = Math.max(this.last, interval ? interval[1] : time);
     }
   }
 
@@ -96,7 +94,10 @@ export class Timeline {
     this.catchUp();
     const { profile, threads } = this;
     const { node, bins, span = this.span, offset, limit } = query;
-    const { idleThreads, hasStates } = profile.capture;
+    const { idleThreads, sampled } = profile.capture;
+    // Samples of an event such as cycles stand for no time, so states would hide them.
+    const isWall = profile.sampleTypes[tree.view.type].name === 'wall';
+    const hasStates = profile.capture.hasStates && (isWall || sampled.every(({ state }) => state));
     const ranked = [...threads.values()]
       .filter(({ tid }) => !(query.hidesIdle && idleThreads?.has(tid)))
       .sort((a, b) => b.running - a.running || b.samples - a.samples || a.tid - b.tid);
@@ -137,7 +138,8 @@ export class Timeline {
     bins: number,
     [from, to]: TimeRange,
   ): Int32Array[] {
-    const { time, stop, sampleCount } = this.profile;
+    const { time, stop, capture } = this.profile;
+    const sampleCount = Math.min(this.profile.sampleCount, capture.takenCount);
     const [times, stops, ids] = [time.values, stop.values, this.threadId.values];
     const all = new Int32Array(rows * bins);
     const [chosen, broken] = [all.slice(), all.slice()];

@@ -3,7 +3,7 @@ import type { Profile } from '../model/profile.ts';
 import type { TimeRange } from './sample-filter.ts';
 
 /**
- * Spreads each sample of a wall-clock profile over the period that ends at it. Returns, by row and
+ * Spreads each sample of a wall-clock profile over the time that it stands for. Returns, by row and
  * bin, the nanoseconds of all samples, the chosen, the broken, and the chosen in each state.
  */
 export function weighBins(
@@ -26,13 +26,14 @@ export function weighBins(
   for (let sample = 0; sample < profile.sampleCount; sample++) {
     const [row, ofState] = [rowOf(sample), ofEvent[profile.event.values[sample]]];
     if (row < 0 || ofState === undefined) continue;
-    const end = (profile.time.values[sample] - from * 1e9) / width;
-    const start = end - profile.period.values[sample] / width;
+    const [since, until] = profile.intervalOf(sample);
+    const [start, end] = [(since - from * 1e9) / width, (until - from * 1e9) / width];
+    const perBin = until > since ? (width * profile.period.values[sample]) / (until - since) : 0;
     const isBroken = profile.verdict(sample) === 'broken';
     for (let bin = Math.max(0, Math.floor(start)); bin < Math.min(bins, end); bin++) {
       const [at, time] = [
         row * bins + bin,
-        Math.round(width * (Math.min(end, bin + 1) - Math.max(start, bin))),
+        Math.round(perBin * (Math.min(end, bin + 1) - Math.max(start, bin))),
       ];
       all[at] += time;
       if (isBroken) broken[at] += time;

@@ -14,13 +14,9 @@ import { COUNTED_EVENTS } from '../sampling/counted-events.ts';
 import { Sampler } from '../sampling/sampler.ts';
 import { SWITCH_STACK_BYTES } from './wall-events.ts';
 
-const [MISC_SWITCH_OUT, MISC_PREEMPTED] = [1 << 13, 1 << 14];
 /** A copy at each switch would slow a program that switches more often than this, each second. */
 const HIGHEST_RATE = 20_000;
 const SHORTEST_RATE_NS = 50e6;
-
-export const isSwitchOut = ({ misc }: PerfRecord): boolean => (misc & MISC_SWITCH_OUT) !== 0;
-export const isPreemption = ({ misc }: PerfRecord): boolean => (misc & MISC_PREEMPTED) !== 0;
 
 /** Has the kernel copy a thread's stack whenever that leaves a CPU. It gives up, and says so, rather than fail. */
 export class SwitchSampler extends Sampler {

@@ -1,5 +1,7 @@
 import {
   fields,
+  isPreemption,
+  isSwitchOut,
   readName,
   readTask,
   RecordType,
@@ -8,7 +10,7 @@ import {
 import type { PtraceSampler } from '../ptrace/ptrace-sampler.ts';
 import { detached, madeSample } from '../sampling/made-sample.ts';
 import type { Sampler } from '../sampling/sampler.ts';
-import { isPreemption, isSwitchOut, type SwitchSampler } from './switch-sampler.ts';
+import type { SwitchSampler } from './switch-sampler.ts';
 import { ThreadTime } from './thread-time.ts';
 import { NO_STACK, wallEventOf, type Stack } from './wall-events.ts';
 

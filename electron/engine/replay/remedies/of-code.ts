@@ -28,6 +28,8 @@ export function forBadRule({ last }: Facts): string | undefined {
 }
 
 export function byTables({ event }: Facts): string {
+  if (event.name === 'offcpu-time')
+    return 'In place of --off-cpu, give perf record `-e context-switches/period=1/ --switch-events --call-graph dwarf`, so that the tables can be used.';
   return event.stack === 'none'
     ? 'Record with `perf record --call-graph dwarf`, so that the tables can be used.'
     : `${useUnwinder('auto')}, which follows the tables.`;
