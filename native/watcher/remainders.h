@@ -8,6 +8,7 @@
 
 #include "../tracer/cpu.h"
 #include "pause.h"
+#include "transfers.h"
 
 namespace unspool {
 
@@ -26,9 +27,14 @@ class Remainders {
  private:
   struct Transfer {
     Registers sampled;
+    // As the program is to find them, with the count so far.
     user_regs_struct cut;
-    bool has_entered;
+    std::deque<Step> steps;
+    bool has_entered = false;
+    bool may_repeat = false;
   };
+
+  static bool TakeStep(pid_t tid, Transfer& transfer, bool is_at_call);
 
   std::unordered_map<pid_t, Transfer> transfers_;
 };

@@ -51,9 +51,9 @@ test('no wait is interrupted, and no signal is lost', async () => {
   expect(walkAll(capture).count(';waiter')).toBeGreaterThan(10);
 });
 
-test('no large read or write is cut short, and the time in them is sampled', async () => {
+test('no large transfer is cut short or made longer, and the time in them is sampled', async () => {
   const { printed, capture } = await recordPrinting(PTRACE, [threaded('large-transfers.c'), 8]);
-  expect(printed).toEqual({ shorts: 0, wrong: 0 });
+  expect(printed).toEqual({ faults: '', wrong: 0 });
   expect(walkAll(capture).count(';main;transfer;[^;]*getrandom')).toBeGreaterThan(10);
 });
 
