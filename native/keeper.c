@@ -13,6 +13,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -22,8 +23,8 @@
 enum { kGate = 3, kRecorder = 4, kNotStarted = 127 };
 
 // Each message is two 32-bit words: its kind, and a pid, a wait status or the count of bytes that
-// follow.
-enum Kind { kStarted, kEnded, kOutput, kOutputAfterGap };
+// follow. Those of kReaped are the user and system microseconds of all that we have waited for.
+enum Kind { kStarted, kEnded, kOutput, kOutputAfterGap, kReaped };
 
 // Only the end of a flood is sent, so that the recorder's speed never holds the command up.
 enum { kKeptBytes = 64 << 10, kSendIntervalMs = 100 };
@@ -45,6 +46,15 @@ static void SendOutput(void) {
   has_gap = 0;
 }
 
+static void SendReaped(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const uint64_t times[] = {usage.ru_utime.tv_sec * 1000000 + usage.ru_utime.tv_usec,
+                            usage.ru_stime.tv_sec * 1000000 + usage.ru_stime.tv_usec};
+  Send(kReaped, sizeof times);
+  send(kRecorder, times, sizeof times, MSG_NOSIGNAL);
+}
+
 static ssize_t Collect(int output) {
   if (unsent_size == sizeof unsent) {
     memcpy(unsent, unsent + kKeptBytes, kKeptBytes);
@@ -58,15 +68,18 @@ static ssize_t Collect(int output) {
 
 // Returns whether any child is left.
 static int Reap(pid_t command, int output) {
-  int status;
+  int status, command_status = -1;
   pid_t ended;
   while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
     if (ended != command) continue;
     // Its last words are in the pipe, which two reads empty. Others may write on for ever.
     for (int reads = 0; reads < 2; reads++) Collect(output);
     SendOutput();
-    Send(kEnded, (uint32_t)status);
+    command_status = status;
   }
+  // We may be gone before the recorder next looks in /proc.
+  if (command_status >= 0 || ended < 0) SendReaped();
+  if (command_status >= 0) Send(kEnded, (uint32_t)command_status);
   return ended == 0;
 }
 

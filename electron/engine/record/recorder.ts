@@ -142,7 +142,7 @@ class Recorder {
     const companions = this.wall?.companions ?? [];
     if (held) {
       for (const sampler of [this.sampler, ...companions]) await sampler.attachAtExec(held.pid);
-      this.time?.begin(held.pid, held.isOurChild, !this.wall);
+      this.time?.begin(held.pid, held, !this.wall);
       await held.release();
     } else {
       const pids = await withReserve(() =>
@@ -150,7 +150,7 @@ class Recorder {
       );
       for (const each of companions)
         await withReserve(() => each.attachTree(this.target.pid, () => undefined));
-      this.time?.begin(this.target.pid, false, !this.wall);
+      this.time?.begin(this.target.pid, undefined, !this.wall);
       pids.forEach(snapshot);
     }
     // Only now, with nothing left to refuse us, is an older file at the path given up.

@@ -71,6 +71,27 @@ describe.for(['perf', 'ebpf'])('with the %s sampler', (backend) => {
   });
 });
 
+describe('with the ptrace sampler', () => {
+  // It cannot look this often, and so misses many of them.
+  const flags = ['--backend', 'ptrace', '-F', '9999'];
+
+  test('processes too brief to be seen count, and raise the alarm', async () => {
+    const { used, truth, stderr } = await launch('processes 400 0', flags);
+    expect(Math.abs(used / truth.used - 1)).toBeLessThan(0.05);
+    expect(stderr).toMatch(MISSING);
+  });
+
+  test('the children of an attached process count when it has ended', async () => {
+    await using subject = await start(program, ['processes', '600', '0', 'wait']);
+    const { capture, done } = await startRecording(subject.pid, flags);
+    const printed = once(subject.child.stdout, 'data');
+    subject.child.stdin.write('\n');
+    const truth = JSON.parse(await printed);
+    expect((await done).stderr).toMatch(MISSING);
+    expect(accountOf(capture).used).toBeGreaterThan(truth.used - 0.12);
+  });
+});
+
 test('a very short recording raises no alarm', async () => {
   expect((await launch('threads 20 0')).warnings).not.toMatch(/missing|waited/);
 });

@@ -27,6 +27,7 @@ const { EACCES, EPERM } = constants.errno;
 
 /** Samples through native/watcher. */
 export class PtraceSampler extends Sampler {
+  override readonly missesBriefTasks = true;
   protected readonly arch = hostArchitecture();
   protected readonly link: WatcherLink;
   private readonly options: WatchOptions;

@@ -3,16 +3,19 @@ import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { isMainThread } from 'node:worker_threads';
+import { readStat } from '../../linux/proc.ts';
 import { errorText, rethrowShortage, UserError } from '../../support/errors.ts';
 import { nativeFile, REBUILD } from '../../support/paths.ts';
 import { cannotRun, describeExit, type Exit } from '../../support/process-text.ts';
-import { endTree, keptBy, listenToKeeper, type CommandHooks } from './keeper.ts';
+import { endTree, keptBy, listenToKeeper, type CommandHooks, type Reaped } from './keeper.ts';
 import type { Launch } from './settings.ts';
 import type { Target } from './target.ts';
 
 export interface HeldCommand extends Target {
   /** We are the one to wait for it, and so learn its CPU time. */
   readonly isOurChild: boolean;
+  /** Otherwise its keeper waits for it, and for its orphans. This is their CPU time so far. */
+  reapedByKeeper(): Reaped | undefined;
   /** To the watcher that stands above it, if one was asked for. */
   readonly watcher: Socket | undefined;
   /** Lets it run. Rejects if it cannot be executed. */
@@ -92,14 +95,25 @@ export async function holdCommand(
   child.once(hasKeeper ? 'close' : 'exit', (status: number | null, signal: string | null) =>
     onExit({ status, signal }),
   );
-  const pid = hasKeeper ? await listenToKeeper(child, { ...hooks, onExit }) : child.pid;
+  let reaped: Reaped | undefined;
+  function onReaped(all: Reaped): void {
+    if (all.cpuTicks >= (reaped?.cpuTicks ?? 0)) reaped = all;
+  }
+  const pid = hasKeeper ? await listenToKeeper(child, { ...hooks, onExit, onReaped }) : child.pid;
   await isHeld;
   if (pid === undefined) throw cannotLaunch('it ended at once');
+  const keeperPid = hasKeeper ? readStat(pid)?.parent : undefined;
+  const keeperBegan = keeperPid && readStat(keeperPid)?.startTicks;
 
   return {
     pid,
     command: launch.shownAs ?? command,
     isOurChild: !hasKeeper,
+    reapedByKeeper(): Reaped | undefined {
+      const stat = keeperPid === undefined ? undefined : readStat(keeperPid);
+      if (stat && stat.startTicks === keeperBegan) onReaped(stat.reaped);
+      return reaped;
+    },
     watcher,
     ending(): string | undefined {
       hasEndedTheRecording = exit !== undefined;

@@ -2,7 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { descendantsOf } from '../../linux/proc.ts';
+import { descendantsOf, MILLISECONDS_PER_TICK, type ProcessStat } from '../../linux/proc.ts';
 import { attempt } from '../../support/errors.ts';
 import { signalName, type Exit } from '../../support/process-text.ts';
 
@@ -12,7 +12,7 @@ export interface CommandHooks {
   onExit?(exit: Exit): void;
 }
 
-const KINDS = ['started', 'ended', 'output', 'output-after-gap'] as const;
+const KINDS = ['started', 'ended', 'output', 'output-after-gap', 'reaped'] as const;
 const HEADER_BYTES = 8;
 /** How long a process has to answer SIGTERM, and then SIGKILL, which another user's never gets. */
 const GRACE_MS = 3000;
@@ -26,10 +26,19 @@ function exitOf(waitStatus: number): Exit {
     : { status: null, signal: signalName(signal) ?? `signal ${signal}` };
 }
 
+/** The CPU time of the processes that one has waited for. */
+export type Reaped = ProcessStat['reaped'];
+
+function reapedOf(times: Buffer): Reaped {
+  const ticksAt = (at: number): number =>
+    Number(times.readBigUInt64LE(at)) / 1000 / MILLISECONDS_PER_TICK;
+  return { cpuTicks: ticksAt(0) + ticksAt(8), systemTicks: ticksAt(8) };
+}
+
 /** Resolves with the command's pid, or without one if the keeper could not start it. */
 export function listenToKeeper(
   keeper: ChildProcess,
-  hooks: CommandHooks,
+  hooks: CommandHooks & { onReaped(all: Reaped): void },
 ): Promise<number | undefined> {
   const socket = keeper.stdio[4] as Socket;
   let unread = Buffer.alloc(0);
@@ -44,6 +53,7 @@ export function listenToKeeper(
         if (unread.length < end) return;
         if (kind === 'started') resolve(value);
         else if (kind === 'ended') hooks.onExit?.(exitOf(value));
+        else if (kind === 'reaped') hooks.onReaped(reapedOf(unread.subarray(HEADER_BYTES)));
         else hooks.onOutput?.(unread.subarray(HEADER_BYTES, end), kind === 'output-after-gap');
         unread = unread.subarray(end);
       }

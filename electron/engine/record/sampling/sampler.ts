@@ -19,6 +19,8 @@ const MOST_ATTACH_ROUNDS = 5;
 export abstract class Sampler {
   /** So far, of those whose loss no record announces. */
   lostSamples = 0;
+  /** Its own clock knows only the tasks that it has seen. */
+  readonly missesBriefTasks: boolean = false;
   /** When the recording began, on CLOCK_MONOTONIC. */
   readonly epoch: bigint;
   /** The same moment on the clock that stamps records, which knows no time namespace. */

@@ -5,11 +5,14 @@ import {
   readStat,
   type ProcessStat,
 } from '../../linux/proc.ts';
+import type { HeldCommand } from '../sampling/held-command.ts';
 
 export const TICK_NS = 1e6 * MILLISECONDS_PER_TICK;
 
 type Ticks = ProcessStat['reaped'];
 const NO_TICKS: Ticks = { cpuTicks: 0, systemTicks: 0 };
+
+export type Launched = Pick<HeldCommand, 'isOurChild' | 'reapedByKeeper'>;
 
 export interface ProcTime {
   /** In nanoseconds, as is `system`. */
@@ -30,6 +33,7 @@ const reapedByUs = (): Ticks => readStat(process.pid)?.reaped ?? NO_TICKS;
 /** CPU time as /proc counts it: that of the living processes, and of those that they waited for. */
 export class ProcClock {
   private readonly target: number;
+  private readonly launched: Launched | undefined;
   /** All that we wait for is summed, and a script or the workbench may have other children. */
   private readonly seesTargetEnd: boolean;
   /** When each process that was there at first began. Parents come before their children. */
@@ -38,8 +42,9 @@ export class ProcClock {
   private reapedBefore = reapedByUs();
   private ofReapedTarget: Ticks | undefined;
 
-  constructor(target: number, isOurChild: boolean) {
-    this.target = target;
+  constructor(target: number, launched?: Launched) {
+    [this.target, this.launched] = [target, launched];
+    const isOurChild = launched?.isOurChild === true;
     this.seesTargetEnd = isOurChild && isMainThread;
     const pids = [target, ...(isOurChild ? [] : descendantsOf(target))];
     // A child may be waited for between two reads. In this order here, and the other later, that
@@ -58,7 +63,8 @@ export class ProcClock {
 
   /** `born` are the living processes that have been made since, oldest first. */
   read(born: Iterable<number>): ProcTime {
-    const parts: Ticks[] = [];
+    const ofKeeper = this.launched?.reapedByKeeper();
+    const parts: Ticks[] = ofKeeper ? [ofKeeper] : [];
     for (const [pid, startTicks] of this.first) {
       const stat = readStat(pid);
       if (stat?.startTicks === startTicks) parts.push(stat, stat.reaped);
@@ -75,8 +81,8 @@ export class ProcClock {
     }
     const { cpuTicks, systemTicks } = sum(parts, this.atStart);
     return {
-      used: TICK_NS * cpuTicks,
-      system: TICK_NS * systemTicks,
+      used: Math.round(TICK_NS * cpuTicks),
+      system: Math.round(TICK_NS * systemTicks),
       hasTarget: isThere || this.seesTargetEnd,
     };
   }

@@ -10,12 +10,13 @@ import type { EventOf } from '../../process/samples/events.ts';
 import { isMade } from '../sampling/made-sample.ts';
 import type { Sampler } from '../sampling/sampler.ts';
 import { EventClock } from './event-clock.ts';
-import { ProcClock, TICK_NS } from './proc-clock.ts';
+import { ProcClock, TICK_NS, type Launched } from './proc-clock.ts';
 import { SleepWatch } from './sleep-watch.ts';
 
 const INTERVAL_NS = 500e6;
 /** Measuring takes at most this share of the time, however many threads there are. */
 const LARGEST_EFFORT = 0.005;
+const GLANCE_EFFORT = 0.02;
 /** /proc rounds each of its figures down to a tick. */
 const ROUNDING_NS = 3 * TICK_NS;
 
@@ -42,6 +43,9 @@ export class TimeKeeper {
   private isOneProcess = true;
   private wasThrottled = false;
   private nextMeasure = INTERVAL_NS;
+  /** The time of brief children goes with an attached process as it ends, so /proc is read more often. */
+  private nextGlance = Infinity;
+  private glanced = 0;
   private last: Measure = { time: 0, used: 0, followed: 0, system: 0, asleep: 0 };
   /** The last measure waits for the samples that were taken before it. */
   private isPending = false;
@@ -54,8 +58,9 @@ export class TimeKeeper {
   }
 
   /** Call it once the sampler is attached. A wall-clock profile has no need to watch for sleep. */
-  begin(target: number, isOurChild: boolean, watchesSleep: boolean): void {
-    this.proc = new ProcClock(target, isOurChild);
+  begin(target: number, launched: Launched | undefined, watchesSleep: boolean): void {
+    this.proc = new ProcClock(target, launched);
+    if (launched === undefined && this.sampler.missesBriefTasks) this.nextGlance = 0;
     if (watchesSleep) this.sleep = new SleepWatch(() => this.sampler.now());
     this.threads = new Map(this.sampler.attached);
     this.tasks = this.threads.size;
@@ -89,11 +94,18 @@ export class TimeKeeper {
   catchUp(): void {
     this.sleep?.look(this.threads.keys(), this.sampled);
     const time = this.sampler.now();
+    if (time >= this.nextGlance) this.glance(time);
     if (time < this.nextMeasure) return;
     if (this.isPending) this.write();
     this.measure();
     this.isPending = true;
     this.nextMeasure = time + Math.max(INTERVAL_NS, (this.sampler.now() - time) / LARGEST_EFFORT);
+  }
+
+  private glance(time: number): void {
+    const used = this.proc?.read(new Set(this.threads.values())).used ?? 0;
+    this.glanced = Math.max(this.glanced, used);
+    this.nextGlance = time + (this.sampler.now() - time) / GLANCE_EFFORT;
   }
 
   measure(): void {
@@ -107,7 +119,7 @@ export class TimeKeeper {
     const isWhole = this.isOneProcess && proc.hasTarget;
     const excess = proc.used - counted;
     const isProcBetter = excess > ROUNDING_NS || (isWhole && excess < -ROUNDING_NS);
-    const used = Math.max(this.last.used, isProcBetter ? proc.used : counted);
+    const used = Math.max(this.last.used, this.glanced, isProcBetter ? proc.used : counted);
     this.last = {
       time: this.sampler.now(),
       used,
