@@ -8,9 +8,10 @@ import { briefly } from '../support/imports.ts';
 import { ROOT, scratchPath, tool, until } from '../support/machine.ts';
 import { fileOf } from '../support/profiles.ts';
 import { compile, extentOf, start } from '../support/subjects.ts';
+import { areAllBlocked, threaded } from '../support/waits.ts';
 
 const library = createRequire(join(ROOT, 'package.json'))('unspool');
-const { open, openBinary, record } = library;
+const { open, openBinary, record, stacks: snapshot } = library;
 const fixture = (format) => join(ROOT, `test/fixtures/format-${format}.unspool`);
 
 async function closing(opening) {
@@ -19,8 +20,8 @@ async function closing(opening) {
   return opened;
 }
 
-test('it exports three functions', () => {
-  expect(Object.keys(library).sort()).toEqual(['open', 'openBinary', 'record']);
+test('it exports four functions', () => {
+  expect(Object.keys(library).sort()).toEqual(['open', 'openBinary', 'record', 'stacks']);
 });
 
 describe('a profile', () => {
@@ -190,4 +191,17 @@ test.for([
 ])('a bad call rejects with %s', async ([message, call]) => {
   await expect(call()).rejects.toThrow(message);
   expect(existsSync(output)).toBe(false);
+});
+
+test('stacks names a deadlock, with the fields that the command prints', async () => {
+  await using subject = await start(threaded('deadlock.c'), ['plain', 0]);
+  await until(() => areAllBlocked(subject.pid), 'the deadlock');
+  const output = scratchPath('snapshot.unspool');
+  const taken = await snapshot({ pid: subject.pid, output });
+  expect(taken.deadlocks).toEqual([JSON.parse(subject.greeting).slice(0, 3)]);
+  expect(taken).toEqual(await json('stacks', output));
+  expect(await snapshot({ input: output })).toEqual(taken);
+  expect((await snapshot({ pid: subject.pid })).threads).toEqual(taken.threads);
+  await expect(snapshot({ pid: subject.pid, input: output })).rejects.toThrow(/either a pid/);
+  await expect(snapshot({ input: fixture(4) })).rejects.toThrow(/not a snapshot/);
 });

@@ -13,6 +13,7 @@ const OUTPUTS = [
   /^\d+ samples: The unwind table marks this frame as the outermost\.$/m,
   /^0x[0-9a-f]+ in main: cfa rsp\+8, return address c-8$/m,
   /^[1-9]\d* samples\. Stopped\.$/m,
+  /^app running \w+\n0 deadlocks$/m,
 ];
 
 function writeExamples(project) {

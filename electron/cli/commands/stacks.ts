@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Command } from 'commander';
 import { counted, printable } from '../../engine/support/text.ts';
 import { doubts } from '../../library/profile/caveats.ts';
@@ -11,7 +8,7 @@ import {
   type ThreadGroup,
   type ThreadGroups,
 } from '../../library/profile/threads.ts';
-import { takeSnapshot } from '../../library/recording/snapshot.ts';
+import { withSnapshot } from '../../library/recording/snapshot.ts';
 import type { JsonFlag } from '../shared/arguments.ts';
 import { warn, withOutput, type Output } from '../shared/output.ts';
 import { openProfile, type InputFlags } from '../shared/profile-input.ts';
@@ -72,12 +69,5 @@ export async function run(input: string | undefined, flags: Flags, self: Command
     self.error(
       'error: name either a process, with --pid PID and perhaps -o FILE, or a file to read',
     );
-  const folder = mkdtempSync(join(tmpdir(), 'unspool-'));
-  try {
-    const path = output ?? join(folder, 'snapshot.unspool');
-    await takeSnapshot(pid, path, output !== undefined);
-    await show(path, flags);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  await withSnapshot(pid, output, (path) => show(path, flags));
 }

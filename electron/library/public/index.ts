@@ -2,3 +2,4 @@
 export { openBinary } from './binary.ts';
 export { open } from './profile.ts';
 export { record } from './record.ts';
+export { stacks } from './stacks.ts';

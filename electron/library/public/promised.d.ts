@@ -10,6 +10,8 @@ export declare function open(input: string, options?: OpenOptions): Promise<Prof
 export declare function openBinary(path: string, options?: LookupOptions): Promise<Binary>;
 /** Samples a command or a process into a capture, and resolves when the recording has ended. */
 export declare function record(options: RecordOptions): Promise<Recording>;
+/** The stack of every thread of a process now, or of a core or a saved snapshot. */
+export declare function stacks(options: SnapshotOptions): Promise<Snapshot>;
 
 /** An exact 64-bit value. `BigInt(hex)` gives its number. */
 export type Hex = `0x${string}`;
@@ -412,4 +414,49 @@ export interface Recording {
   /** The command outlived the recording, and was not sent SIGTERM. */
   leftRunning: boolean;
   warnings: string[];
+}
+
+export type SnapshotOptions = (
+  | {
+      pid: number;
+      /** Keeps the snapshot as a capture. */
+      output?: string;
+      input?: undefined;
+    }
+  | { input: string; pid?: undefined; output?: undefined }
+) &
+  LookupOptions &
+  UnwindOptions;
+
+export interface Snapshot {
+  threads: Thread[];
+  /** Lists of ids. In each, a thread waits for the next, and the last for the first. */
+  deadlocks: number[][];
+  /** The ids of threads that are alike. */
+  groups: number[][];
+  warnings: string[];
+}
+
+export interface Thread {
+  tid: number;
+  name: string;
+  /** `running`, `sleeping`, `uninterruptible`, `stopped` or `unknown`. */
+  state: string;
+  syscall: string | null;
+  complete: boolean;
+  verdict: 'proven' | 'guessed' | 'broken';
+  /** One of the codes in docs/stop-reasons.md. */
+  stop: string;
+  /** Its number for `explain`. */
+  sample: number;
+  /** Innermost first. */
+  frames: {
+    function: string;
+    module: string;
+    file: string | null;
+    line: number | null;
+    inlined: boolean;
+  }[];
+  waitsFor: number | null;
+  wait: { kind: 'mutex' | 'join'; address: Hex; owner: number; isTimed: boolean } | null;
 }

@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Capture } from '../../engine/process/capture.ts';
 import { DEFAULT_FREQUENCY, type RecordSettings } from '../../engine/record/sampling/settings.ts';
 import { Replay } from '../../engine/replay/replay.ts';
@@ -41,4 +44,20 @@ export async function takeSnapshot(
   await recordHere({ ...settings, snapshot: { wake: [] } }, hooks);
   const wake = threadsToWake(output);
   if (wake.length > 0) await recordHere({ ...settings, snapshot: { wake } }, hooks);
+}
+
+/** Takes a snapshot for `read`. Without an `output`, its file lasts only until that is done. */
+export async function withSnapshot<T>(
+  pid: number,
+  output: string | undefined,
+  read: (path: string) => Promise<T>,
+): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), 'unspool-'));
+  try {
+    const path = output ?? join(folder, 'snapshot.unspool');
+    await takeSnapshot(pid, path, output !== undefined);
+    return await read(path);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }
