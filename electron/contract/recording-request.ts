@@ -46,6 +46,8 @@ export const recordingPlan = z.object({
     z.object({ ...launch, cwd: z.string() }),
     z.literal('demo'),
   ]),
+  /** It is of one instant of a process, so only `keepBinaries` matters among the settings. */
+  isSnapshot: z.optional(z.boolean()),
 });
 
 export type RecordingPlan = z.infer<typeof recordingPlan>;

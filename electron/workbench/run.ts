@@ -33,10 +33,13 @@ export function planOf({ target, ...sampling }: Request<'startRecording'>): Reco
   };
 }
 
-export function describePlan({ target }: RecordingPlan): string {
+function describePlan({ target }: RecordingPlan): string {
   if (target === 'demo') return 'the demo';
   return 'pid' in target ? target.command.join(' ') : target.shellCommand;
 }
+
+export const describeRepeat = (plan: RecordingPlan): string =>
+  `${plan.isSnapshot ? 'a snapshot of ' : ''}${describePlan(plan)}`;
 
 /** What a capture of it has as its command. */
 export function commandOf(plan: RecordingPlan): string {

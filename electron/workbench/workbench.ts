@@ -29,7 +29,7 @@ import {
   newRecordingPath,
   requireDiscardable,
 } from './recordings.ts';
-import { commandOf, describePlan, planOf, renewed, Run } from './run.ts';
+import { commandOf, describeRepeat, planOf, renewed, Run } from './run.ts';
 import type { Session } from './session.ts';
 import { SettingsFile } from './settings-file.ts';
 import { Slot } from './slot.ts';
@@ -122,8 +122,11 @@ export class Workbench {
       tasks: this.tasks.list(),
       viewKey: this.viewKey,
       namesRevision: this.binaries.renamed + (this.current.document?.session.id ?? 0),
-      again: this.lastPlan ? describePlan(this.lastPlan) : null,
-      isAgainAlike: this.lastPlan !== undefined && commandOf(this.lastPlan) === capture?.command,
+      again: this.lastPlan ? describeRepeat(this.lastPlan) : null,
+      isAgainAlike:
+        this.lastPlan !== undefined &&
+        commandOf(this.lastPlan) === capture?.command &&
+        (this.lastPlan.isSnapshot ?? false) === capture.isSnapshot,
       lastWritten: this.lastWritten,
     };
   }
@@ -182,10 +185,12 @@ export class Workbench {
 
   /** A recording under way is stopped only afterwards, as that may end its command. */
   async takeSnapshot({ pid, keepBinaries = true }: Request<'takeSnapshot'>): Promise<void> {
+    const plan = planOf({ ...USUAL_SAMPLING, keepBinaries, target: { pid } });
     const path = newRecordingPath(`${threadName(pid)}-snapshot`);
     await takeSnapshot(pid, path, keepBinaries);
     await this.stopRecording();
     await this.openFile(path);
+    this.settings.keepLastRecording((this.lastPlan = { ...plan, isSnapshot: true }));
   }
 
   startDemo(sampling: Request<'startDemo'> = {}): Promise<void> {
@@ -193,11 +198,18 @@ export class Workbench {
     return this.record(plan, (document) => this.show(document));
   }
 
-  /** The open run becomes the baseline, unless it failed and there is a sound one. The view stays. */
+  /**
+   * The open run becomes the baseline, unless it failed and there is a sound one. The view stays.
+   * A snapshot just takes the place of the last.
+   */
   async recordAgain(): Promise<void> {
     if (this.lastPlan === undefined)
       throw new UserError('Nothing has been recorded yet.', 'Attach to a process, or launch one.');
-    await this.record(renewed(this.lastPlan), (document) => {
+    const plan = renewed(this.lastPlan);
+    const { target, keepBinaries } = plan;
+    if (plan.isSnapshot && target !== 'demo' && 'pid' in target)
+      return this.takeSnapshot({ pid: target.pid, keepBinaries });
+    await this.record(plan, (document) => {
       const [earlier, baseline] = [this.current.document, this.baseline.document];
       if (earlier && !(earlier.run?.hasFailed && baseline)) this.current.swapWith(this.baseline);
       if (baseline !== this.baseline.document) this.unchosenBaseline = this.baseline.document;

@@ -36,7 +36,7 @@ watchEffect(() => {
     </button>
     <button
       v-if="!workbench.isBusy && workbench.status.isAgainAlike"
-      :title="`Records ${workbench.status.again}, and shows what changed (Ctrl+E)`"
+      :title="`Records ${workbench.status.again}${capture.isSnapshot ? '' : ', and shows what changed'} (Ctrl+E)`"
       @click="workbench.recordAgain"
     >
       Record again

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { serve } from '../support/cli.ts';
 import { start } from '../support/subjects.ts';
@@ -34,7 +35,9 @@ test('a recording of a hung process offers a snapshot, which names the deadlock'
   await page.screenshot({ path: info.outputPath('snapshot.png') });
 });
 
-test('Snapshot works straight from the list of processes', async ({ page }) => {
+test('Snapshot works straight from the list of processes, and Record again takes another', async ({
+  page,
+}, info) => {
   await using subject = await start(threaded('deadlock.c'), ['plain', 0]);
   await expect.poll(() => areAllBlocked(subject.pid)).toBe(true);
   await using server = await serve();
@@ -42,6 +45,13 @@ test('Snapshot works straight from the list of processes', async ({ page }) => {
   await choose(page, subject.pid);
   await page.getByRole('button', { name: 'Snapshot', exact: true }).click();
   await expect(rows(page, 'Thread stacks').first()).toContainText('4 threads, sleeping in futex');
+  subject.child.kill('SIGSTOP');
+  await expect.poll(() => readFileSync(`/proc/${subject.pid}/status`, 'utf8')).toMatch(/stopped/);
+  await page.getByRole('button', { name: 'Record again' }).click();
+  await expect(rows(page, 'Thread stacks').first()).toContainText('stopped');
+  await expect(page.getByRole('button', { name: 'Stop', exact: true })).toBeHidden();
+  await page.screenshot({ path: info.outputPath('again.png') });
+  subject.child.kill('SIGCONT');
 });
 
 test('a wall-clock profile filters by state, and hides idle threads', async ({ page }, info) => {
