@@ -5,9 +5,11 @@
 
 #include <cinttypes>
 #include <cstdio>
-#include <cstring>
+#include <cstdlib>
 #include <memory>
 #include <string>
+
+#include "stat_field.h"
 
 namespace unspool {
 namespace {
@@ -34,10 +36,7 @@ uint64_t FirstThreadTop(pid_t pid) {
   const auto file = OpenProc(pid, "stat");
   char text[2048];
   text[file ? fread(text, 1, sizeof text - 1, file.get()) : 0] = '\0';
-  // The second field is a name, which may hold anything.
-  const char* at = strrchr(text, ')');
-  for (int field = 2; at && field < kStartStackField; field++) at = strchr(at + 1, ' ');
-  return at ? strtoull(at, nullptr, 10) : 0;
+  return strtoull(StatField(text, kStartStackField), nullptr, 10);
 }
 
 // glibc keeps its record of a thread above that thread's stack, and tells the kernel of a list in

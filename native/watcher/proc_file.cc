@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 namespace unspool {
 namespace {
@@ -57,13 +56,6 @@ std::string ProcFile::ReadAll() const {
   for (ssize_t count; (count = read(fd, piece, sizeof piece)) > 0;) text.append(piece, count);
   close(fd);
   return text;
-}
-
-const char* StatField(const char* text, int number) {
-  // The second field is a name, which may hold anything.
-  const char* at = strrchr(text, ')');
-  for (int field = 2; at && field < number; field++) at = strchr(at + 1, ' ');
-  return at ? at + 1 : "";
 }
 
 }  // namespace unspool

@@ -24,7 +24,4 @@ class ProcFile {
   int fd_ = -1;
 };
 
-// In the text of a `stat` file, the field with this number in proc(5), from 3 on.
-const char* StatField(const char* text, int number);
-
 }  // namespace unspool

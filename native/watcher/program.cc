@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "../scheduling.h"
+#include "../stat_field.h"
 
 namespace unspool {
 namespace {

@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "../stat_field.h"
+
 namespace unspool {
 
 Thread::Thread(pid_t process, pid_t id)

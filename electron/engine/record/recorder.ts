@@ -136,20 +136,21 @@ class Recorder {
     );
   }
 
+  private get source(): Sampler | WallClock {
+    return this.wall ?? this.sampler;
+  }
+
   async start(held: HeldCommand | undefined): Promise<void> {
     const snapshot = (pid: number): void => this.transcriber.addSnapshot(pid, 0);
     await this.sampler.prepare?.(this.target, held !== undefined, snapshot);
-    const companions = this.wall?.companions ?? [];
     if (held) {
-      for (const sampler of [this.sampler, ...companions]) await sampler.attachAtExec(held.pid);
+      await this.source.attachAtExec(held.pid);
       this.time?.begin(held.pid, held, !this.wall);
       await held.release();
     } else {
       const pids = await withReserve(() =>
-        this.sampler.attachTree(this.target.pid, (note) => this.notes.push(note)),
+        this.source.attachTree(this.target.pid, (note) => this.notes.push(note)),
       );
-      for (const each of companions)
-        await withReserve(() => each.attachTree(this.target.pid, () => undefined));
       this.time?.begin(this.target.pid, undefined, !this.wall);
       pids.forEach(snapshot);
     }
@@ -168,9 +169,7 @@ class Recorder {
     try {
       const reason = await this.sampleUntilEnd();
       this.time?.measure();
-      const samplers = [this.sampler, ...(this.wall?.companions ?? [])];
-      const [lost] = await Promise.all(samplers.map(async (sampler) => sampler.disable()));
-      return this.finish(reason, lost);
+      return this.finish(reason, await this.source.disable());
     } catch (thrown) {
       const error = descriptorShortage(thrown) ?? thrown;
       if (!(error instanceof UserError)) throw error;
@@ -222,7 +221,7 @@ class Recorder {
 
   private drain(isLast: boolean): void {
     this.jit.look();
-    for (const record of (this.wall ?? this.sampler).take(isLast)) {
+    for (const record of this.source.take(isLast)) {
       this.transcriber.add(record);
       this.blindSpots.examine(record);
       this.time?.examine(record);

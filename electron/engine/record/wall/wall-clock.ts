@@ -49,9 +49,26 @@ export class WallClock {
     this.period = Math.round(1e9 / frequency);
   }
 
-  /** The samplers that must be attached and disabled along with the first. */
-  get companions(): Sampler[] {
+  private get companions(): Sampler[] {
     return [this.switches ?? [], this.watcher === this.sampler ? [] : this.watcher].flat();
+  }
+
+  async attachAtExec(pid: number): Promise<void> {
+    for (const each of [this.sampler, ...this.companions]) await each.attachAtExec(pid);
+  }
+
+  /** The sampler alone speaks of the processes that refuse. */
+  async attachTree(root: number, onRefusal: (message: string) => void): Promise<number[]> {
+    const pids = await this.sampler.attachTree(root, onRefusal);
+    for (const each of this.companions) await each.attachTree(root, () => undefined);
+    return pids;
+  }
+
+  /** Returns the sampler's count of lost samples. */
+  async disable(): Promise<number> {
+    const all = [this.sampler, ...this.companions];
+    const [lost] = await Promise.all(all.map(async (each) => each.disable()));
+    return lost;
   }
 
   get idleThreads(): number[] {
