@@ -57,6 +57,15 @@ test('no large transfer is cut short or made longer, and the time in them is sam
   expect(walkAll(capture).count(';main;transfer;[^;]*getrandom')).toBeGreaterThan(10);
 });
 
+test('a transfer over TCP is whole, and its count is true when a signal cuts the rest', async () => {
+  const program = threaded('signalled-transfers.c');
+  const quiet = await recordPrinting([...PTRACE, '-F', 4999], [program, 15, 0]);
+  expect(quiet.printed).toEqual({ shorts: 0, wrong: 0 });
+  const { printed } = await recordPrinting([...PTRACE, '-F', 4999], [program, 15, 700]);
+  expect(printed.shorts).toBeGreaterThan(0);
+  expect(printed.wrong).toBe(0);
+});
+
 test('a recorder that is killed leaves nothing stopped or traced', async () => {
   await using subject = await start(compile('deep-steady.c'), [2, 100]);
   const args = [
