@@ -9,10 +9,9 @@ import { FileSearch } from '../../electron/engine/symbols/search/file-search.ts'
 import { json, succeed } from '../support/cli.ts';
 import { auditJoins, auditPaths, withSmallerCopies } from '../support/join-audit.ts';
 import { findTool, scratchFolder, scratchPath, tool } from '../support/machine.ts';
-import { obstacleTo } from '../support/recording.ts';
+import { obstacleTo, withoutCapabilities } from '../support/recording.ts';
 import { compile } from '../support/subjects.ts';
 import { findGo, goEnvironment, TOOLCHAINS } from '../support/toolchains.ts';
-import { AS_ORDINARY_USER } from '../support/waits.ts';
 import { perfData, perfShare } from './completeness.ts';
 import { installed } from './installed.ts';
 import { lacking, target } from './measure.ts';
@@ -125,7 +124,7 @@ async function measureProgram(name, hasEbpf) {
     `${name}, by default`,
     command,
     [],
-    AS_ORDINARY_USER,
+    withoutCapabilities(),
     name === 'rustc' ? 95 : 99,
   );
   const options = { env: { ...process.env, XDG_CACHE_HOME: scratchFolder() } };
@@ -167,7 +166,7 @@ async function measureJoins() {
     const capture = scratchPath('paths.unspool');
     await succeed(
       ['record', '-o', capture, '--no-keep-binaries', '--', program, ...args],
-      AS_ORDINARY_USER,
+      withoutCapabilities(),
     );
     reportWrong(`paths that alternate every ${label}`, auditPaths(capture));
   }
@@ -187,7 +186,7 @@ async function measureJoins() {
         then,
         seconds,
       ],
-      AS_ORDINARY_USER,
+      withoutCapabilities(),
     );
     reportWrong(`a brief call, and then other ${then}`, auditPaths(capture));
   }

@@ -4,15 +4,9 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { json } from '../support/cli.ts';
 import { findTool, isRoot, scratchPath, tool } from '../support/machine.ts';
-import { obstacleTo, startRecording } from '../support/recording.ts';
+import { obstacleTo, startRecording, withoutCapabilities } from '../support/recording.ts';
 import { start } from '../support/subjects.ts';
-import {
-  areAllBlocked,
-  AS_ORDINARY_USER,
-  errorsOfWall,
-  recordPrinting,
-  threaded,
-} from '../support/waits.ts';
+import { areAllBlocked, errorsOfWall, recordPrinting, threaded } from '../support/waits.ts';
 import { installed } from './installed.ts';
 import { measure, target, UNSPOOL_COMMAND } from './measure.ts';
 import { meanAndError, slowdowns } from './slowdown.ts';
@@ -21,8 +15,8 @@ const EXACTLY_NONE = { atMost: 0, atLeast: 0 };
 
 async function shares() {
   const ways = [
-    ['perf', AS_ORDINARY_USER],
-    ['ptrace', AS_ORDINARY_USER],
+    ['perf', withoutCapabilities()],
+    ['ptrace', withoutCapabilities()],
   ];
   if (isRoot) ways.push(['perf'], ['ptrace']);
   if (!(await obstacleTo('ebpf'))) ways.push(['ebpf']);

@@ -59,7 +59,12 @@ export function behind(text) {
   return { node: 'sh', script };
 }
 
-/** Root's checkout may be closed to others, so the user gets a copy. */
+/** The kernel judges rights by capabilities, so this has an ordinary user's, and can still read root's files. */
+export function withoutCapabilities() {
+  return isRoot ? behind('exec setpriv --bounding-set=-all --inh-caps=-all') : {};
+}
+
+/** Slower, for what depends on who owns a file or a process. Root's checkout may be closed to others, so the user gets a copy. */
 export function ordinaryUser() {
   const home = scratchFolder();
   chmodSync(home, 0o777);

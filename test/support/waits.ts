@@ -1,14 +1,8 @@
 /** Checks of wall-clock profiles and snapshots, for the tests and the benchmark. */
 import { readFileSync, readdirSync } from 'node:fs';
 import { json, succeed } from './cli.ts';
-import { isRoot, scratchPath } from './machine.ts';
-import { behind } from './recording.ts';
+import { scratchPath } from './machine.ts';
 import { compile } from './subjects.ts';
-
-/** The kernel judges by capabilities, so without any, root is an ordinary user who can read root's files. */
-export const AS_ORDINARY_USER = isRoot
-  ? behind('exec setpriv --bounding-set=-all --inh-caps=-all')
-  : {};
 
 export const threaded = (source, flags = '') => compile(source, `-O2 -g -pthread ${flags}`.trim());
 

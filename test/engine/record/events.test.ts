@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { json, recordCommand, unspool } from '../../support/cli.ts';
 import { isRoot, scratchPath } from '../../support/machine.ts';
 import { compile } from '../../support/subjects.ts';
-import { AS_ORDINARY_USER } from '../../support/waits.ts';
+import { withoutCapabilities } from '../../support/recording.ts';
 
 async function totals(flags, type) {
   const capture = await recordCommand([compile('faults.c')], flags);
@@ -26,7 +26,7 @@ test.runIf(isRoot)('so are context switches, for those who may see the kernel', 
   expect(naps).toBeLessThan(80);
   const { status, stderr } = await refusal(
     ['-e', 'context-switches', '--no-kernel'],
-    AS_ORDINARY_USER,
+    withoutCapabilities(),
   );
   expect([status, stderr]).toEqual([1, expect.stringContaining('happen in the kernel')]);
 });

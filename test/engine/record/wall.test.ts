@@ -1,17 +1,17 @@
 import { expect, test } from 'vitest';
 import { json, recordCommand, recordPid, succeed } from '../../support/cli.ts';
-import { needSampler } from '../../support/recording.ts';
+import { needSampler, withoutCapabilities } from '../../support/recording.ts';
 import { explainAll, names } from '../../support/stacks.ts';
 import { start } from '../../support/subjects.ts';
-import { areAllBlocked, AS_ORDINARY_USER, errorsOfWall, threaded } from '../../support/waits.ts';
+import { areAllBlocked, errorsOfWall, threaded } from '../../support/waits.ts';
 
 /** The benchmark holds them to 3 points. Here the runs are short, and other tests compete for the CPUs. */
 const LOOSE_POINTS = 12;
 
 test.for([
   ['perf', 'as this user', {}],
-  ['perf', 'without rights', AS_ORDINARY_USER],
-  ['ptrace', 'without rights', AS_ORDINARY_USER],
+  ['perf', 'without rights', withoutCapabilities()],
+  ['ptrace', 'without rights', withoutCapabilities()],
   ['ebpf', 'as this user', {}],
 ])(
   "with %s, %s, a thread's time adds up to its life, at the right stacks",
