@@ -7,6 +7,7 @@ import {
   DEFAULT_MAX_STEPS,
   DEFAULT_TABLE_BUDGET,
   EXPORT_FORMATS,
+  FRAME_CHOICES,
   HIGHEST_FREQUENCY,
   HIGHEST_MAX_STEPS,
   LARGEST_STACK_COPY,
@@ -42,6 +43,13 @@ function loading(load: () => Promise<{ run: Action }>): Action {
 /** An option of `deltas` that does something other than list rows. */
 function mode(flags: string, description: string, ...excluded: string[]): Option {
   return new Option(flags, description).conflicts(['at', ...excluded]);
+}
+
+function framesOption(): Option {
+  return new Option(
+    '--frames <which>',
+    "native: without those of Python, Java and JavaScript; language: without their runtimes' own (default: all)",
+  ).choices(FRAME_CHOICES);
 }
 
 export function createProgram(): Command {
@@ -127,6 +135,7 @@ export function createProgram(): Command {
     )
     .option('-o, --output <file>', 'write here, and not to standard output')
     .option('--no-inline', 'show only frames that are on the stack')
+    .addOption(framesOption())
     .option('--group-by <key>', 'start each stack with this label (repeatable)', collect)
     .action(loading(() => import('./commands/report.ts')));
 
@@ -145,6 +154,7 @@ export function createProgram(): Command {
       wholeNumber(0, Number.MAX_SAFE_INTEGER),
     )
     .option('--no-inline', 'count inlined functions as those that hold them')
+    .addOption(framesOption())
     .action(loading(() => import('./commands/diff.ts')));
 
   withViewOptions(inspecting('labels', "list the samples' labels, with what each value weighs"))

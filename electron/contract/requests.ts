@@ -42,6 +42,7 @@ const view = {
   unwinder,
   sampleType: z.optional(z.string()),
   inline: z.optional(z.boolean()),
+  frames: z.optional(z.enum(['all', 'native', 'language'])),
   labels: z.optional(labels),
   groupBy: z.optional(z.array(z.string()).check(z.maxLength(8))),
   range: z.optional(seconds),

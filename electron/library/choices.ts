@@ -24,3 +24,4 @@ export {
   type UnwinderName,
 } from '../engine/unwind/unwinders.ts';
 export { DEFAULT_MAX_SIZE, DEFAULT_TIMEOUT } from './remote/defaults.ts';
+export { FRAME_CHOICES, type FrameChoice } from '../engine/profile/views/frame-choice.ts';

@@ -10,6 +10,7 @@ import {
   unweightedTreeOf,
   type UnweightedView,
 } from '../engine/profile/views/call-tree.ts';
+import type { FrameChoice } from '../engine/profile/views/frame-choice.ts';
 import type { Naming } from '../engine/profile/views/functions.ts';
 import { LabelCosts } from '../engine/profile/views/label-costs.ts';
 import type { UnweightedTree } from '../engine/profile/views/named-stacks.ts';
@@ -27,6 +28,7 @@ export interface View {
   unwinder: UnwinderName;
   sampleType?: string;
   inline?: boolean;
+  frames?: FrameChoice;
   labels?: LabelFilter;
   groupBy?: string[];
   range?: TimeRange;
@@ -96,10 +98,12 @@ export abstract class Session<P extends StackProfile = StackProfile> {
   }
 
   private unweighted(unwinder: UnwinderName, view: UnweightedView): UnweightedTree {
-    return this.unweightedTrees.get([unwinder, view.inline, view.groupBy, view.transforms], () =>
-      unweightedTreeOf(this.profile(unwinder), view, (shorter) =>
-        this.unweighted(unwinder, shorter),
-      ),
+    return this.unweightedTrees.get(
+      [unwinder, view.inline, view.frames, view.groupBy, view.transforms],
+      () =>
+        unweightedTreeOf(this.profile(unwinder), view, (shorter) =>
+          this.unweighted(unwinder, shorter),
+        ),
     );
   }
 
@@ -108,7 +112,7 @@ export abstract class Session<P extends StackProfile = StackProfile> {
     const transforms = (asked.transforms ?? []).map((each) => this.withPresentNames(each));
     const profile = this.profile(unwinder);
     const type = chooseSampleType(profile, asked.sampleType);
-    const naming = { unnamed: 'by-entry', inline } as const;
+    const naming = { unnamed: 'by-entry', inline, frames: asked.frames ?? 'all' } as const;
     const view = { ...naming, type, filter, groupBy, transforms, range: asked.range };
     return this.trees.get(
       [unwinder, view],

@@ -16,7 +16,7 @@ $(OUT)/unspool-bpf: $(SOURCES) $(PROGRAM) $(wildcard *.h ../*.h)
 	$(CXX) -Wall -Wextra -std=c++17 -pthread $(CPPFLAGS) $(CXXFLAGS) -DBPF_OBJECT='"$(PROGRAM)"' \
 		$(SOURCES) $(LDFLAGS) -l:libbpf.a -lelf -lz -o $@
 
-$(PROGRAM): sampler.bpf.c $(wildcard *.h) Makefile
+$(PROGRAM): sampler.bpf.c $(wildcard *.h) ../read_program.h Makefile
 	mkdir -p $(OUT)
 	$(CLANG) $(BPF_FLAGS) -c $< -o $@
 

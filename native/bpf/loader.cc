@@ -65,6 +65,7 @@ class Loader {
     if (kind == kPutTable) return program_->PutTable(id, rest);
     if (kind == kRefuseTable) return program_->RefuseTable(id);
     if (kind == kDropProcess) return program_->DropProcess(static_cast<uint32_t>(id));
+    if (kind == kPutReadProgram) return program_->PutReadProgram(static_cast<uint32_t>(id), rest);
     if (kind != kPutProcess) throw std::invalid_argument("a request is of an unknown kind");
     const auto labels = Take<LabelPlan>(&rest);
     program_->PutProcess(static_cast<uint32_t>(id), labels, rest);

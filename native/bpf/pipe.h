@@ -19,7 +19,8 @@ enum Request : uint32_t {
   kRefuseTable,
   kPutProcess,
   kDropProcess,
-  kStop
+  kStop,
+  kPutReadProgram
 };
 enum Answer : uint32_t { kReply = 1, kPerfRecords, kSample, kCaughtUp, kFailure, kStackPage };
 

@@ -62,6 +62,7 @@ Program::Program(const Settings& settings, uint64_t budget_bytes, SampleHandler 
       list_chunks_left_(kListChunks) {
   const std::pair<const char*, uint64_t> sizes[] = {{"scratches", PossibleCpus()},
                                                     {"processes", kMostProcesses},
+                                                    {"read_programs", kMostProcesses},
                                                     {"tables", kMostTables},
                                                     {"chunks", table_chunks_left_ + kListChunks}};
   for (const auto& [name, size] : sizes) {
@@ -164,6 +165,20 @@ void Program::DropProcess(uint32_t pid) {
   bpf_map_delete_elem(bpf_map__fd(Map("processes")), &pid);
   DropList(found->second);
   processes_.erase(found);
+}
+
+// Whatever it says, it can read only the sampled thread's memory, for a bounded number of steps.
+void Program::PutReadProgram(uint32_t pid, std::string_view code) {
+  ReadProgram program{};
+  Require(code.size() <= sizeof program, "a read program is too long");
+  code.copy(reinterpret_cast<char*>(&program), code.size());
+  if (code.empty()) {
+    bpf_map_delete_elem(bpf_map__fd(Map("read_programs")), &pid);
+    with_read_program_.erase(pid);
+  } else if (with_read_program_.size() < kMostProcesses) {
+    Put("read_programs", &pid, &program);
+    with_read_program_.insert(pid);
+  }
 }
 
 void Program::DropList(const Process& process) {

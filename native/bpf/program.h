@@ -8,6 +8,7 @@
 #include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "shared.h"
 
@@ -33,6 +34,8 @@ class Program {
   void RefuseTable(uint64_t id);
   void PutProcess(uint32_t pid, const LabelPlan& labels, std::string_view mappings);
   void DropProcess(uint32_t pid);
+  // An empty one takes the last back.
+  void PutReadProgram(uint32_t pid, std::string_view code);
 
  private:
   bpf_map* Map(const char* name) const;
@@ -44,6 +47,7 @@ class Program {
   std::unique_ptr<bpf_object, decltype(&bpf_object__close)> object_;
   std::unique_ptr<ring_buffer, decltype(&ring_buffer__free)> ring_;
   std::unordered_map<uint32_t, Process> processes_;
+  std::unordered_set<uint32_t> with_read_program_;
   uint64_t table_chunks_left_;
   uint64_t list_chunks_left_;
   uint32_t last_list_ = 0;

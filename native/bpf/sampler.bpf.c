@@ -1,6 +1,7 @@
 // Runs at each tick of a sampled thread's clock, and writes one sample to the ring buffer.
 #include "copy.h"
 #include "labels.h"
+#include "runtime_reads.h"
 #include "walk.h"
 
 // The kernel lets only programs under a GPL-compatible licence read memory.
@@ -71,6 +72,12 @@ __noinline int AddCopy(void) {
   return 0;
 }
 
+__noinline int AddRuntimeReads(void) {
+  struct Scratch* s = ThisScratch();
+  if (s) RunReadProgram(s);
+  return 0;
+}
+
 static __always_inline void BeginSample(struct Scratch* s, void* context) {
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   struct perf_event* event = BPF_CORE_READ((struct bpf_perf_event_data_kern*)context, event);
@@ -83,7 +90,7 @@ static __always_inline void BeginSample(struct Scratch* s, void* context) {
   header->stop = kNoUserState;
   header->wanted_table = 0;
   header->label_bytes = header->reading_count = header->copy_bytes = 0;
-  s->frames = 0;
+  s->frames = s->reader.has_objects = 0;
   s->length = sizeof *header;
 }
 
@@ -104,6 +111,7 @@ int TakeSample(struct bpf_perf_event_data* context) {
     AddProcessLabels();
     AddUserStack();
     AddCopy();
+    AddRuntimeReads();
     if (s->has_guessed) s->header.stop |= kHasGuessed;
   }
 
@@ -112,6 +120,7 @@ int TakeSample(struct bpf_perf_event_data* context) {
   barrier_var(length);
   if (length > kRecordBytes || bpf_ringbuf_output(&samples, s->record, length, BPF_RB_NO_WAKEUP)) {
     __sync_fetch_and_add(&totals.lost, 1);
+    s->reader.generation += s->reader.has_objects;
   }
   __sync_fetch_and_add(&totals.samples, 1);
   __sync_fetch_and_add(&totals.frames, s->frames);

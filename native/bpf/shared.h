@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "../read_program.h"
+
 enum {
   kMostFrames = 4096,
   kMostRegisters = 33,
@@ -103,7 +105,8 @@ struct Totals {
   __u64 samples, lost, frames, nanoseconds;
 };
 
-// It is followed by the two chains, the labels, the readings and the copy of the stack.
+// It is followed by the two chains, the labels, the readings, the copy of the stack, and the output
+// of a read program.
 struct SampleHeader {
   __u64 time, event;
   __u64 wanted_table;

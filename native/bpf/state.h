@@ -42,6 +42,8 @@ struct Scratch {
   __u64 resting_until;
   struct CachedRule cache[1 << kCacheBits];
   struct ThreadStack stacks[kRememberedStacks];
+  __u64 remembered[kRememberedStacks];
+  struct Reader reader;
   __u64 length;
   union {
     struct SampleHeader header;
@@ -64,6 +66,7 @@ struct Totals totals = {};
 // The loader sets their sizes. The hashes take memory only for what is put in them.
 DEFINE_MAP(scratches, BPF_MAP_TYPE_ARRAY, 0, __u32, struct Scratch);
 DEFINE_MAP(processes, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __u32, struct Process);
+DEFINE_MAP(read_programs, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __u32, struct ReadProgram);
 DEFINE_MAP(tables, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __u64, struct TableHeader);
 DEFINE_MAP(chunks, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, struct ChunkKey, struct Chunk);
 

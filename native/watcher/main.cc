@@ -28,7 +28,7 @@ constexpr uint64_t kNever = UINT64_MAX;
 
 // electron/engine/record/ptrace/protocol.ts writes these.
 struct Request {
-  enum Kind : int64_t { kConfigure, kAttach, kStart, kStop } kind;
+  enum Kind : int64_t { kConfigure, kAttach, kStart, kStop, kInstruction, kProgram } kind;
   int64_t first, second, flags;
 
   bool has(int bit) const { return (flags >> bit) & 1; }
@@ -45,7 +45,7 @@ class Session {
       while (is_connected_ && Receive()) {
       }
       if (next_tick_ != kNever) Watch();
-      if (Now() >= next_batch_) CloseBatch(false);
+      if (Now() >= next_batch_ || (outbox_.is_urgent && next_batch_ != kNever)) CloseBatch(false);
       outbox_.Send();
     }
   }
@@ -106,6 +106,11 @@ class Session {
     } else if (request.kind == Request::kStart) {
       next_tick_ = next_batch_ = Now();
       if (is_once_) ends_at_ = Now() + kPatienceNs;
+    } else if (request.kind == Request::kInstruction) {
+      instructions_.push_back(request.second);
+    } else if (request.kind == Request::kProgram) {
+      watcher_->runtimes().SetProgram(request.first, instructions_);
+      instructions_.clear();
     } else {
       ends_at_ = 0;
     }
@@ -132,6 +137,7 @@ class Session {
   std::unique_ptr<Watcher> watcher_;
   bool is_connected_ = true, has_request_ = false, is_once_ = false;
   Request request_{};
+  std::vector<uint64_t> instructions_;
   size_t received_ = 0;
   uint64_t next_tick_ = kNever, next_batch_ = kNever, ends_at_ = kNever;
 };

@@ -56,10 +56,20 @@ void Observer::Report(Kind kind, Thread& thread, uint64_t now, const Standing& s
     outbox_->Add(copy->chain.data(), 8 * copy->chain.size());
     outbox_->Add(copy->registers.data(), sizeof copy->registers);
     outbox_->Add(copy->room.data(), copy->bytes);
+    const std::string_view read = runtimes.Take();
+    outbox_->Add(read.data(), read.size());
   }
   outbox_->End();
   thread.reported_at = thread.looked_at;
   thread.is_reported = true;
+}
+
+const StackCopy& Observer::WithRuntime(Thread& thread, const StackCopy& copy, uint64_t now) {
+  runtimes.Discard();
+  if (runtimes.has_program(thread.pid) && copy.bytes > 0) {
+    runtimes.Run(thread, copy.registers, copier_.TopOf(thread, copy.registers[kSp], now));
+  }
+  return copy;
 }
 
 bool Observer::Look(Thread& thread, Program& program, uint64_t silence_ns) {
@@ -107,7 +117,9 @@ void Observer::LookAtBlocked(Thread& thread, Program& program, const Standing& s
     return BeginPause(thread, standing, state, Now());
   }
   const uint64_t now = Now();
-  const StackCopy* copy = standing.error ? nullptr : &copier_.OfSleeping(thread, standing, now);
+  const StackCopy* copy =
+      standing.error ? nullptr
+                     : &WithRuntime(thread, copier_.OfSleeping(thread, standing, now), now);
   // If it has had a turn since, the copy may be of two instants.
   const auto after = thread.ReadUsage();
   if (!after || after->turns != thread.last.turns) return;
@@ -122,7 +134,7 @@ void Observer::BeginPause(Thread& thread, Standing standing, char state, uint64_
   if (const Registers* registers = remainders_.Find(thread.tid)) {
     thread.samples++;
     return Report(Kind::kPaused, thread, thread.looked_at = now, standing, state,
-                  &copier_.OfHeld(thread, *registers, now));
+                  &WithRuntime(thread, copier_.OfHeld(thread, *registers, now), now));
   }
   // If we have been kept from our CPU, it may be well into a timed wait by now.
   if (state == 'R' && now - seen_at > kFreshNs) return;
@@ -142,7 +154,7 @@ void Observer::Serve(const Stop& stop, Thread& thread, Program& program) {
   const Pause pause = found->second;
   pauses_.erase(found);
   const uint64_t now = Now();
-  const StackCopy& copy = copier_.OfPaused(thread, now);
+  const StackCopy& copy = WithRuntime(thread, copier_.OfPaused(thread, now), now);
   const int64_t call = SystemCallUnderWay(thread.tid).number;
   const Usage usage = thread.ReadUsage().value_or(thread.last);
   // Once it is let go, it may exec before we could read its mappings.

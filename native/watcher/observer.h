@@ -7,6 +7,7 @@
 #include "pause.h"
 #include "program.h"
 #include "remainders.h"
+#include "runtime_reader.h"
 #include "stack_copier.h"
 #include "thread.h"
 
@@ -43,6 +44,7 @@ class Observer {
   // When this round of looks began.
   uint64_t round_began = 0;
   uint64_t cpu_ns = 0, lost = 0;
+  RuntimeReader runtimes;
 
  private:
   // electron/engine/record/ptrace/look.ts has the same order.
@@ -58,6 +60,8 @@ class Observer {
   void TakeUsage(Thread& thread, const Usage& usage);
   void Report(Kind kind, Thread& thread, uint64_t now, const Standing& standing, char state = 0,
               const StackCopy* copy = nullptr);
+  // Call it while the thread is still as the copy has it. The next report has what was read.
+  const StackCopy& WithRuntime(Thread& thread, const StackCopy& copy, uint64_t now);
   void LookAtBlocked(Thread& thread, Program& program, const Standing& standing);
   void BeginPause(Thread& thread, Standing standing, char state, uint64_t seen_at);
 

@@ -50,6 +50,7 @@ void Outbox::CloseBatch(const Totals& totals) {
   unsent_bytes_ += size;
   unsent_.push_back(std::move(batch_));
   batch_.assign(kBatchHeaderBytes, 0);
+  is_urgent = false;
 }
 
 void Outbox::Send() {

@@ -41,6 +41,8 @@ class Outbox {
   bool has_unsent() const { return !unsent_.empty(); }
   // The recorder has fallen far behind, so stacks should be left out.
   bool is_full() const;
+  // The recorder should not wait for this batch.
+  bool is_urgent = false;
 
  private:
   std::vector<char> batch_;

@@ -46,6 +46,8 @@ void SendMapping(const Thread& thread, const std::string& line, uint64_t now, Ou
   outbox->AddIds(thread.pid, thread.tid);
   outbox->AddWords({start, end - start, offset, 0, inode, 0, 0});
   outbox->AddText(path);
+  // It may be a runtime, whose frames are read only once the recorder has said how.
+  outbox->is_urgent |= path[0] == '/';
   outbox->End();
 }
 

@@ -17,19 +17,23 @@ constexpr int kArgumentRegisters[] = {0, 1, 2, 3, 4, 5};
 constexpr int kArgumentRegisters[] = {5, 4, 1, 10, 8, 9};
 #endif
 
+}  // namespace
+
 size_t ReadMemory(pid_t tid, uint64_t address, void* into, size_t bytes) {
   const iovec ours{into, bytes}, theirs{reinterpret_cast<void*>(address), bytes};
   const ssize_t count = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
   return count < 0 ? 0 : count;
 }
 
-}  // namespace
-
 StackCopier::StackCopier(uint64_t fixed_bytes) : fixed_bytes_(fixed_bytes) {}
+
+uint64_t StackCopier::TopOf(const Thread& thread, uint64_t sp, uint64_t now) {
+  return tops_.Find(thread.pid, thread.tid, sp, true, now);
+}
 
 void StackCopier::CopyStack(const Thread& thread, uint64_t now) {
   const uint64_t sp = copy_.registers[kSp];
-  const uint64_t top = fixed_bytes_ ? 0 : tops_.Find(thread.pid, thread.tid, sp, true, now);
+  const uint64_t top = fixed_bytes_ ? 0 : TopOf(thread, sp, now);
   const size_t wanted = top ? top + kAboveTop - sp : fixed_bytes_ ? fixed_bytes_ : kBlindCopy;
   if (wanted > copy_.room.size()) copy_.room.resize(wanted);
   copy_.bytes = ReadMemory(thread.tid, sp, copy_.room.data(), wanted) & ~size_t{7};

@@ -9,6 +9,9 @@
 
 namespace unspool {
 
+// Returns how many of the bytes it could read.
+size_t ReadMemory(pid_t tid, uint64_t address, void* into, size_t bytes);
+
 // A thread's registers and stack, at one instant.
 struct StackCopy {
   Registers registers{};
@@ -29,6 +32,8 @@ class StackCopier {
   const StackCopy& OfPaused(const Thread& thread, uint64_t now);
   // For one that is known to be in the kernel, with these registers.
   const StackCopy& OfHeld(const Thread& thread, const Registers& registers, uint64_t now);
+  // 0 if it is not known.
+  uint64_t TopOf(const Thread& thread, uint64_t sp, uint64_t now);
 
  private:
   void CopyStack(const Thread& thread, uint64_t now);

@@ -52,6 +52,9 @@ class Thread {
   // It may be woken for its registers, if its system call will not notice.
   bool may_wake = false;
   std::string name;
+  // For read programs: its id inside its container, once needed, and what the last one left.
+  pid_t own_tid = 0;
+  uint64_t remembered = 0;
 
  private:
   ProcFile schedstat_, syscall_, stat_;

@@ -62,6 +62,7 @@ void Watcher::Adopt(const Birth& birth) {
     Program inherited = programs_[parent];
     inherited.threads = 0;
     programs_[birth.pid] = inherited;
+    runtimes().Inherit(birth.pid, parent);
   }
   Add(birth.pid, birth.tid, birth.after)->changed_at = Now();
   if (!settings_.announces) return;

@@ -24,6 +24,7 @@ class Watcher {
   void Finish();
   void Serve(const Stop& stop);
 
+  RuntimeReader& runtimes() { return observer_.runtimes; }
   bool is_pausing() const { return observer_.is_pausing(); }
   // In a single look, every thread has been reported.
   bool has_seen_all() const;

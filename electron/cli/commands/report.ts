@@ -1,7 +1,7 @@
 import { UserError } from '../../engine/support/errors.ts';
 import { refuseToOverwrite } from '../../engine/support/output-file.ts';
 import { grouped, percent } from '../../engine/support/text.ts';
-import type { ExportFormat } from '../../library/choices.ts';
+import type { ExportFormat, FrameChoice } from '../../library/choices.ts';
 import { refuseGrouping, Report } from '../../library/profile/report.ts';
 import { verdictLine } from '../../library/profile/verdict-line.ts';
 import type { JsonFlag } from '../shared/arguments.ts';
@@ -12,6 +12,7 @@ interface Flags extends ViewFlags, JsonFlag {
   format: 'top' | ExportFormat | 'capture';
   output?: string;
   inline: boolean;
+  frames?: FrameChoice;
 }
 
 function printTop(output: Output, report: Report): void {
@@ -46,8 +47,9 @@ async function writeBundle(input: string, flags: Flags): Promise<void> {
   const { output } = flags;
   if (output === undefined || output === '-')
     throw new UserError('A capture is not text.', 'Name a file for it with -o.');
-  if (flags.label)
-    throw new UserError('A capture is written whole.', 'Give --label when you read it.');
+  const narrowing = flags.label ? '--label' : flags.frames && flags.frames !== 'all' && '--frames';
+  if (narrowing)
+    throw new UserError('A capture is written whole.', `Give ${narrowing} when you read it.`);
   const opened = await openProfile(input, flags);
   const { bundle } = await import('../../library/profile/bundle.ts');
   await bundle(opened, output, flags.unwinder);

@@ -27,10 +27,10 @@ function printGroup(
   for (const wait of waits) output.line(printable(`    ${wait}`));
   output.table(
     'lll',
-    frames.map(({ function: name, module, file, line, inlined }, depth) => [
+    frames.map(({ function: name, module, file, line, inlined, mark = '' }, depth) => [
       `#${depth}`,
       module,
-      `${name}${inlined ? ' (inlined)' : ''}${file ? `  ${file}:${line}` : ''}`,
+      `${name}${mark}${inlined ? ' (inlined)' : ''}${file ? `  ${file}:${line}` : ''}`,
     ]),
     '    ',
   );

@@ -25,23 +25,33 @@ export function alignStacks(
   tables: Explanation,
   { outcome }: Judgement,
 ): Alignment {
+  const isInside = (right: number): boolean => tables.frames[right].runtime?.standsFor === null;
+  const calleeOf = (right: number): FrameExplanation | undefined => {
+    while (right > 0 && isInside(right - 1)) right--;
+    return tables.frames[right - 1];
+  };
   // In a recursion the addresses repeat, and only the slot that each was read from tells them apart.
   const isSame = (left: number, right: number): boolean => {
-    if (pointers.frames[left].address !== tables.frames[right].address) return false;
-    const slots = [returnSlot(pointers.frames[left - 1]), returnSlot(tables.frames[right - 1])];
+    if (isInside(right) || pointers.frames[left].address !== tables.frames[right].address)
+      return false;
+    const slots = [returnSlot(pointers.frames[left - 1]), returnSlot(calleeOf(right))];
     return slots.includes(undefined) || slots[0] === slots[1];
   };
 
   const rows: AlignedRow[] = [];
+  const shared = new Set<AlignedRow>();
   let unplaced: number[] = [];
   let next = 0;
   const placeUpTo = (end: number): void => {
-    for (let index = 0; index < unplaced.length || next < end; index++) {
-      rows.push({ pointers: unplaced.at(index) ?? null, tables: next < end ? next++ : null });
+    for (let index = 0; index < unplaced.length || next < end;) {
+      // Frame pointers cannot be wrong about a frame that is not on the stack.
+      if (next < end && isInside(next))
+        shared.add(rows[rows.push({ pointers: null, tables: next++ }) - 1]);
+      else
+        rows.push({ pointers: unplaced.at(index++) ?? null, tables: next < end ? next++ : null });
     }
     unplaced = [];
   };
-  const shared = new Set<AlignedRow>();
   for (let left = 0; left < pointers.frames.length; left++) {
     let right = next;
     while (right < tables.frames.length && !isSame(left, right)) right++;

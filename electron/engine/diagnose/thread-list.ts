@@ -14,6 +14,8 @@ export interface ThreadFrame {
   line: number | null;
   /** It was inlined into the next. */
   inlined: boolean;
+  /** For a language's frame, such as `_[py]`. */
+  mark?: string;
 }
 
 export interface ListedThread {
@@ -59,6 +61,7 @@ function framesOf(profile: Profile, stack: number): ThreadFrame[] {
         file,
         line,
         inlined,
+        ...(site.module.kind === 'script' && { mark: site.module.mark }),
       });
     });
   }

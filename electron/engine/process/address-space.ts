@@ -2,6 +2,7 @@ import type { Placed } from '../elf/placement.ts';
 import type { KeptCode } from './kept-code.ts';
 import type { JitModule } from './modules/jit-module.ts';
 import type { Module } from './modules/module.ts';
+import type { KeptRuntime } from './runtime/kept-runtime.ts';
 
 /** Executable memory. User addresses are below 2^53, so plain numbers hold them exactly. */
 export interface Mapping {
@@ -28,6 +29,8 @@ export class AddressSpace {
   readonly jits: JitModule[] = [];
   /** The bytes of its generated code, if any were kept. */
   code: KeptCode | undefined = undefined;
+  /** Those that the recorder recognised. */
+  runtimes: KeptRuntime[] = [];
   /** In order of time. */
   readonly history: Mapping[];
 

@@ -14,6 +14,7 @@ import { Modules } from './modules.ts';
 import type { JitModule } from './modules/jit-module.ts';
 import { ProcessMemory } from './process-memory.ts';
 import { Processes } from './processes.ts';
+import { KeptObjects, KeptRuntime } from './runtime/kept-runtime.ts';
 import type { CaptureSource } from './samples/capture-source.ts';
 import type { CaptureEvent, EventOf, SampledEvent } from './samples/events.ts';
 import type { Sample, SampleStream } from './samples/sample.ts';
@@ -70,6 +71,7 @@ export class Capture {
   /** Undefined unless it is a wall-clock profile that has ended. */
   idleThreads: Set<number> | undefined;
   private readonly notes: string[] = [];
+  private readonly sentObjects = new KeptObjects();
   private readonly jits = new Map<number, JitModule>();
   private cpuTime: EventOf<'cpu-time'> | undefined;
   private lookups: SampleStream | undefined;
@@ -216,6 +218,16 @@ export class Capture {
       case 'code': {
         const space = this.processes.spaceFor({ pid: event.pid, time: event.seen });
         return (space.code ??= new KeptCode()).add(event);
+      }
+      case 'runtime': {
+        const runtime = new KeptRuntime(event, this.modules.ofImage(event.image), this.sentObjects);
+        return void this.processes.spaceFor(event).runtimes.push(runtime);
+      }
+      case 'runtime-object': {
+        const { later } = event;
+        if (later === undefined) return this.sentObjects.add(event);
+        const { runtimes } = this.processes.spaceFor({ pid: later.pid, time: later.seen });
+        return runtimes.find(({ language }) => language === later.language)?.later.add(event);
       }
       case 'digest':
         return this.modules.amendImage(event.image, { sha256: event.sha256 });

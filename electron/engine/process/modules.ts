@@ -17,6 +17,7 @@ import {
   Module,
   UPPER_HALF_BASE,
 } from './modules/module.ts';
+import { ScriptModule } from './modules/script-module.ts';
 import type { CaptureSource } from './samples/capture-source.ts';
 import type { EventOf } from './samples/events.ts';
 
@@ -45,6 +46,7 @@ export class Modules {
   >();
   private readonly bundled = new Map<number, EventOf<'bundled'>>();
   private readonly unreadable = new Map<string, FileModule>();
+  private readonly scripts = new Map<string, ScriptModule>();
   private readonly reader: CaptureSource;
   private readonly search: FileSearch;
 
@@ -96,6 +98,18 @@ export class Modules {
 
   addJit(source: EventOf<'jit-source'>): JitModule {
     return this.add((id) => new JitModule(id, source));
+  }
+
+  ofImage(id: number | undefined): FileModule | undefined {
+    return this.byImage.get(id ?? -1)?.module;
+  }
+
+  script(path: string, mark: string, recordedAt: number | undefined): ScriptModule {
+    const module =
+      this.scripts.get(mark + path) ??
+      this.add((id) => new ScriptModule(id, path, mark, recordedAt));
+    this.scripts.set(mark + path, module);
+    return module;
   }
 
   private embedded({ id, path, embeddedSize }: Image): ByteSource | undefined {

@@ -56,7 +56,8 @@ export class Processes {
     this.parents.set(parent, cursor);
     const inherited = cursor.moveTo(time).mappings;
     requireHeap('The history of processes', inherited.length);
-    this.addSpace(pid, new AddressSpace(time, false, inherited));
+    const child = this.addSpace(pid, new AddressSpace(time, false, inherited));
+    child.runtimes = parent.runtimes.map((runtime) => runtime.forked());
   }
 
   rename({ time, pid, tid, name, exec }: EventOf<'name'>): void {

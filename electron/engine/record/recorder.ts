@@ -1,3 +1,4 @@
+import { descendantsOf } from '../linux/proc.ts';
 import { timeWarnings } from '../process/cpu-account.ts';
 import { CAPTURE_MODE, CaptureWriter } from '../process/file/writer.ts';
 import type { EventOf } from '../process/samples/events.ts';
@@ -9,6 +10,7 @@ import { ImageKeeper } from './image-keeper.ts';
 import { JitKeeper } from './jit-keeper.ts';
 import { FileKeeper } from './keeping/file-keeper.ts';
 import { hostArchitecture } from './perf/access.ts';
+import { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { SamplerSetup, type Closing } from './sampler-setup.ts';
 import { withReserve } from './sampling/descriptor-reserve.ts';
 import { holdCommand, type HeldCommand } from './sampling/held-command.ts';
@@ -125,12 +127,21 @@ class Recorder {
     this.code = closing(
       new CodeKeeper(this.writer, hostArchitecture(), now, (text) => this.note(text)),
     );
+    const reader = wall ?? sampler;
+    const runtimes = closing(
+      new RuntimeKeeper({
+        ...{ arch: hostArchitecture(), writer: this.writer, now },
+        setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),
+      }),
+    );
+    reader.onObject = (event) => runtimes.addSent(event);
     this.transcriber = new Transcriber(
       this.sampler,
       this.writer,
       this.images,
       this.jit,
       this.code,
+      runtimes,
       setup.kernelSymbols,
       setup.period,
     );
@@ -148,6 +159,11 @@ class Recorder {
       this.time?.begin(held.pid, held, !this.wall);
       await held.release();
     } else {
+      if (this.began.readsRuntimes) {
+        const { pid } = this.target;
+        for (const each of [pid, ...(this.settings.snapshot ? [] : descendantsOf(pid))])
+          this.transcriber.foresee(each);
+      }
       const pids = await withReserve(() =>
         this.source.attachTree(this.target.pid, (note) => this.notes.push(note)),
       );

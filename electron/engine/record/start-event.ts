@@ -49,6 +49,7 @@ export function startEvent(
     frequency: event || snapshot ? 0 : frequency,
     stackBytes: isWhole && (settings.wall || snapshot) ? FIRST_RING_BYTES : stackBytes,
     wholeStacks: isWhole || undefined,
+    readsRuntimes: backend !== 'perf' || settings.wall || undefined,
     kernel,
     chainLimit: backend === 'perf' || backend === 'ebpf' ? chainLimits[backend] : USUAL_CHAIN_LIMIT,
     events: eventsOf(settings, stackBytes),

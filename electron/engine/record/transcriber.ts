@@ -21,6 +21,7 @@ import type { Identified, ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import { MovedCode } from './moved/moved-code.ts';
 import { hostArchitecture } from './perf/access.ts';
+import type { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { isMade, readMade } from './sampling/made-sample.ts';
 import type { Sampler } from './sampling/sampler.ts';
 
@@ -36,6 +37,7 @@ export class Transcriber {
   private readonly images: ImageKeeper;
   private readonly jit: JitKeeper;
   private readonly code: CodeKeeper;
+  private readonly runtimes: RuntimeKeeper;
   private readonly moved: MovedCode;
   private readonly kernelSymbols: KernelSymbols | null;
   private readonly trimmers = RUNTIMES.flatMap(
@@ -54,6 +56,7 @@ export class Transcriber {
     images: ImageKeeper,
     jit: JitKeeper,
     code: CodeKeeper,
+    runtimes: RuntimeKeeper,
     kernelSymbols: KernelSymbols | null,
     period: number,
   ) {
@@ -63,6 +66,7 @@ export class Transcriber {
     this.images = images;
     this.jit = jit;
     this.code = code;
+    this.runtimes = runtimes;
     this.kernelSymbols = kernelSymbols;
     this.moved = new MovedCode(images, {
       addCopy: (thread, copy, time) => this.addCopy(thread, copy, time),
@@ -80,6 +84,19 @@ export class Transcriber {
     const mappings = readMappings(pid);
     for (const mapping of mappings) {
       if (mapping.isExecutable) this.addMapping(mapping, time, false, mappings);
+    }
+  }
+
+  /** Finds a process's runtimes, so that even its first sample has their frames. */
+  foresee(pid: number): void {
+    this.images.family.add(pid);
+    const mappings = readMappings(pid);
+    for (const mapping of mappings) {
+      if (!mapping.isExecutable || isJitdump(mapping.path)) continue;
+      const { image, path, offset } = this.images.identify(mapping, mappings);
+      const elf = this.images.fileOf(image);
+      if (elf)
+        this.runtimes.noteMapping({ ...mapping, path, offset: BigInt(offset) }, elf, image, 0);
     }
   }
 
@@ -117,6 +134,7 @@ export class Transcriber {
           this.known.set(name.pid, time);
           this.jit.exec(name.pid, time);
           this.code.forget(name.pid);
+          this.runtimes.forget(name.pid);
           this.moved.forget(name.pid);
           for (const trimmer of this.trimmers) trimmer.forget(name.pid);
         }
@@ -131,7 +149,9 @@ export class Transcriber {
           this.moved.fork(task.pid, task.parentPid);
         }
         this.known.set(task.pid, this.known.get(task.parentPid) ?? -Infinity);
-        return this.writer.addEvent({ type: 'fork', time, ...task });
+        this.writer.addEvent({ type: 'fork', time, ...task });
+        if (task.pid !== task.parentPid) this.runtimes.fork(task.pid, task.parentPid, time);
+        return;
       }
       case RecordType.exit: {
         const { pid, tid } = readTask(fields(record));
@@ -140,6 +160,7 @@ export class Transcriber {
         this.known.delete(pid);
         this.images.family.forget(pid);
         this.code.forget(pid);
+        this.runtimes.forget(pid);
         this.moved.forget(pid);
         return this.trimmers.forEach((trimmer) => trimmer.forget(pid));
       }
@@ -176,6 +197,7 @@ export class Transcriber {
     const mapping = { ...reported, path, offset: BigInt(identity.offset) };
     const elf = this.images.fileOf(identity.image);
     this.sampler.noteMapping?.(mapping, elf);
+    if (elf) this.runtimes.noteMapping(mapping, elf, identity.image, time);
     if (identity.image !== undefined)
       this.images.reach?.noteMapping(identity.image, Number(mapping.start), Number(mapping.end));
     for (const trimmer of this.trimmers) trimmer.noteMapping(mapping, elf);
@@ -202,6 +224,7 @@ export class Transcriber {
   /** Call it after each batch of records. */
   endBatch(): void {
     this.moved.endBatch();
+    this.runtimes.close();
   }
 
   private addSample(record: PerfRecord): void {
@@ -216,6 +239,7 @@ export class Transcriber {
     for (const trimmer of this.trimmers) trimmer.trim(sample);
     this.moved.examine(sample);
     this.code.examine(sample);
+    this.runtimes.examine(sample);
     this.images.reach?.examine(sample);
     for (let depth = 0; depth < sample.kernelDepth; depth++) {
       const low = sample.chain[2 * depth] - (depth > 0 ? 1 : 0);

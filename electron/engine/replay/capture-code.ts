@@ -2,14 +2,18 @@ import { WORD_RANGE } from '../bytes/addresses.ts';
 import { AddressSpace } from '../process/address-space.ts';
 import type { Capture } from '../process/capture.ts';
 import { UPPER_HALF_HIGH_WORD } from '../process/modules/module.ts';
+import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import { SpaceCursor } from '../process/space-cursor.ts';
 import { unboxed } from '../support/columns.ts';
+import type { Language } from '../unwind/language.ts';
 import type { Word } from '../unwind/memory.ts';
 import type { Runtime } from '../unwind/runtime.ts';
 import type { Site, Sites } from '../unwind/sites.ts';
 import type { CodeFinder } from '../unwind/thread.ts';
 import { GeneratedCodeReader } from './generated-code.ts';
+import { runtimesInCore } from './languages/core-runtimes.ts';
+import { ProcessLanguage } from './languages/process-languages.ts';
 
 const RECENT_BITS = 14;
 /** The halves of an address, the version of its space with the kind of address, and the site's id. */
@@ -23,6 +27,8 @@ interface Survey {
   /** How much of its history has been searched for runtimes, and which were found. */
   searched: number;
   found: Runtime[];
+  /** They hold for as long as this many runtimes have been found and kept. */
+  languages?: { all: ProcessLanguage[]; known: number };
 }
 
 /** Finds code in the process of one sample at a time, as it was mapped at that instant. */
@@ -78,6 +84,29 @@ export class CaptureCode implements CodeFinder {
 
   runs(runtime: Runtime): boolean {
     return this.running.includes(runtime);
+  }
+
+  get time(): number {
+    return this.cursor.time;
+  }
+
+  get languages(): readonly ProcessLanguage[] {
+    const { survey, capture, cursor } = this;
+    const known = survey.found.length + cursor.space.runtimes.length;
+    if (survey.languages?.known === known) return survey.languages.all;
+    const isCore = capture.start.backend === 'core';
+    const kept = isCore ? runtimesInCore(capture, cursor) : cursor.space.runtimes;
+    const all = this.runtimes.flatMap((runtime) => {
+      const { language } = runtime;
+      const own = kept.find((each) => each.language === language?.id);
+      const isSought = own !== undefined || (!isCore && this.runs(runtime));
+      return language && isSought ? [new ProcessLanguage(language, own)] : [];
+    });
+    return (survey.languages = { all, known }).all;
+  }
+
+  runtimeOf(language: Language): KeptRuntime | undefined {
+    return this.languages.find((each) => each.language === language)?.kept;
   }
 
   siteAt(low: number, high: number, isReturn: boolean): Site | undefined {

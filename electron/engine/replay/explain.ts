@@ -3,6 +3,8 @@ import type { Architecture } from '../arch/rules/architecture.ts';
 import { describeRow, type RowDescription } from '../binary/describe-row.ts';
 import type { Hex } from '../bytes/addresses.ts';
 import { explainNames, type Symbolization } from '../process/modules/location.ts';
+import type { FieldRead } from '../process/runtime/structures.ts';
+import { orFault, RuntimeFault } from '../process/runtime/faults.ts';
 import type { ThreadState } from '../process/samples/events.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import type { NameSource } from '../symbols/module-symbols.ts';
@@ -13,6 +15,8 @@ import type { StopCode } from '../unwind/stop-reasons.ts';
 import { Trace, type Step, type TracedFrame } from '../unwind/trace.ts';
 import type { UnwinderName } from '../unwind/unwinders.ts';
 import { describeStop, type StopDescription } from './describe-stop.ts';
+import type { LanguageGap } from './languages/gap-tally.ts';
+import type { WovenFrame } from './languages/woven-stack.ts';
 import type { Replay } from './replay.ts';
 import { SampleWalk } from './sample-walk.ts';
 import { SiteLocation } from './site-location.ts';
@@ -46,7 +50,7 @@ export interface FrameExplanation {
   lookupAddress: Hex;
   isReturnAddress: boolean;
   /** How this frame's caller was sought; null if there was no way. */
-  method: RuleSource | 'kernel-fp' | 'joined' | null;
+  method: RuleSource | 'kernel-fp' | 'joined' | 'runtime' | null;
   guess: boolean;
   decision: string;
   /** Evidence that this step is wrong. */
@@ -55,6 +59,15 @@ export interface FrameExplanation {
   steps: Step[];
   registers: Record<string, Hex>;
   symbolization: Symbolization;
+  /** For a frame of Python, Java or JavaScript. */
+  runtime?: {
+    language: string;
+    version: string;
+    /** The native frame that it is, or null if it only runs inside the next native one. */
+    standsFor: string | null;
+    reason: string;
+    reads: FieldRead[];
+  };
 }
 
 export interface Explanation {
@@ -67,6 +80,8 @@ export interface Explanation {
   /** Outer frames of a very deep stack, which were walked and are not listed. */
   omittedFrames: number;
   stop: StopDescription;
+  /** Why it lacks some of a language's frames. */
+  gap?: LanguageGap & { language: string };
 }
 
 const DECISIONS: Partial<Record<RuleSource, string>> = {
@@ -161,12 +176,52 @@ function explainFrame(frame: TracedFrame, walk: SampleWalk, isLast: boolean): Fr
   };
 }
 
+const INSIDE = {
+  method: 'runtime',
+  guess: false,
+  warning: null,
+  row: null,
+  address: '0x0',
+  elfAddress: '0x0',
+  lookupAddress: '0x0',
+  isReturnAddress: false,
+} as const;
+
+function explainWoven(
+  { site, native, runtime }: WovenFrame,
+  natives: FrameExplanation[],
+): FrameExplanation {
+  if (runtime === undefined) return natives[native];
+  const { of, isInside } = runtime;
+  const reads: FieldRead[] = [];
+  const said = orFault(() => runtime.reason(reads));
+  const reason = said instanceof RuntimeFault ? said.message : said;
+  const { name, path, id: moduleId } = site.module;
+  return {
+    ...(isInside ? { ...INSIDE, decision: reason, steps: [], registers: {} } : natives[native]),
+    ...{ name: site.name, function: site.symbol?.name ?? null, nameSource: 'runtime' },
+    ...{ module: name, path, moduleId },
+    symbolization: explainNames(new SiteLocation(site, true)),
+    runtime: {
+      ...{ language: of.language.title, version: of.layout?.version ?? '' },
+      ...{ standsFor: site.standsFor?.name ?? null, reason, reads },
+    },
+  };
+}
+
 export function explainSample(replay: Replay, sample: Sample, unwinder: UnwinderName): Explanation {
   const walk = new SampleWalk(replay, unwinder);
   const trace = new Trace(walk.machine);
   walk.runOn(sample, trace);
   const { index, pid, tid, cpu } = sample;
   const { state, isBorrowed = false } = walk.event;
+  const natives = trace.frames.map((frame) =>
+    explainFrame(frame, walk, frame === trace.frames.at(-1)),
+  );
+  const omittedFrames = walk.depth - natives.length;
+  const woven = walk.woven.frames.filter(
+    ({ native }) => omittedFrames === 0 || native < natives.length,
+  );
   return {
     sample: {
       index,
@@ -184,8 +239,9 @@ export function explainSample(replay: Replay, sample: Sample, unwinder: Unwinder
       const site = replay.code.kernelSite(sample, depth);
       return { name: site.name, address: site.module.hex(site.address) };
     }),
-    frames: trace.frames.map((frame) => explainFrame(frame, walk, frame === trace.frames.at(-1))),
-    omittedFrames: walk.depth - trace.frames.length,
+    frames: woven.length > 0 ? woven.map((frame) => explainWoven(frame, natives)) : natives,
+    omittedFrames,
     stop: describeStop(walk),
+    ...(walk.woven.gap && { gap: walk.woven.gap }),
   };
 }

@@ -1,5 +1,6 @@
 /** A sample's explanation as lines of text, in which every name is printable. */
 import type { Symbolization } from '../process/modules/location.ts';
+import type { FieldRead } from '../process/runtime/structures.ts';
 import { counted, printable, tableLines } from '../support/text.ts';
 import type { Step } from '../unwind/trace.ts';
 import type { Explanation, FrameExplanation } from './explain.ts';
@@ -33,14 +34,28 @@ export function namingLines(names: Symbolization): string[] {
   return lines.filter((line): line is string => Boolean(line));
 }
 
+const READ_TIMES = { instant: 'at the sample', later: 'afterwards', core: 'from the core' };
+
+function readCells({ field, address, offset, source, value, when }: FieldRead): string[] {
+  const origin = offset === null ? '' : `; offset ${offset} from ${source}`;
+  return [field, `[${address}] = ${value}`, `read ${READ_TIMES[when]}${origin}`];
+}
+
 function* frameLines(frame: FrameExplanation, depth: number): Generator<string> {
   const say = (text: string): string => INDENT + printable(text);
   const method = `${frame.method ?? 'no rule'}${frame.guess ? ', a guess' : ''}`;
   yield printable(`#${depth}  ${frame.name}  [${method}]`);
-  yield say(`runtime address ${frame.address}; ELF address ${frame.elfAddress} in ${frame.path}`);
+  const { row, runtime } = frame;
+  if (runtime === undefined)
+    yield say(`runtime address ${frame.address}; ELF address ${frame.elfAddress} in ${frame.path}`);
+  else if (runtime.standsFor)
+    yield say(`runtime address ${frame.address}, in ${runtime.standsFor}`);
   yield* namingLines(frame.symbolization).map(say);
-  yield say(frame.decision);
-  const { row } = frame;
+  if (runtime) {
+    yield say(`${runtime.language} ${runtime.version}: ${runtime.reason}`);
+    yield* tableLines('lll', runtime.reads.map(readCells), INDENT);
+  }
+  if (runtime?.standsFor !== null) yield say(frame.decision);
   if (row) {
     const record = row.record ? `  (record at offset ${row.record.offset})` : '';
     yield say(`row ${row.start}..${row.end}: cfa ${row.cfa}, ra ${row.ra}, fp ${row.fp}${record}`);
@@ -69,5 +84,8 @@ export function* explanationLines(explanation: Explanation): Generator<string> {
   for (const [depth, frame] of explanation.frames.entries()) yield* frameLines(frame, depth);
   if (omittedFrames > 0) yield `… and ${counted(omittedFrames, 'more frame')}.`;
   yield printable(`${stop.complete ? 'Complete' : 'Stopped'} [${stop.code}]: ${stop.message}`);
+  const { gap } = explanation;
+  if (gap)
+    yield printable(`${gap.language}'s frames are not all here [${gap.code}]: ${gap.message}`);
   if (stop.remedy) yield printable(`Remedy: ${stop.remedy}`);
 }

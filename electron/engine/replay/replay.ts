@@ -3,9 +3,11 @@ import type { Module } from '../process/modules/module.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
-import { Sites } from '../unwind/sites.ts';
+import type { Place } from '../unwind/language.ts';
+import { Sites, type Site } from '../unwind/sites.ts';
 import { CaptureCode } from './capture-code.ts';
 import { Joins } from './joins.ts';
+import { GapTally } from './languages/gap-tally.ts';
 import { SampleThread } from './sample-thread.ts';
 
 /** What all the walks over one capture share, and all that they learn. The capture stays as it is. */
@@ -13,6 +15,8 @@ export class Replay {
   readonly capture: Capture;
   readonly sites = new Sites();
   readonly code: CaptureCode;
+  readonly gaps = new GapTally();
+  readonly placeSites = new WeakMap<Place, Map<Site | null, Site>>();
   private madeJoins: Joins | undefined;
   private readonly threads: SampleThread[] = [];
   private readonly advisers = new Map(RUNTIMES.map((each) => [each, each.createAdviser?.()]));
@@ -59,6 +63,7 @@ export class Replay {
   warnings(isRecording = false): string[] {
     return [
       ...this.capture.warnings(isRecording),
+      ...this.gaps.warnings,
       ...[...this.advisers.values()].flatMap((adviser) => adviser?.warnings ?? []),
       ...this.capture.modules.all.flatMap((module) => module.warnings),
     ];

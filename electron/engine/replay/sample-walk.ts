@@ -5,10 +5,13 @@ import type { Trace } from '../unwind/trace.ts';
 import { CopyWalk } from './copy-walk.ts';
 import { evidenceOf, START_UP } from './join-words.ts';
 import { JoinedSample } from './joined-sample.ts';
+import { WovenStack } from './languages/woven-stack.ts';
 import type { Join } from './neighbourhood.ts';
 import { beginsWith } from './sightings.ts';
 
 type Accepted = Exclude<Join, { kind: 'declined' }>;
+
+const NO_LANGUAGES = [] as const;
 
 /** One unwinder's walk over a capture's samples. Where a stack is cut, it joins the rest if it may. */
 export class SampleWalk extends CopyWalk {
@@ -16,6 +19,9 @@ export class SampleWalk extends CopyWalk {
   join: Join | null = null;
   /** The last sample, with any words that were joined to it. */
   walked!: Sample;
+  readonly woven: WovenStack = new WovenStack(this.replay, this);
+  /** Off for a walk that is only compared with another. */
+  protected readonly weaves: boolean = true;
   private scratch:
     { joined: JoinedSample; neighbour: JoinedSample; stream: SampleStream } | undefined;
 
@@ -23,6 +29,8 @@ export class SampleWalk extends CopyWalk {
     this.join = null;
     super.runOn((this.walked = sample), trace);
     if (this.mayJoin(this.stop)) this.joinRest(sample, trace);
+    const isWoven = this.weaves && this.unwinder.follows === 'tables';
+    this.woven.weave(sample, isWoven ? this.replay.code.languages : NO_LANGUAGES);
     this.replay.advise(this);
   }
 

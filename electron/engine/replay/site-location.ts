@@ -16,6 +16,7 @@ export class SiteLocation implements Location {
   readonly offset: number | null;
   private readonly site: Site;
   private readonly mapping: Placed | undefined;
+  readonly standsFor: Location | undefined;
   private name: LocationName | null | undefined = undefined;
   private sourceFrames: SourceFrame[] | undefined = undefined;
 
@@ -25,6 +26,11 @@ export class SiteLocation implements Location {
     this.module = site.module;
     this.mapping = mapping;
     this.offset = readsBinaries || site.module.kind !== 'file' ? site.lookupAddress : null;
+    this.standsFor = site.standsFor ? new SiteLocation(site.standsFor, readsBinaries) : undefined;
+  }
+
+  get isMachinery(): boolean {
+    return this.site.isMachinery;
   }
 
   private runtimeAddressIn(placed: Placed | null): bigint {
@@ -42,8 +48,8 @@ export class SiteLocation implements Location {
     return this.mapping ?? placements.find(holds) ?? placements.at(0) ?? null;
   }
 
-  get address(): bigint {
-    return this.runtimeAddressIn(this.placed);
+  get address(): bigint | null {
+    return this.module.kind === 'script' ? null : this.runtimeAddressIn(this.placed);
   }
 
   get named(): LocationName | null {

@@ -1,4 +1,5 @@
 import { mayBeStub, type Copy } from '../elf/code-search.ts';
+import type { Language } from '../unwind/language.ts';
 import type { Runtime } from '../unwind/runtime.ts';
 import { go } from './go/go.ts';
 import { hotspot } from './hotspot/hotspot.ts';
@@ -8,6 +9,8 @@ import { v8 } from './v8/v8.ts';
 
 /** Each is asked about a frame in this order. */
 export const RUNTIMES: readonly Runtime[] = [go, v8, hotspot, luajit, anyJit];
+
+export const LANGUAGES: readonly Language[] = RUNTIMES.flatMap(({ language }) => language ?? []);
 
 /** Whether a copy of some of a binary's code is rather a piece of its runtime's generated code. */
 export function isRuntimeStub(copy: Copy): boolean {

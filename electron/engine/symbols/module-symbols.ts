@@ -9,7 +9,15 @@ import { demangle } from './names/demangle.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
 export type NameSource =
-  'symtab' | 'dynsym' | 'pclntab' | 'plt' | 'kallsyms' | 'minidebuginfo' | 'perf-map' | 'jitdump';
+  | 'symtab'
+  | 'dynsym'
+  | 'pclntab'
+  | 'plt'
+  | 'kallsyms'
+  | 'minidebuginfo'
+  | 'perf-map'
+  | 'jitdump'
+  | 'runtime';
 
 export interface FunctionSymbol {
   /** Demangled. */

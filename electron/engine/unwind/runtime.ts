@@ -5,6 +5,7 @@ import type { AddressSpace } from '../process/address-space.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import type { Row } from '../tables/rows/unwind-table.ts';
 import type { FrameList } from './frame-list.ts';
+import type { Language } from './language.ts';
 import type { Site } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
 import type { CodeFinder } from './thread.ts';
@@ -43,6 +44,9 @@ export interface Runtime {
   readonly writesPerfMap?: boolean;
   /** The names of the frames between a thread's root and the program's own first function. */
   readonly startUp?: RegExp;
+
+  /** How to read the frames of the programs that it runs. */
+  readonly language?: Language;
 
   createSteps(walk: Walk): RuntimeSteps;
   createAdviser?(): Adviser;

@@ -30,6 +30,10 @@ export class Site {
   callerVersion = 0;
   callerLow = 0;
   callerHigh = 0;
+  /** For a language's frame, the native one that has given way to it. */
+  standsFor: Site | null = null;
+  /** It is a runtime's own code, such as its interpreter. */
+  isMachinery = false;
   private inferred: Row | null | undefined = undefined;
   private mayBeCaller: boolean | undefined = undefined;
   private named: FunctionSymbol | null | undefined = undefined;
@@ -60,8 +64,8 @@ export class Site {
   }
 
   get name(): string {
-    const name = this.symbol?.name ?? `${this.module.name}+${this.module.hex(this.lookupAddress)}`;
-    return this.module.kind === 'kernel' ? `${name}_[k]` : name;
+    const { symbol, module } = this;
+    return (symbol?.name ?? `${module.name}+${module.hex(this.lookupAddress)}`) + module.mark;
   }
 
   /** What `auto` falls back on where there is no row. */

@@ -1,6 +1,8 @@
 /** All that a walk is given. */
 import type { DecodedCode } from '../inference/generated/decoded-code.ts';
 import type { GeneratedRule } from '../inference/generated/generated-rule.ts';
+import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
+import type { Language } from './language.ts';
 import type { Memory, Word } from './memory.ts';
 import type { Runtime } from './runtime.ts';
 import type { Site } from './sites.ts';
@@ -27,6 +29,9 @@ export interface CodeFinder {
   readonly generated: GeneratedCode;
   /** Whether the process has mapped the runtime's own binary. */
   runs(runtime: Runtime): boolean;
+  /** What was kept of the process's runtime for a language, and the time of the sample. */
+  runtimeOf?(language: Language): KeptRuntime | undefined;
+  readonly time?: number;
 }
 
 /** The addresses that the kernel found by following frame pointers, leaf first. */

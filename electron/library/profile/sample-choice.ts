@@ -1,5 +1,6 @@
 import { chooseSampleType, type LabelFilter } from '../../engine/profile/model/stack-profile.ts';
 import { CallTree } from '../../engine/profile/views/call-tree.ts';
+import type { FrameChoice } from '../../engine/profile/views/frame-choice.ts';
 import type { Naming } from '../../engine/profile/views/functions.ts';
 import type { UnwinderName } from '../../engine/unwind/unwinders.ts';
 import type { OpenProfile } from './open-profile.ts';
@@ -10,6 +11,7 @@ export interface SampleChoice {
   sampleType?: string;
   label?: LabelFilter;
   groupBy?: string[];
+  frames?: FrameChoice;
 }
 
 const LISTED_LABELS = 12;
@@ -43,13 +45,13 @@ function unknownKeys({ profile }: CallTree, keys: string[]): string[] {
 /** `keys` are the labels that the question names, besides those of the filter. */
 export async function chooseSamples(
   opened: OpenProfile,
-  { unwinder, sampleType, label: filter, groupBy }: SampleChoice,
+  { unwinder, sampleType, label: filter, groupBy, frames }: SampleChoice,
   naming: Naming,
   keys = groupBy ?? [],
 ): Promise<CallTree> {
   const profile = await opened.stacks(unwinder);
   const type = chooseSampleType(profile, sampleType);
-  const tree = new CallTree(profile, { ...naming, type, filter, groupBy });
+  const tree = new CallTree(profile, { ...naming, type, filter, groupBy, frames });
   await opened.run('Choosing samples', tree.choose());
   // A mistyped label must not pass for an empty profile, or for one without that label.
   for (const text of [...unmatchedFilter(tree), ...unknownKeys(tree, keys)])

@@ -1,7 +1,13 @@
 import * as z from 'zod/mini';
 import { UserError } from '../../engine/support/errors.ts';
 import { refuseToOverwrite, writeWholeFile } from '../../engine/support/output-file.ts';
-import { EXPORT_FORMATS, POINTER_WALKS, UNWINDERS, type LabelFilter } from '../choices.ts';
+import {
+  FRAME_CHOICES,
+  EXPORT_FORMATS,
+  POINTER_WALKS,
+  UNWINDERS,
+  type LabelFilter,
+} from '../choices.ts';
 import { bundle } from '../profile/bundle.ts';
 import { compare } from '../profile/compare.ts';
 import { explain } from '../profile/explain.ts';
@@ -36,6 +42,7 @@ const sampleOptions = z.extend(unwindOptions, {
 });
 const stackOptions = z.extend(sampleOptions, {
   inline: z.optional(z.boolean()),
+  frames: z.optional(z.enum(FRAME_CHOICES)),
   groupBy: z.optional(z.array(z.string())),
 });
 const compareOptions = z.strictObject({ against: z._default(z.enum(POINTER_WALKS), 'fp') });

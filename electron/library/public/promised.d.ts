@@ -52,6 +52,8 @@ export interface SampleOptions extends UnwindOptions {
 export interface StackOptions extends SampleOptions {
   /** Inlined functions are frames of their own, unless this is false. */
   inline?: boolean;
+  /** `native` hides the frames of Python, Java and JavaScript, and `language` their runtimes' own. */
+  frames?: 'all' | 'native' | 'language';
   /** Starts each stack with these labels. */
   groupBy?: readonly string[];
 }
@@ -112,6 +114,12 @@ export interface Stop {
   had?: number;
 }
 
+export interface Gap {
+  /** One of those in docs/runtimes.md. */
+  code: string;
+  message: string;
+}
+
 export interface Health {
   samples: number;
   complete: number;
@@ -135,6 +143,14 @@ export interface Health {
     depth: number;
   })[];
   ebpf: { completeInKernel: number; finishedLater: number; checked: number; agreed: number } | null;
+  /** For each of Python, Java and JavaScript: its samples, and those that lack some of its frames. */
+  languages: {
+    language: string;
+    version: string | null;
+    source: string | null;
+    samples: number;
+    gaps: (Gap & { samples: number; example: number })[];
+  }[];
 }
 
 export interface SourceFrame {
@@ -191,6 +207,22 @@ export interface Frame {
   steps: Step[];
   registers: Record<string, Hex>;
   symbolization: Symbolization;
+  /** For a frame of Python, Java or JavaScript. */
+  runtime?: {
+    language: string;
+    version: string;
+    /** The native frame that it is. Null if it only runs inside one; its addresses are then 0x0. */
+    standsFor: string | null;
+    reason: string;
+    reads: {
+      field: string;
+      address: Hex;
+      offset: number | null;
+      source: string | null;
+      value: string;
+      when: 'instant' | 'later' | 'core';
+    }[];
+  };
 }
 
 export interface Explanation {
@@ -213,6 +245,8 @@ export interface Explanation {
   frames: Frame[];
   omittedFrames: number;
   stop: Stop;
+  /** Why it lacks some of a language's frames. */
+  gap?: Gap & { language: string };
 }
 
 /** Another tool unwound the sample, so only its names are explained. */

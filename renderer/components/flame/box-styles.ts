@@ -32,6 +32,7 @@ export const METHOD_TINTS: Record<StepMethod, Tint> = {
   pclntab: [178, 55],
   sframe: [110, 50],
   plt: [270, 55],
+  runtime: [150, 60],
   signal: [305, 50],
   'frame-pointer': [80, 50],
   'kernel-fp': [150, 35],

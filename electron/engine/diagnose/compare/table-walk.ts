@@ -18,6 +18,7 @@ class NotingStepper extends Stepper {
 /** A walk by the tables that knows which of its steps were taken by the frame pointer after all. */
 export class TableWalk extends SampleWalk {
   override readonly stepper: NotingStepper = new NotingStepper(this.machine);
+  protected override readonly weaves = false;
   /** By frame. It holds only for those that a guess found. */
   private readonly guessedFrom: (RuleSource | undefined)[] = [];
 

@@ -3,7 +3,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import crc32 from 'crc-32';
 import { CAPTURE_MAGIC } from '../../bytes/file-kind.ts';
 
-export const NEWEST_FORMAT = 4;
+export const NEWEST_FORMAT = 5;
 export const FILE_HEADER_BYTES = 12;
 export const CHUNK_HEADER_BYTES = 28;
 export const IMAGE_BLOCK_BYTES = 256 << 10;

@@ -7,7 +7,7 @@ import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { Cursor } from '../../bytes/cursor.ts';
 import { unboxed } from '../../support/columns.ts';
 import type { EventOf } from '../samples/events.ts';
-import { MOST_READINGS } from '../samples/readings.ts';
+import { MOST_READINGS, type Readings } from '../samples/readings.ts';
 import {
   LARGEST_STACK_READ,
   LONGEST_CHAIN,
@@ -53,6 +53,15 @@ function copyWords(
   for (let at = cursor.index, half = 2 * first; at < end; at += 4)
     to[half++] = view.getInt32(at, true);
   cursor.index = end;
+}
+
+function readReadings(cursor: Cursor, readings: Readings): void {
+  const count = cursor.uleb();
+  if (count > MOST_READINGS) cursor.fail('a sample has too many readings');
+  readings.clear();
+  for (let at = 0, address = 0; at < count; at++) {
+    readings.add((address += zigzag(cursor)), cursor.i32(), cursor.i32());
+  }
 }
 
 export class SampleDecoder {
@@ -118,6 +127,8 @@ export class SampleDecoder {
       if (this.hasWholeStacks && flags & SampleFlag.laterRead) this.readLater(cursor, view, thread);
     }
     if (this.hasReadings) this.readEbpfPart(cursor, view, depth);
+    if (flags & SampleFlag.runtimeWords) readReadings(cursor, sample.runtimeWords);
+    else sample.runtimeWords.clear();
   }
 
   private readEbpfPart(cursor: Cursor, view: DataView, first: number): void {
@@ -128,12 +139,7 @@ export class SampleDecoder {
     const end = first + (sample.ebpfDepth = cursor.uleb());
     if (end > LONGEST_CHAIN) cursor.fail('a call chain is too long');
     copyWords(cursor, view, sample.ebpfDepth, chain, first);
-    const count = cursor.uleb();
-    if (count > MOST_READINGS) cursor.fail('a sample has too many readings');
-    readings.clear();
-    for (let at = 0, address = 0; at < count; at++) {
-      readings.add((address += zigzag(cursor)), cursor.i32(), cursor.i32());
-    }
+    readReadings(cursor, readings);
   }
 
   private readUserState(cursor: Cursor, view: DataView, thread: ThreadState): void {

@@ -5,6 +5,7 @@
  */
 import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { EventOf } from '../samples/events.ts';
+import type { Readings } from '../samples/readings.ts';
 import { LARGEST_STACK_READ, MOST_REGISTERS, RegisterAbi, type Sample } from '../samples/sample.ts';
 import { ABI_SHIFT, hasReadings, ringSlot, ringWords, SampleFlag } from './sample-layout.ts';
 
@@ -15,7 +16,7 @@ interface ThreadState {
 }
 
 /** More than any one sample can take. */
-const SAMPLE_ROOM = (1 << 20) + 2 * LARGEST_STACK_READ;
+const SAMPLE_ROOM = (2 << 20) + 2 * LARGEST_STACK_READ;
 
 export class SampleEncoder {
   /** Samples added since the last `take`. */
@@ -80,8 +81,14 @@ export class SampleEncoder {
       thread = { pid: sample.pid, registers, ring: new Int32Array(2 * this.ringWords) };
       this.threads.set(sample.tid, thread);
     }
-    const flags = (sample.inKernel ? SampleFlag.inKernel : 0) | (isNew ? SampleFlag.newThread : 0);
-    this.varint(flags | (sample.abi << ABI_SHIFT) | (sample.laterRead ? SampleFlag.laterRead : 0));
+    const hasRuntimeWords = sample.runtimeWords.count > 0;
+    this.varint(
+      (sample.inKernel ? SampleFlag.inKernel : 0) |
+        (isNew ? SampleFlag.newThread : 0) |
+        (sample.abi << ABI_SHIFT) |
+        (sample.laterRead ? SampleFlag.laterRead : 0) |
+        (hasRuntimeWords ? SampleFlag.runtimeWords : 0),
+    );
     this.varint(sample.tid);
     if (isNew) this.varint(sample.pid);
     this.varint(sample.cpu);
@@ -100,6 +107,7 @@ export class SampleEncoder {
       this.addStacks(sample, thread);
     }
     if (this.hasReadings) this.addEbpfPart(sample);
+    if (hasRuntimeWords) this.addReadings(sample.runtimeWords);
     this.count++;
   }
 
@@ -108,6 +116,10 @@ export class SampleEncoder {
     for (const value of [ebpfStop, labelSet, ebpfDepth]) this.varint(value);
     const first = sample.kernelDepth + sample.userDepth;
     for (let at = first; at < first + ebpfDepth; at++) this.word(sample.chain, at);
+    this.addReadings(readings);
+  }
+
+  private addReadings(readings: Readings): void {
     this.varint(readings.count);
     for (let at = 0; at < readings.count; at++) {
       this.zigzag(readings.addresses[at] - (at === 0 ? 0 : readings.addresses[at - 1]));

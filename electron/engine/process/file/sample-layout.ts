@@ -7,7 +7,7 @@
  */
 import type { EventOf } from '../samples/events.ts';
 
-export const SampleFlag = { inKernel: 1, newThread: 2, laterRead: 16 } as const;
+export const SampleFlag = { inKernel: 1, newThread: 2, laterRead: 16, runtimeWords: 32 } as const;
 export const ABI_SHIFT = 2;
 /** A key chunk comes before the rings that have outgrown their first size hold more words than this. */
 export const MOST_GROWN_WORDS = 16 << 20;
@@ -27,6 +27,7 @@ export function hasReadings({ events }: EventOf<'start'>): boolean {
 
 /** The oldest format that can hold such samples. */
 export function formatFor(start: EventOf<'start'>): number {
+  if (start.readsRuntimes) return 5;
   if (start.wholeStacks) return 4;
   return hasReadings(start) ? 3 : start.events ? 2 : 1;
 }

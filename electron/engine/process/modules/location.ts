@@ -26,6 +26,10 @@ export interface Location {
   readonly label: string;
   /** The same for the start of its unwind entry, or of its region of generated code. */
   readonly entryLabel: string;
+  /** It is a runtime's own code. */
+  readonly isMachinery?: boolean;
+  /** For a language's frame, the native one that has given way to it. */
+  readonly standsFor?: Location;
   /** Any functions inlined there, innermost first, and then the one that holds them. */
   frames(): SourceFrame[];
   /** `inlinedIn(frames())`, where there is a quicker way to that. */

@@ -16,7 +16,7 @@ import type { Located, Unavailable } from './locate-image.ts';
 export const UPPER_HALF_BASE = elfAddress(0xffff000000000000n);
 export const UPPER_HALF_HIGH_WORD = 0xffff0000;
 
-export type ModuleKind = 'file' | 'anonymous' | 'kernel' | 'unmapped';
+export type ModuleKind = 'file' | 'anonymous' | 'kernel' | 'unmapped' | 'script';
 
 /** Somewhere that code runs from: one binary in any number of processes, or a stand-in. */
 export class Module {
@@ -29,12 +29,15 @@ export class Module {
   hex: (moduleOffset: number) => Hex;
   /** One mapping for each of its load segments that ran, from the first process to map it. */
   readonly placements: Placed[] = [];
+  /** What the names of its functions end in, such as `_[k]`. */
+  readonly mark: string;
 
   constructor(id: number, kind: ModuleKind, path: string, base = elfAddress(0)) {
     this.id = id;
     this.kind = kind;
     this.path = path;
     this.name = basename(path);
+    this.mark = kind === 'kernel' ? '_[k]' : '';
     this.base = base;
     this.hex = elfAddressPrinter(base);
   }

@@ -43,6 +43,15 @@ const sampledEvent = z.object({
 });
 export type SampledEvent = z.infer<typeof sampledEvent>;
 
+const layoutFacts = z.object({
+  version: text,
+  /** Where the values came from, as a phrase, and those that came from elsewhere. */
+  source: text,
+  otherSources: z.optional(z.record(text, text)),
+  values: z.record(text, z.int()),
+});
+export type LayoutFacts = z.infer<typeof layoutFacts>;
+
 const embeddedFile = z.object({ image: whole, size: whole, name: text });
 const maybeText = z.nullable(text);
 
@@ -58,6 +67,8 @@ const schemas = {
     stackBytes: z.int().check(z.minimum(0), z.maximum(LARGEST_STACK_COPY)),
     /** Nobody chose that size. A copy may be larger, and a stack that outgrows its copy is joined. */
     wholeStacks: z.optional(z.boolean()),
+    /** Its samples may hold words that a runtime asked for. */
+    readsRuntimes: z.optional(z.boolean()),
     kernel: z.boolean(),
     /** Kernel time was asked for, and the user had no right to it. */
     kernelRefused: z.optional(z.boolean()),
@@ -153,6 +164,23 @@ const schemas = {
     time: whole,
     start: address,
     bytes: text,
+  }),
+  runtime: z.object({
+    time: whole,
+    pid: whole,
+    language: text,
+    image: z.optional(whole),
+    /** It has one of these two. */
+    layout: z.optional(layoutFacts),
+    problem: z.optional(text),
+  }),
+  'runtime-object': z.object({
+    key: text,
+    /** Absent if a sampler read it at a sample's instant. Its key then holds in every process. */
+    later: z.optional(
+      z.object({ language: text, pid: whole, seen: whole, since: whole, time: whole }),
+    ),
+    reads: z.array(z.tuple([address, text])),
   }),
   'kernel-symbol': z.object({ start: address, end: address, name: text }),
   labels: z.object({ id: whole, pairs: z.array(z.tuple([text, text])) }),

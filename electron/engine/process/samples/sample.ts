@@ -46,6 +46,8 @@ export class Sample {
   kernelDepth = 0;
   userDepth = 0;
   ebpfDepth = 0;
+  /** What the read program of the process's runtime loaded and noted. */
+  readonly runtimeWords = new Readings();
   /** The rest are the eBPF sampler's alone. This is an index into EBPF_STOPS. */
   ebpfStop = 0;
   /** The id of a `labels` event, or 0. */

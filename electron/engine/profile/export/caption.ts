@@ -29,7 +29,7 @@ const seconds = (time: number): string => `${Number(time.toFixed(6))} s`;
 
 /** All that sets the tree apart from the whole profile, with transforms in their order. */
 export function describeView({ profile, view }: CallTree, keepsStacksWhole = false): string[] {
-  const { filter, range, groupBy, transforms, inline } = view;
+  const { filter, range, groupBy, transforms, inline, frames } = view;
   const reshaping = keepsStacksWhole
     ? transforms
         .filter(({ kind }) => kind === 'focus' || kind === 'drop')
@@ -39,6 +39,7 @@ export function describeView({ profile, view }: CallTree, keepsStacksWhole = fal
     ...(profile instanceof Profile ? [`Unwinder: ${profile.unwinder}`] : []),
     ...(filter.length > 0 ? [`Labels: ${filter.map((pair) => pair.join('=')).join(', ')}`] : []),
     ...(range ? [`Time: ${seconds(range[0])} to ${seconds(range[1])}`] : []),
+    ...(frames === 'all' ? [] : [`Only ${frames} frames`]),
     ...(inline ? [] : ['No inlined frames']),
     ...reshaping,
   ];

@@ -23,6 +23,7 @@ import { printable } from '../../support/text.ts';
 import { writeMappingNote } from '../model/mapping-note.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, type SampleType } from '../model/stack-profile.ts';
 import type { CallTree } from '../views/call-tree.ts';
+import { ALL_HIDDEN_NAME, markedName, shownFor } from '../views/frame-choice.ts';
 import { UNNAMED_INLINE } from '../views/functions.ts';
 import { describeView } from './caption.ts';
 
@@ -39,7 +40,7 @@ class Builder {
   private readonly tree: CallTree;
   private readonly strings = new StringTable();
   private readonly mappings = new Map<Placed | Module, MappingInput>();
-  private readonly locations = new Map<number, LocationInput>();
+  private readonly locations = new Map<Location | string, LocationInput>();
   private readonly functions = new Map<string, FunctionInput>();
   private readonly comments: string[];
 
@@ -98,12 +99,13 @@ class Builder {
   }
 
   private describe(location: Location): LocationInput {
-    const { address, named } = location;
+    const { address, named, module } = location;
     const { inline } = this.tree.view;
     const frames = named ? location.frames().slice(inline ? 0 : -1) : [];
-    const line = frames.map((frame) =>
-      this.line(frame.function ?? UNNAMED_INLINE, frame.file, frame.line),
-    );
+    const line = frames.map(({ function: name, file, line }) => {
+      const plain = name ?? UNNAMED_INLINE;
+      return this.line(module.kind === 'script' ? markedName(location, plain) : plain, file, line);
+    });
     if (address === null) return { line };
     // Stock pprof names for itself only the mappings that claim to have no names.
     const mapping = this.mapping(location);
@@ -114,22 +116,36 @@ class Builder {
     return { address, mappingId: mapping.id, line };
   }
 
-  private locationId(id: number): number | bigint {
-    let location = this.locations.get(id);
+  /** A name stands in for a location. */
+  private locationId(shown: Location | string): number | bigint {
+    let location = this.locations.get(shown);
     if (location === undefined) {
       const content =
-        id === INCOMPLETE
-          ? { line: [this.line(INCOMPLETE_NAME, null, null)] }
-          : this.describe(this.tree.profile.location(id));
-      this.locations.set(id, (location = { id: this.locations.size + 1, ...content }));
+        typeof shown === 'string' ? { line: [this.line(shown, null, null)] } : this.describe(shown);
+      this.locations.set(shown, (location = { id: this.locations.size + 1, ...content }));
     }
     return location.id ?? 0;
+  }
+
+  /** Leaf first. */
+  private locationIds(stack: number): (number | bigint)[] {
+    const { profile, view } = this.tree;
+    const { stacks } = profile;
+    const ids = stacks
+      .pathTo(stack)
+      .map((each) => stacks.labels.values[each])
+      .filter((id) => id !== NO_STACK);
+    const shown = ids.flatMap<Location | string>((id) =>
+      id === INCOMPLETE ? INCOMPLETE_NAME : (shownFor(profile.location(id), view.frames) ?? []),
+    );
+    if (shown.length === 0 && ids.length > 0) shown.push(ALL_HIDDEN_NAME);
+    return shown.map((each) => this.locationId(each)).reverse();
   }
 
   /** Samples with one stack and the same labels are joined. */
   private samples(): SampleInput[] {
     const { profile } = this.tree;
-    const { stacks, sampleTypes } = profile;
+    const { sampleTypes } = profile;
     const groups = new Map<string, { sample: number; values: number[] }>();
     for (let sample = 0; sample < profile.sampleCount; sample++) {
       if (!this.tree.includes(sample)) continue;
@@ -139,12 +155,7 @@ class Builder {
       groups.set(key, group);
     }
     return Array.from(groups.values(), ({ sample, values }) => ({
-      locationId: stacks
-        .pathTo(profile.stack.values[sample])
-        .map((stack) => stacks.labels.values[stack])
-        .filter((id) => id !== NO_STACK)
-        .map((id) => this.locationId(id))
-        .reverse(),
+      locationId: this.locationIds(profile.stack.values[sample]),
       value: values.map(int64),
       label: profile
         .labels(sample)

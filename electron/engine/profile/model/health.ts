@@ -1,4 +1,5 @@
 import type { CpuSeconds } from '../../process/cpu-account.ts';
+import type { LanguageHealth } from '../../replay/languages/gap-tally.ts';
 import { STOP_CODES } from '../../unwind/stop-reasons.ts';
 import type { EbpfHealth } from './ebpf-health.ts';
 import { SampleMark, type Profile, type StopGroup } from './profile.ts';
@@ -23,6 +24,7 @@ export interface Health {
   /** Largest first. */
   stops: StopGroup[];
   ebpf: EbpfHealth | null;
+  languages: LanguageHealth[];
 }
 
 interface Tally {
@@ -52,7 +54,7 @@ function tally(profile: Profile, includes: (sample: number) => boolean): Tally {
   return { stopGroups, guessedSamples, joinedSamples };
 }
 
-/** `includes` narrows the counts of stacks. Losses, CPU time and eBPF's figures are always the whole's. */
+/** `includes` narrows the counts of stacks. Losses, CPU time, and the figures of eBPF and languages, are always the whole's. */
 export function healthOf(profile: Profile, includes?: (sample: number) => boolean): Health {
   const { stopGroups, guessedSamples, joinedSamples }: Tally = includes
     ? tally(profile, includes)
@@ -73,5 +75,6 @@ export function healthOf(profile: Profile, includes?: (sample: number) => boolea
     cpuSeconds: profile.capture.cpuSeconds,
     stops,
     ebpf: profile.ebpf?.health(profile.capture) ?? null,
+    languages: profile.gaps.health,
   };
 }

@@ -1,8 +1,10 @@
 import type { Capture } from '../../process/capture.ts';
 import { hasReadings } from '../../process/file/sample-layout.ts';
 import type { Location } from '../../process/modules/location.ts';
+import { GAP_CODES } from '../../process/runtime/faults.ts';
 import type { Sample, SampleStream } from '../../process/samples/sample.ts';
 import { describeStop, type StopDescription } from '../../replay/describe-stop.ts';
+import type { GapTally } from '../../replay/languages/gap-tally.ts';
 import type { Replay } from '../../replay/replay.ts';
 import { SampleWalk } from '../../replay/sample-walk.ts';
 import { SiteLocations } from '../../replay/site-location.ts';
@@ -51,6 +53,9 @@ export class Profile implements StackProfile {
   /** Indexes into STOP_CODES. */
   readonly stop = new Column(Uint8Array);
   readonly marks = new Column(Uint8Array);
+  /** Indexes into GAP_CODES, plus one. */
+  private readonly gap = new Column(Uint8Array);
+  readonly gaps: GapTally;
   readonly stopGroups = new Map<StopCode, StopGroup>();
   readonly defaultType: number;
   /** Null unless the eBPF sampler took the samples, and they are walked by the tables, as it does. */
@@ -71,6 +76,7 @@ export class Profile implements StackProfile {
     this.types = sampleTypesOf(capture);
     this.defaultType = this.types.defaultType;
     this.sites = sites;
+    this.gaps = replay.gaps;
     this.unwinder = unwinder;
     this.walk = new SampleWalk(replay, unwinder);
     this.stream = capture.samples();
@@ -126,7 +132,7 @@ export class Profile implements StackProfile {
     return verdictOf(holds || isComplete(STOP_CODES[this.stop.values[sample]]), holds);
   }
 
-  /** The last three keep our doubts about a stack with it, in any tool that it is exported to. */
+  /** The last four keep our doubts about a stack with it, in any tool that it is exported to. */
   labels(sample: number): Label[] {
     const tid = this.tid.values[sample];
     const stop = STOP_CODES[this.stop.values[sample]];
@@ -147,6 +153,8 @@ export class Profile implements StackProfile {
       labels.push({ key: 'guessed', value: 'true' });
     if (this.marks.values[sample] & SampleMark.joined)
       labels.push({ key: 'joined', value: 'true' });
+    const gap = this.gap.values[sample];
+    if (gap > 0) labels.push({ key: 'gap', value: GAP_CODES[gap - 1] });
     // The program's own labels are the ones that its users look for, so they win a clash of keys.
     const own = this.capture.labelSets.get(this.labelSet.values[sample]);
     if (own === undefined) return labels;
@@ -170,8 +178,8 @@ export class Profile implements StackProfile {
   }
 
   private addUpTo(end: number): void {
-    const { stack, time, event, period, labelSet, pid, tid, stop, marks } = this;
-    const columns = [stack, time, event, period, labelSet, pid, tid, stop, marks];
+    const { stack, time, event, period, labelSet, pid, tid, stop, marks, gap } = this;
+    const columns = [stack, time, event, period, labelSet, pid, tid, stop, marks, gap];
     for (const column of columns) column.reserve(end - column.length);
     let done = this.sampleCount;
     try {
@@ -193,6 +201,8 @@ export class Profile implements StackProfile {
     this.pid.values[row] = sample.pid;
     this.tid.values[row] = sample.tid;
     this.stop.values[row] = STOP_CODES.indexOf(walk.stop);
+    const { gap } = walk.woven;
+    this.gap.values[row] = gap ? GAP_CODES.indexOf(gap.code) + 1 : 0;
     const holds = isProven(walk);
     const isJoined = walk.firstJoined < walk.depth;
     this.marks.values[row] =

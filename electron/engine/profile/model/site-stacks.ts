@@ -3,7 +3,6 @@ import type { SampleWalk } from '../../replay/sample-walk.ts';
 import { PrefixTree } from '../../support/prefix-tree.ts';
 import { Basis } from '../../unwind/frame-list.ts';
 import { isComplete } from '../../unwind/stop-reasons.ts';
-import type { Walk } from '../../unwind/walk.ts';
 import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 
 /** Interns the stacks that walks find. */
@@ -18,7 +17,9 @@ export class SiteStacks {
   /** Returns the innermost node of the sample that the walk has just run on. */
   add(walk: SampleWalk, sample: Sample): number {
     const { tree, lastPath } = this;
-    const { frames, depth } = walk;
+    const woven = walk.woven.frames;
+    const frames = woven.length > 0 ? woven.map(({ site }) => site) : walk.frames;
+    const depth = woven.length || walk.depth;
     const parents = tree.parents.values;
     const labels = tree.labels.values;
     let node = isComplete(walk.stop) ? NO_PARENT : tree.child(NO_PARENT, INCOMPLETE);
@@ -35,10 +36,13 @@ export class SiteStacks {
     return node;
   }
 
-  private noteBases({ basis, depth }: Walk): void {
-    for (let caller = 1; caller < depth; caller++) {
-      if (basis[caller] === Basis.table) continue;
-      const node = this.lastPath[depth - caller];
+  private noteBases({ basis, depth, woven }: SampleWalk): void {
+    const shown = woven.frames.length || depth;
+    for (let frame = 0; frame < shown; frame++) {
+      const { native = frame, runtime } = woven.frames.at(frame) ?? {};
+      const caller = native + 1;
+      if (runtime?.isInside || caller >= depth || basis[caller] === Basis.table) continue;
+      const node = this.lastPath[shown - 1 - frame];
       this.otherBases.set(node, (this.otherBases.get(node) ?? 0) | (1 << basis[caller]));
     }
   }

@@ -45,9 +45,9 @@ export function unweightedTreeOf(
   view: UnweightedView,
   find = (shorter: UnweightedView): UnweightedTree => unweightedTreeOf(profile, shorter),
 ): UnweightedTree {
-  const { unnamed, inline, groupBy = [], transforms = [] } = view;
+  const { unnamed, inline, frames, groupBy = [], transforms = [] } = view;
   const last = transforms.at(-1);
-  if (last === undefined) return new NamedStacks(profile, { unnamed, inline }, groupBy);
+  if (last === undefined) return new NamedStacks(profile, { unnamed, inline, frames }, groupBy);
   return new TransformedTree(find({ ...view, transforms: transforms.slice(0, -1) }), last);
 }
 
@@ -67,9 +67,9 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
 
   constructor(profile: P, view: TreeView, unweighted = unweightedTreeOf(profile, view)) {
     const { type = profile.defaultType, filter = [], range = null, unnamed, inline } = view;
-    const { groupBy = [], transforms = [] } = view;
+    const { groupBy = [], transforms = [], frames = 'all' } = view;
     this.profile = profile;
-    this.view = { type, filter, range, groupBy, transforms, unnamed, inline };
+    this.view = { type, filter, range, groupBy, transforms, unnamed, inline, frames };
     this.unweighted = unweighted;
     ({ nodes: this.nodes, inlined: this.inlined } = unweighted);
     ({ functions: this.functions, stacks: this.stacks, stack: this.stack } = unweighted.named);

@@ -7,6 +7,7 @@ import {
   NO_STACK_NAME,
   type StackProfile,
 } from '../model/stack-profile.ts';
+import { markedName, shownFor, type FrameChoice } from './frame-choice.ts';
 
 export interface ProfileFunction {
   name: string;
@@ -24,10 +25,10 @@ export interface Naming {
   unnamed: 'by-address' | 'by-entry';
   /** Inlined functions get frames of their own. */
   inline: boolean;
+  frames?: FrameChoice;
 }
 
 export const UNNAMED_INLINE = '[inlined]';
-const KERNEL_MARK = '_[k]';
 
 /** The name of the function that holds a location, whatever is inlined there. */
 export function holderName(location: Location, unnamed: Naming['unnamed']): string {
@@ -52,12 +53,13 @@ export class Functions {
     this.naming = naming;
   }
 
-  /** The function that holds a location, and then those inlined there, outermost first. */
+  /** The function that holds a location, and then those inlined there, outermost first. None if it is hidden. */
   idsOf(locationId: number): number[] {
     if (locationId < 0) return [locationId === INCOMPLETE ? 0 : 1];
     let ids = this.byLocation.get(locationId);
     if (ids === undefined) {
-      this.byLocation.set(locationId, (ids = this.idsAt(this.profile.location(locationId))));
+      const shown = shownFor(this.profile.location(locationId), this.naming.frames);
+      this.byLocation.set(locationId, (ids = shown ? this.idsAt(shown) : []));
     }
     return ids;
   }
@@ -81,9 +83,8 @@ export class Functions {
     return ids;
   }
 
-  private intern({ module }: Location, plain: string): number {
-    const isUnmarked = module.kind === 'kernel' && !plain.endsWith(KERNEL_MARK);
-    const name = isUnmarked ? plain + KERNEL_MARK : plain;
+  private intern(location: Location, plain: string): number {
+    const [{ module }, name] = [location, markedName(location, plain)];
     let known = this.modules.get(module.path);
     if (known === undefined) {
       const { moduleRanks } = this.profile;

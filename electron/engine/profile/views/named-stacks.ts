@@ -2,6 +2,7 @@ import { Column } from '../../support/columns.ts';
 import { PrefixTree } from '../../support/prefix-tree.ts';
 import type { Work } from '../../support/work.ts';
 import { FIRST_GROUP, NO_PARENT, type StackProfile } from '../model/stack-profile.ts';
+import { ALL_HIDDEN_NAME } from './frame-choice.ts';
 import { Functions, type Naming } from './functions.ts';
 import { LabelGroups } from './label-groups.ts';
 
@@ -35,6 +36,8 @@ export class NamedStacks implements UnweightedTree {
   readonly inlined = new Column(Uint8Array);
   private readonly groups: LabelGroups | undefined;
   private readonly nodeOfStack = new Column(Int32Array);
+  /** The node for the stacks of which no frame is shown. */
+  private allHidden = NO_PARENT;
 
   constructor(profile: StackProfile, naming: Naming, groupBy: string[]) {
     this.functions = new Functions(profile, naming);
@@ -48,7 +51,7 @@ export class NamedStacks implements UnweightedTree {
     if (groups) yield* groups.catchUp();
     while (this.nodeOfStack.length < stacks.size) {
       const stack = this.nodeOfStack.length;
-      let node = this.leafOf(stacks.parents.values[stack]);
+      let node = this.shownLeafOf(stacks.parents.values[stack]);
       const id = stacks.labels.values[stack];
       const isGroup = groups && id <= FIRST_GROUP;
       const ids = isGroup ? [functions.idOfGroup(groups.nameOf(id))] : functions.idsOf(id);
@@ -56,19 +59,29 @@ export class NamedStacks implements UnweightedTree {
         node = this.nodes.child(node, ids[depth]);
         if (node === this.inlined.length) this.inlined.push(depth > 0 ? 1 : 0);
       }
+      if (node === NO_PARENT && this.allHidden === NO_PARENT) {
+        this.allHidden = this.nodes.child(NO_PARENT, functions.idOfGroup(ALL_HIDDEN_NAME));
+        this.inlined.push(0);
+      }
       this.nodeOfStack.push(node);
       if (stack % STACKS_PER_STEP === 0) yield stack / stacks.size;
     }
   }
 
-  leafOf(stack: number): number {
+  private shownLeafOf(stack: number): number {
     return stack === NO_PARENT ? NO_PARENT : this.nodeOfStack.values[stack];
   }
 
+  leafOf(stack: number): number {
+    if (stack === NO_PARENT) return NO_PARENT;
+    const node = this.nodeOfStack.values[stack];
+    return node === NO_PARENT ? this.allHidden : node;
+  }
+
   nodesOf(stack: number): number[] {
-    const caller = this.leafOf(this.stacks.parents.values[stack]);
+    const caller = this.shownLeafOf(this.stacks.parents.values[stack]);
     const nodes: number[] = [];
-    for (let at = this.leafOf(stack); at !== caller; at = this.nodes.parents.values[at]) {
+    for (let at = this.shownLeafOf(stack); at !== caller; at = this.nodes.parents.values[at]) {
       nodes.unshift(at);
     }
     return nodes;

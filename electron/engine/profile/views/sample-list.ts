@@ -5,6 +5,7 @@ import { SampleMark, type Profile } from '../model/profile.ts';
 import { INCOMPLETE, NO_PARENT } from '../model/stack-profile.ts';
 import type { StackVerdict } from '../model/stack-verdict.ts';
 import type { CallTree } from './call-tree.ts';
+import { ALL_HIDDEN_NAME } from './frame-choice.ts';
 
 /** The three verdicts are `proven`, `complete-guessed` and `incomplete`. `guessed` takes any guess. */
 export const SAMPLE_FILTERS = [
@@ -67,7 +68,10 @@ function userFrames(profile: Profile, sample: number): number[] {
 
 /** What the tree calls the function that holds each of those frames. */
 export function userFunctions({ profile, functions }: CallTree<Profile>, sample: number): string[] {
-  return userFrames(profile, sample).map((site) => functions.all[functions.idsOf(site)[0]].name);
+  return userFrames(profile, sample).map((site) => {
+    const id = functions.idsOf(site).at(0);
+    return id === undefined ? profile.sites.all[site].name : functions.all[id].name;
+  });
 }
 
 function stopOf(profile: Profile, sample: number): StopCode {
@@ -140,8 +144,12 @@ export class SampleList {
       (c) => c.values[index],
     );
     const userPath = userNodes(tree, index);
-    const leaf =
-      userFrames(profile, index).at(0) ?? profile.stacks.labels.values[profile.stack.values[index]];
+    const leaf = [
+      ...userFrames(profile, index),
+      profile.stacks.labels.values[profile.stack.values[index]],
+    ]
+      .map((site) => tree.functions.idsOf(site).at(0))
+      .find((id) => id !== undefined);
     const stop = stopOf(profile, index);
     const judgement = this.query.judge(index);
     return {
@@ -149,7 +157,7 @@ export class SampleList {
       seconds: time / 1e9,
       tid,
       thread: profile.capture.processes.threadName(tid, time),
-      leaf: tree.functions.all[tree.functions.idsOf(leaf)[0]].name,
+      leaf: leaf === undefined ? ALL_HIDDEN_NAME : tree.functions.all[leaf].name,
       inKernel: (marks & SampleMark.inKernel) !== 0,
       stop,
       complete: isComplete(stop),

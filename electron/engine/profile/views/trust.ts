@@ -16,6 +16,7 @@ const METHODS = [
   'sframe',
   'plt',
   'signal',
+  'runtime',
   'kernel-fp',
   'joined',
   'frame-pointer',
@@ -36,6 +37,7 @@ export interface BoxTrust {
 
 function methodOfSite({ module, row }: Site, { unwinder, capture }: Profile): StepMethod {
   if (module.kind === 'kernel') return 'kernel';
+  if (module.kind === 'script') return 'runtime';
   const { follows } = UNWINDER[unwinder];
   if (follows !== 'tables') return follows;
   if (capture.sampled.every(({ stack }) => stack === 'none')) return 'kernel-fp';

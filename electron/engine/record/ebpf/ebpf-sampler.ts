@@ -12,8 +12,10 @@ import {
 import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
 import { descendantsOf } from '../../linux/proc.ts';
 import type { CaptureWriter } from '../../process/file/writer.ts';
+import { encodeProgram, type ReadProgram } from '../../process/runtime/read-program.ts';
 import { copyEndOf, ebpfStopOf } from '../../process/samples/ebpf-stops.ts';
 import type { Sample } from '../../process/samples/sample.ts';
+import { sentObjects } from '../sampling/program-output.ts';
 import { Sampler } from '../sampling/sampler.ts';
 import { StackToucher } from '../sampling/stack-toucher.ts';
 import type { Target } from '../sampling/target.ts';
@@ -21,8 +23,8 @@ import { LONGEST_PREPARATION_MS, type Foresight } from './foresight.ts';
 import { KernelProcesses } from './kernel-processes.ts';
 import { KernelTables } from './kernel-tables.ts';
 import { Loader, type EbpfOptions } from './loader.ts';
-import { Answer } from './protocol.ts';
-import { asRecord, SampleReader, wantedBy } from './sample-reader.ts';
+import { Answer, Request, u64s } from './protocol.ts';
+import { asRecord, programOutputOf, SampleReader, wantedBy } from './sample-reader.ts';
 import { StackPages } from './stack-pages.ts';
 
 const TABLES_MS = 15;
@@ -67,6 +69,7 @@ export class EbpfSampler extends Sampler {
     if (kind === Answer.sample) {
       const record = asRecord(body, this.kernelEpoch, this.pages);
       this.arrived.push(record);
+      for (const each of sentObjects(programOutputOf(record))) this.onObject?.(each);
       this.tables.want(...wantedBy(record));
     }
     if (kind === Answer.perfRecords) {
@@ -125,6 +128,10 @@ export class EbpfSampler extends Sampler {
       if (pid === tid && type === RecordType.fork) this.processes.fork(pid, parentPid);
       if (pid === tid && type === RecordType.exit) this.processes.loseLeader(pid);
     }
+  }
+
+  override setReadProgram(pid: number, program: ReadProgram): void {
+    this.loader.send(Request.putReadProgram, u64s(pid), encodeProgram(program));
   }
 
   override applyNotes(): void {

@@ -9,6 +9,7 @@ export const Request = {
   putProcess: 5,
   dropProcess: 6,
   stop: 7,
+  putReadProgram: 8,
 } as const;
 export const Answer = {
   reply: 1,

@@ -12,7 +12,9 @@ import {
   RegisterAbi,
   type Sample,
 } from '../../process/samples/sample.ts';
+import { readRuntimeWords, type ProgramOutput } from '../sampling/program-output.ts';
 import type { EbpfOptions } from './loader.ts';
+import { SAMPLE_HEADER_BYTES } from './protocol.ts';
 import { assemble, endOf, type StackPage, type StackPages } from './stack-pages.ts';
 
 const IDENTITY_BYTES = 36;
@@ -51,6 +53,15 @@ export function asRecord(bytes: Buffer, epoch: bigint, pages: StackPages): EbpfR
 /** The part of a table that the walk stopped for want of. */
 export function wantedBy({ batch, start }: PerfRecord): [binary: number, part: number] {
   return [batch.getUint32(start + 20, true), batch.getUint32(start + 16, true)];
+}
+
+/** It is the last part of a sample. */
+export function programOutputOf({ batch, start, end }: PerfRecord): ProgramOutput {
+  const [kernelDepth, userDepth, labelBytes, readings, copyBytes] = [2, 3, 4, 5, 6].map((field) =>
+    batch.getUint32(start + IDENTITY_BYTES + 4 * field, true),
+  );
+  const words = kernelDepth + userDepth + Math.ceil(labelBytes / 8) + 2 * readings;
+  return { batch, start: start + SAMPLE_HEADER_BYTES + 8 * words + copyBytes, end };
 }
 
 /** Of two labels with one key, the first counts. */
@@ -139,6 +150,7 @@ export class SampleReader {
     if (depth > LONGEST_CHAIN) cursor.fail('its call chains are too long');
     sample.ebpfDepth = depth - sample.kernelDepth - sample.userDepth;
     assemble(this.stack, cursor.take(copyBytes), pages);
+    readRuntimeWords({ batch, start: cursor.index, end }, sample.runtimeWords);
     sample.stack = this.stackView;
     sample.stackLength = Math.max(copyBytes, endOf(pages));
   }

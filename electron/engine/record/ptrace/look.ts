@@ -4,6 +4,7 @@ import { fields, type PerfRecord } from '../../formats/perf-events/records.ts';
 import { ARGUMENT_REGISTERS } from '../../linux/system-calls.ts';
 import type { SampledEvent } from '../../process/samples/events.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
+import { readRuntimeWords, type ProgramOutput } from '../sampling/program-output.ts';
 
 const KINDS = ['still', 'blocked', 'runnable', 'paused', 'paused-on-waking'] as const;
 const ARGUMENTS_AT = 72;
@@ -52,6 +53,17 @@ export function readArguments({ batch, start }: PerfRecord): bigint[] {
   return [...new BigUint64Array(batch.buffer, start + ARGUMENTS_AT, 6)];
 }
 
+/** It follows the stack, if the look has one. */
+export function programOutputOf(
+  { batch, start, end }: PerfRecord,
+  arch: Architecture,
+): ProgramOutput {
+  const at = start + STACK_AT;
+  if (at >= end) return { batch, start: end, end };
+  const [depth, stackBytes] = [batch.getUint32(at + 8, true), batch.getUint32(at + 16, true)];
+  return { batch, start: at + 8 * (3 + depth + arch.registerCount) + stackBytes, end };
+}
+
 export function readLookStack(record: PerfRecord, arch: Architecture, sample: Sample): void {
   const cursor = fields(record).skip(STACK_AT);
   const { time, pid, tid } = record;
@@ -61,6 +73,7 @@ export function readLookStack(record: PerfRecord, arch: Architecture, sample: Sa
   for (let half = 0; half < 2 * sample.userDepth; half++) sample.chain[half] = cursor.u32();
   for (let half = 0; half < 2 * arch.registerCount; half++) sample.registers[half] = cursor.u32();
   [sample.stack, sample.stackOffset] = [record.batch, cursor.offset];
+  readRuntimeWords(programOutputOf(record, arch), sample.runtimeWords);
 }
 
 export type StackForm = Omit<SampledEvent, 'name' | 'unit'>;

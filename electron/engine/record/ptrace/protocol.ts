@@ -2,10 +2,10 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { isMainThread } from 'node:worker_threads';
-import type { PerfRecord } from '../../formats/perf-events/records.ts';
+import { RecordType, type PerfRecord } from '../../formats/perf-events/records.ts';
 import { nativeFile } from '../../support/paths.ts';
 
-const REQUESTS = ['configure', 'attach', 'start', 'stop'] as const;
+const REQUESTS = ['configure', 'attach', 'start', 'stop', 'instruction', 'program'] as const;
 const BATCH_HEADER_BYTES = 40;
 const RECORD_HEADER_BYTES = 32;
 
@@ -27,6 +27,8 @@ export class WatcherLink {
   cpuTime = 0;
   lost = 0;
   state: 'open' | 'finished' | 'broken' = 'open';
+  /** Called when a mapping has arrived. */
+  onMapping: (() => void) | undefined;
   readonly answered: Promise<void>;
   readonly ended: Promise<void>;
   private readonly socket: Socket;
@@ -53,12 +55,18 @@ export class WatcherLink {
     });
   }
 
-  send(request: (typeof REQUESTS)[number], first = 0, second = 0, flags: boolean[] = []): void {
+  send(
+    request: (typeof REQUESTS)[number],
+    first = 0,
+    second: number | bigint = 0,
+    flags: boolean[] = [],
+  ): void {
     const bits = flags.reduce((all, isSet, bit) => all | (Number(isSet) << bit), 0);
     const words = BigInt64Array.from([REQUESTS.indexOf(request), first, second, bits], BigInt);
     // A write for each of many threads would take longer than reading their stacks.
     this.unsent.push(new Uint8Array(words.buffer));
-    if (request !== 'attach') this.socket.write(Buffer.concat(this.unsent.splice(0)));
+    if (request !== 'attach' && request !== 'instruction')
+      this.socket.write(Buffer.concat(this.unsent.splice(0)));
   }
 
   private receive(bytes: Buffer): void {
@@ -93,6 +101,7 @@ export class WatcherLink {
         start: at + RECORD_HEADER_BYTES,
         end: at + batch.getUint32(at, true),
       });
+      if (batch.getInt32(at + 4, true) === RecordType.mmap2) this.onMapping?.();
     }
   }
 

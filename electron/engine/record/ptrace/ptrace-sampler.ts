@@ -1,13 +1,15 @@
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { RecordType, type PerfRecord } from '../../formats/perf-events/records.ts';
+import { encodeProgram, type ReadProgram } from '../../process/runtime/read-program.ts';
 import type { Sample } from '../../process/samples/sample.ts';
 import { UserError } from '../../support/errors.ts';
 import { REBUILD } from '../../support/paths.ts';
 import { hostArchitecture } from '../perf/access.ts';
+import { sentObjects } from '../sampling/program-output.ts';
 import { Sampler } from '../sampling/sampler.ts';
 import { filterRefusal, lackOfTotals, readRefusal, tracerRefusal } from './access.ts';
-import { readLook, readLookStack, type Look } from './look.ts';
+import { programOutputOf, readLook, readLookStack, type Look } from './look.ts';
 import { WatcherLink } from './protocol.ts';
 
 export interface WatchOptions {
@@ -95,11 +97,30 @@ export class PtraceSampler extends Sampler {
     this.requireLink();
     this.lostSamples = this.link.lost;
     for (const record of this.link.take()) {
+      if (record.type === RecordType.look)
+        for (const each of sentObjects(programOutputOf(record, this.arch))) this.onObject?.(each);
       const kept =
         record.type === RecordType.look ? this.interpret(record, this.lookOf(record)) : record;
       if (kept) into.push(kept);
     }
     return this.link.horizon;
+  }
+
+  override setReadProgram(pid: number, program: ReadProgram): void {
+    if (this.link.state !== 'open') return;
+    const bytes = encodeProgram(program);
+    for (let at = 0; at < bytes.length; at += 8)
+      this.link.send('instruction', 0, bytes.readBigInt64LE(at));
+    this.link.send('program', pid);
+  }
+
+  /** Ends early for a new mapping, as it may be a runtime's. */
+  override async pause(milliseconds: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>(
+      (resolve) => (timer = setTimeout((this.link.onMapping = resolve), milliseconds)),
+    );
+    clearTimeout(timer);
   }
 
   lookOf(record: PerfRecord): Look {

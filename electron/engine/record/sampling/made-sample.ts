@@ -45,6 +45,7 @@ export function readMade(
   sample.cpu = sample.stackOffset = sample.stackLength = 0;
   [sample.abi, sample.inKernel] = [RegisterAbi.none, false];
   sample.readings.clear();
+  sample.runtimeWords.clear();
   readStack?.(sample);
   Object.assign(sample, { time, pid, tid, event, period, laterRead: null });
 }

@@ -8,6 +8,8 @@ import {
 } from '../../formats/perf-events/records.ts';
 import type { ReportedMapping } from '../../linux/mapped-paths.ts';
 import { clockOffset, descendantsOf, threadsOf } from '../../linux/proc.ts';
+import type { ReadProgram } from '../../process/runtime/read-program.ts';
+import type { EventOf } from '../../process/samples/events.ts';
 import type { Sample } from '../../process/samples/sample.ts';
 import { OutOfDescriptors, UserError } from '../../support/errors.ts';
 import type { Target } from './target.ts';
@@ -31,6 +33,8 @@ export abstract class Sampler {
   readonly attached = new Map<number, number>();
   /** Told of each as that happens. */
   onAttach: ((tid: number, atExec: boolean) => void) | undefined;
+  /** Told of each that a read program sends, before any sample needs it. */
+  onObject: ((event: EventOf<'runtime-object'>) => void) | undefined;
   private waiting: PerfRecord[] = [];
   /** For each thread, on each CPU, the event whose samples count and the one whose other records do. */
   private readonly chosenEvents = new Map<number, number[]>();
@@ -64,6 +68,9 @@ export abstract class Sampler {
   noteMapping?(mapping: ReportedMapping, elf: ElfFile | undefined): void;
   noteRecord?(record: PerfRecord): void;
   applyNotes?(): void;
+
+  /** For a backend that can read more than the stack at a sample's instant. */
+  setReadProgram?(pid: number, program: ReadProgram): void;
 
   /** Nanoseconds since the recording began. */
   now(): number {

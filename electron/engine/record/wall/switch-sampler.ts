@@ -52,7 +52,7 @@ export class SwitchSampler extends Sampler {
     }
   }
 
-  private giveUp(cause: string): void {
+  giveUp(cause: string): void {
     this.close();
     this.note(
       `Stacks are no longer taken at context switches, as ${cause}. Waits are sampled at intervals instead.`,

@@ -7,6 +7,8 @@ import {
   RecordType,
   type PerfRecord,
 } from '../../formats/perf-events/records.ts';
+import type { ReadProgram } from '../../process/runtime/read-program.ts';
+import type { Language } from '../../unwind/language.ts';
 import type { PtraceSampler } from '../ptrace/ptrace-sampler.ts';
 import { detached, madeSample } from '../sampling/made-sample.ts';
 import type { Sampler } from '../sampling/sampler.ts';
@@ -69,6 +71,16 @@ export class WallClock {
     const all = [this.sampler, ...this.companions];
     const [lost] = await Promise.all(all.map(async (each) => each.disable()));
     return lost;
+  }
+
+  set onObject(listener: Sampler['onObject']) {
+    this.sampler.onObject = this.watcher.onObject = listener;
+  }
+
+  setReadProgram(pid: number, program: ReadProgram, language?: Language): void {
+    for (const each of new Set([this.sampler, this.watcher])) each.setReadProgram?.(pid, program);
+    if (language?.needsInstant && this.switches?.isOn)
+      this.switches.giveUp(`those would lack ${language.title}'s frames`);
   }
 
   get idleThreads(): number[] {

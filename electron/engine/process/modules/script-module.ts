@@ -1,0 +1,37 @@
+import type { FunctionSymbol } from '../../symbols/module-symbols.ts';
+import type { SourceFrame } from '../../symbols/names/source-frame.ts';
+import { Module } from './module.ts';
+
+/** Code of a language that a runtime runs. It has no addresses: its offsets number the places that stacks have met. */
+export class ScriptModule extends Module {
+  override readonly mark: string;
+  private readonly recordedAt: number | undefined;
+  private readonly places: SourceFrame[][] = [];
+  private readonly offsets = new Map<string, number>();
+
+  constructor(id: number, path: string, mark: string, recordedAt: number | undefined) {
+    super(id, 'script', path);
+    [this.mark, this.recordedAt] = [mark, recordedAt];
+  }
+
+  /** Places that differ in `variant` are kept apart. */
+  offsetOf(frames: SourceFrame[], variant: number): number {
+    const key = variant + JSON.stringify(frames);
+    const offset = this.offsets.get(key) ?? this.places.push(frames) - 1;
+    this.offsets.set(key, offset);
+    return offset;
+  }
+
+  override get builtAt(): number | undefined {
+    return this.recordedAt;
+  }
+
+  override symbolAt(offset: number): FunctionSymbol | undefined {
+    const name = this.places.at(offset)?.at(-1)?.function;
+    return name ? { name, start: offset, end: offset + 1, source: 'runtime' } : undefined;
+  }
+
+  override framesAt(offset: number): SourceFrame[] {
+    return this.places.at(offset) ?? super.framesAt(offset);
+  }
+}

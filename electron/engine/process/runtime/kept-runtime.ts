@@ -1,0 +1,58 @@
+import type { Module } from '../modules/module.ts';
+import type { EventOf } from '../samples/events.ts';
+import { RuntimeFault } from './faults.ts';
+import { Layout } from './layout.ts';
+import { KeptObject, type TargetMemory } from './target-memory.ts';
+
+/** By key, in the order in which they were read. */
+export class KeptObjects {
+  private readonly byKey = new Map<string, KeptObject[]>();
+
+  add(event: EventOf<'runtime-object'>): void {
+    const object = new KeptObject(event);
+    if (!this.byKey.get(event.key)?.push(object)) this.byKey.set(event.key, [object]);
+  }
+
+  versionsOf(key: string): readonly KeptObject[] {
+    return this.byKey.get(key) ?? [];
+  }
+}
+
+type Found = Pick<EventOf<'runtime'>, 'language' | 'layout' | 'problem'>;
+
+/** All that a capture holds of one language's runtime in one process. */
+export class KeptRuntime {
+  readonly language: string;
+  /** The runtime's own binary. */
+  readonly module: Module | undefined;
+  /** What the recorder read after the samples. */
+  readonly later = new KeptObjects();
+  /** Where there is a core, every object is read from that. */
+  readonly core: TargetMemory | undefined;
+  readonly layoutOrFault: Layout | RuntimeFault;
+  private readonly found: Found;
+  private readonly instant: KeptObjects;
+
+  constructor(found: Found, module: Module | undefined, instant: KeptObjects, core?: TargetMemory) {
+    [this.found, this.module, this.instant, this.core] = [found, module, instant, core];
+    this.language = found.language;
+    this.layoutOrFault = found.layout
+      ? new Layout(found.layout)
+      : new RuntimeFault('unknown-version', found.problem ?? 'Its layout is not known.');
+  }
+
+  forked(): KeptRuntime {
+    return new KeptRuntime(this.found, this.module, this.instant);
+  }
+
+  /** What the recorder found under a key at its first look after a sample of that time. */
+  objectAt(key: string, time: number): TargetMemory | undefined {
+    const versions = this.later.versionsOf(key);
+    return this.core ?? versions.findLast(({ since }) => since < time) ?? versions.at(0);
+  }
+
+  /** What a read program sent under a key. */
+  objectSent(key: number): TargetMemory | undefined {
+    return this.core ?? this.instant.versionsOf(key.toString(16)).at(0);
+  }
+}

@@ -1,0 +1,63 @@
+import type { GapCode } from '../../process/runtime/faults.ts';
+import type { Layout } from '../../process/runtime/layout.ts';
+import { Column } from '../../support/columns.ts';
+import { counted, percent } from '../../support/text.ts';
+import type { Language } from '../../unwind/language.ts';
+
+/** Fewer than this are listed by `health`, and bring no warning. */
+const NOTABLE_SHARE = 0.01;
+
+export interface LanguageGap {
+  code: GapCode;
+  message: string;
+}
+
+export interface LanguageHealth {
+  language: string;
+  /** Both are null where its layout was not read. */
+  version: string | null;
+  source: string | null;
+  /** Those that have its frames, or ought to. */
+  samples: number;
+  gaps: (LanguageGap & { samples: number; example: number })[];
+}
+
+/** Counts each sample once, however often it is walked. */
+export class GapTally {
+  private readonly tallies = new Map<Language, LanguageHealth & { seen: Column<Uint8Array> }>();
+
+  add(sample: number, language: Language, layout: Layout | undefined, gap?: LanguageGap): void {
+    const tally = this.tallies.get(language) ?? {
+      ...{ language: language.title, version: null, source: null, samples: 0, gaps: [] },
+      seen: new Column(Uint8Array),
+    };
+    this.tallies.set(language, tally);
+    while (tally.seen.length <= sample) tally.seen.push(0);
+    if (tally.seen.values[sample] === 1) return;
+    tally.seen.values[sample] = 1;
+    tally.samples++;
+    if (layout) [tally.version, tally.source] = [layout.version, layout.source];
+    if (gap === undefined) return;
+    const known = tally.gaps.find(({ code }) => code === gap.code);
+    if (known) known.samples++;
+    else tally.gaps.push({ ...gap, samples: 1, example: sample });
+  }
+
+  get health(): LanguageHealth[] {
+    return Array.from(this.tallies.values(), ({ language, version, source, samples, gaps }) => ({
+      ...{ language, version, source, samples },
+      gaps: gaps.map((gap) => ({ ...gap })).sort((a, b) => b.samples - a.samples),
+    }));
+  }
+
+  get warnings(): string[] {
+    return this.health.flatMap(({ language, samples, gaps }) =>
+      gaps
+        .filter((gap) => gap.samples > NOTABLE_SHARE * samples)
+        .map(
+          ({ samples: count, code, example, message }) =>
+            `${language}'s frames are missing or unnamed in ${counted(count, 'stack')} (${percent(count, samples)} of its own) [${code}], such as sample ${example}. ${message}`,
+        ),
+    );
+  }
+}

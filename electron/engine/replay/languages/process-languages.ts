@@ -1,0 +1,43 @@
+import type { Architecture } from '../../arch/rules/architecture.ts';
+import { joinWords } from '../../bytes/addresses.ts';
+import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
+import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
+import { Layout } from '../../process/runtime/layout.ts';
+import { Input } from '../../process/runtime/read-program.ts';
+import { runProgram } from '../../process/runtime/run-program.ts';
+import { InstantMemory, type TargetMemory } from '../../process/runtime/target-memory.ts';
+import type { Sample } from '../../process/samples/sample.ts';
+import type { Language, Weaver } from '../../unwind/language.ts';
+
+/** A language that one process runs. Without `kept`, its runtime is known only by a path. */
+export class ProcessLanguage {
+  readonly language: Language;
+  readonly kept: KeptRuntime | undefined;
+  readonly layout: Layout | undefined;
+  readonly weaver: Weaver | RuntimeFault | undefined;
+
+  constructor(language: Language, kept?: KeptRuntime) {
+    [this.language, this.kept] = [language, kept];
+    const layout = kept?.layoutOrFault;
+    this.layout = layout instanceof Layout ? layout : undefined;
+    this.weaver =
+      kept && layout instanceof Layout
+        ? orFault(() => language.createWeaver(kept, layout))
+        : (layout as RuntimeFault | undefined);
+  }
+
+  instantOf(sample: Sample, arch: Architecture): TargetMemory | undefined {
+    const { language, layout, kept } = this;
+    const program = kept?.core && layout && language.readProgram?.(layout, arch);
+    if (!program)
+      return sample.runtimeWords.count > 0 ? new InstantMemory(sample.runtimeWords) : kept?.core;
+    const { registers, tid, stackLength } = sample;
+    const input = (which: number): bigint => {
+      if (which < arch.registerCount)
+        return joinWords(registers[2 * which], registers[2 * which + 1]);
+      if (which === Input.stackTop) return input(arch.sp) + BigInt(stackLength);
+      return BigInt(which === Input.ownTid ? tid : 0);
+    };
+    return new InstantMemory(runProgram(program, kept.core, input), kept.core);
+  }
+}
