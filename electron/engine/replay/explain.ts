@@ -164,7 +164,7 @@ function explainFrame(frame: TracedFrame, walk: SampleWalk, isLast: boolean): Fr
     lookupAddress: module.hex(site.lookupAddress),
     isReturnAddress: site.isReturn,
     method: unwinder.follows === 'tables' ? source : unwinder.follows,
-    guess: evidence !== null || (!followsPointers && row !== null && isGuess(row.source)),
+    guess: evidence ? !evidence.isProven : !followsPointers && row !== null && isGuess(row.source),
     decision: decide(frame, walk, isLast),
     warning: followsPointers
       ? framePointerWarning(site, replay.capture.arch)

@@ -23,7 +23,7 @@ const FROM_RECORD: Evidence = {
 const guesses = new WeakMap<GeneratedRule, { row: Row; evidence: Evidence }>();
 const recordRows = new WeakMap<Site, Row | null>();
 
-function guessOf(found: GeneratedRule): { row: Row; evidence: Evidence } {
+export function guessOf(found: GeneratedRule): { row: Row; evidence: Evidence } {
   let guess = guesses.get(found);
   if (guess === undefined) {
     const { rule, shownBy, at } = found;

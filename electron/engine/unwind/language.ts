@@ -44,6 +44,8 @@ export interface Place {
   script: string;
   /** Any functions inlined there, innermost first, and then the one that holds them. A null name leaves it unnamed. */
   frames: SourceFrame[];
+  /** It is a stub of the runtime's own, and no function of the program. */
+  isMachinery?: boolean;
 }
 
 /** Repeats a frame's reads into the log, and says in a sentence or two why the frame is there. */

@@ -41,6 +41,8 @@ function methodOfSite({ module, row }: Site, { unwinder, capture }: Profile): St
   const { follows } = UNWINDER[unwinder];
   if (follows !== 'tables') return follows;
   if (capture.sampled.every(({ stack }) => stack === 'none')) return 'kernel-fp';
+  // A guess in generated code is known by its step's basis.
+  if (module.kind === 'anonymous') return 'runtime';
   if (row === null || row.source === 'inferred' || row.source === 'frame-pointer') return 'guess';
   return row.rule.signalFrame ? 'signal' : row.source;
 }
