@@ -122,7 +122,8 @@ test | check | bench)
   install_system_packages
   # Older and newer releases than a distribution has, for the formats that changed between them.
   install_from_conda go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
-    binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46
+    binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46 \
+    jdk-21:openjdk=21 jdk-current:'openjdk>=25'
   build_pprof
   [ "$job" != bench ] || install_from_conda samply:samply
   ;;

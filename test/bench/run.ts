@@ -5,6 +5,7 @@ import completeness from './completeness.ts';
 import deep from './deep.ts';
 import ebpf from './ebpf.ts';
 import endurance from './endurance.ts';
+import java from './java.ts';
 import recording from './recording.ts';
 import report from './report.ts';
 import scaling from './scaling.ts';
@@ -26,6 +27,7 @@ const suites = {
   recording,
   ebpf,
   waiting,
+  java,
   workbench,
   endurance,
 };

@@ -1,5 +1,7 @@
 /** Notices generated code that has no names, and says how its runtime can be made to give them. */
 import type { AddressSpace } from '../process/address-space.ts';
+import { RuntimeFault } from '../process/runtime/faults.ts';
+import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
 import type { Adviser, Runtime } from '../unwind/runtime.ts';
 import { isNode } from './v8/builtins.ts';
@@ -50,6 +52,9 @@ function adviceFor(space: AddressSpace): string | undefined {
   }
   // Node has an adviser of its own.
   if (paths.some(isNode)) return undefined;
+  const isNamedByJvm = ({ language, layoutOrFault }: KeptRuntime): boolean =>
+    language === 'hotspot' && !(layoutOrFault instanceof RuntimeFault);
+  if (space.runtimes.some(isNamedByJvm)) return undefined;
   const remedy = REMEDIES.find(([binary]) => paths.some((path) => binary.test(path)))?.[1];
   return `Generated code of process ${pid} has no names. ${(remedy ?? generalRemedy)(pid)}`;
 }

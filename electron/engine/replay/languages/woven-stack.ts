@@ -96,7 +96,11 @@ export class WovenStack implements Loom {
       ? place.frames
       : [{ function: `[unnamed ${title}]`, file: null, line: null }];
     const recordedAt = Date.parse(capture.start.startedAt) || undefined;
-    const module = capture.modules.script(place.script, isNamed && !place.isMachinery ? mark : '', recordedAt);
+    const module = capture.modules.script(
+      place.script,
+      isNamed && !place.isMachinery ? mark : '',
+      recordedAt,
+    );
     site = sites.at(module, module.offsetOf(frames, standsFor?.id ?? -1), false);
     site.standsFor = standsFor;
     site.isMachinery = place.isMachinery ?? false;

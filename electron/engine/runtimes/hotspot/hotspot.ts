@@ -1,45 +1,44 @@
-import { rowWithoutTable } from '../../tables/module-tables.ts';
-import type { Evidence } from '../../unwind/evidence.ts';
-import { generatedRuleOf, leaveGenerated } from '../../unwind/generated-steps.ts';
+import type { Language } from '../../unwind/language.ts';
 import type { Runtime, RuntimeSteps } from '../../unwind/runtime.ts';
 import type { Walk } from '../../unwind/walk.ts';
-import { dispatchAfterReturn, dispatchAhead } from './interpreter-code.ts';
-import { methodFrameBytes } from './method-frame.ts';
+import { createGuessedSteps } from './guessed-steps.ts';
+import { dispatchAfterReturn } from './interpreter-code.ts';
+import { JvmCollector } from './jvm-collector.ts';
+import { readJvmLayout } from './jvm-layout.ts';
+import { JvmSteps } from './jvm-steps.ts';
+import { JvmWeaver } from './jvm-weaver.ts';
+import { KeptJvm } from './kept-jvm.ts';
 
-/** From the CFA. The caller's stack pointer is saved, as the callee's locals lie between the frames. */
-const CALLER_SP_SLOT = -24;
+const isJvm = (path: string): boolean => path.endsWith('/libjvm.so');
 
-const IN_INTERPRETER: Evidence = {
-  sentence:
-    "A guess: this is the JVM's interpreter. Its instructions lead to the next bytecode with this frame pointer, so that is its frame's, and was followed.",
-};
-const IN_METHOD: Evidence = {
-  sentence:
-    'A guess: this is a method that the JVM compiled. No return lies ahead, but a prologue leads here, and gave the size of the frame.',
+export const java: Language = {
+  id: 'hotspot',
+  title: 'Java',
+  mark: '_[j]',
+  ownsGeneratedCode: true,
+  recognises: (_elf, path) => isJvm(path),
+  readLayout: readJvmLayout,
+  createCollector: (live) => new JvmCollector(live),
+  createWeaver: (kept) => new JvmWeaver(kept),
 };
 
 function createSteps(walk: Walk): RuntimeSteps {
-  const { framePointerRule, sp } = walk.machine.arch;
-  const rule = framePointerRule.withRegister(sp, 'offset', CALLER_SP_SLOT);
-  const interpreted = rowWithoutTable('frame-pointer', 0, 0, rule);
+  const [described, guessed] = [new JvmSteps(walk), createGuessedSteps(walk)];
   return {
     advance(site) {
       const { code } = walk.thread;
       if (site.module.kind !== 'anonymous' || !code.runs(hotspot)) return undefined;
-      const address = walk.addresses[walk.depth - 1];
-      if (code.generated.ask(dispatchAhead, address) !== null)
-        return leaveGenerated(walk, site, interpreted, IN_INTERPRETER);
-      if (generatedRuleOf(walk, site) !== null) return undefined;
-      const size = code.generated.ask(methodFrameBytes, address);
-      if (size === null) return undefined;
-      const compiled = rowWithoutTable('inferred', 0, 0, framePointerRule.withCfa(sp, size));
-      return leaveGenerated(walk, site, compiled, IN_METHOD);
+      const kept = code.runtimeOf?.(java);
+      const jvm = kept && KeptJvm.of(kept, walk.machine.arch);
+      const outcome = jvm && described.advance(jvm, site);
+      return outcome === undefined ? guessed.advance(site) : outcome;
     },
   };
 }
 
 export const hotspot: Runtime = {
-  isBinary: (path) => path.endsWith('/libjvm.so'),
+  isBinary: isJvm,
+  language: java,
   createSteps,
   returnsWithoutCall: (code, address) =>
     code.runs(hotspot) && code.generated.ask(dispatchAfterReturn, address) !== null,
