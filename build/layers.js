@@ -10,7 +10,7 @@ const ENGINE = [
   'formats formats/perf-data formats/core formats/imported formats/perf-events',
   'inspect/compact inspect',
   'replay replay/languages replay/remedies',
-  'runtimes runtimes/go/labels runtimes/* runtimes/labels',
+  'runtimes runtimes/go/labels runtimes/* runtimes/v8/heap runtimes/labels',
   'unwind/roots unwind',
   'process process/runtime process/modules process/file process/samples',
   'linux',

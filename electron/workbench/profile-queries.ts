@@ -9,7 +9,12 @@ import { hasNegative } from '../engine/profile/views/function-tree.ts';
 import { instructionCosts } from '../engine/profile/views/location-costs.ts';
 import { moduleCosts, moduleReports } from '../engine/profile/views/module-costs.ts';
 import { outlineOf } from '../engine/profile/views/outline.ts';
-import { listSource } from '../engine/profile/views/source-costs.ts';
+import {
+  keptSource,
+  listSource,
+  sourceOnDisk,
+  type SourceText,
+} from '../engine/profile/views/source-costs.ts';
 import { functionRows, neighboursOf } from '../engine/profile/views/top.ts';
 import { Trust } from '../engine/profile/views/trust.ts';
 import { UserError } from '../engine/support/errors.ts';
@@ -131,12 +136,13 @@ export async function listInstructionCosts(
   return workbench.tasks.run('Counting', instructionCosts(tree, module, start, end));
 }
 
-export async function showSource(
-  { document: { session, finder }, tasks }: Workbench,
-  request: Request<'listSource'>,
-): Promise<Responses['listSource']> {
-  const { file } = request;
-  const module = session.modules.at(request.moduleId);
+async function findSource(
+  { document: { session, finder } }: Workbench,
+  { file, moduleId }: Request<'listSource'>,
+): Promise<SourceText> {
+  const module = session.modules.at(moduleId);
+  const kept = keptSource(module, file);
+  if (kept) return kept;
   const buildId = module?.buildId;
   const path =
     finder.search.atPath(file).find((place) => existsSync(place)) ??
@@ -149,6 +155,14 @@ export async function showSource(
         : 'Its path is relative to a folder that the build did not record.',
     );
   }
-  const tree = await session.namedTree(request);
-  return tasks.run('Counting', listSource(tree, file, path, module?.builtAt));
+  return sourceOnDisk(file, path, module?.builtAt);
+}
+
+export async function showSource(
+  workbench: Workbench,
+  request: Request<'listSource'>,
+): Promise<Responses['listSource']> {
+  const source = await findSource(workbench, request);
+  const tree = await workbench.session.namedTree(request);
+  return workbench.tasks.run('Counting', listSource(tree, request.file, source));
 }

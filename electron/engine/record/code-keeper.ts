@@ -73,6 +73,10 @@ export class CodeKeeper {
     regions.add(start, end);
   }
 
+  regionsOf(pid: number): Regions {
+    return this.processes.get(pid)?.regions ?? new Regions();
+  }
+
   fork(pid: number, parentPid: number): void {
     this.forget(pid);
     const regions = this.processes.get(parentPid)?.regions.copy();

@@ -131,6 +131,8 @@ class Recorder {
     const runtimes = closing(
       new RuntimeKeeper({
         ...{ arch: hostArchitecture(), writer: this.writer, now },
+        generatedIn: (pid) => this.code.regionsOf(pid),
+        claim: (pid, start, end) => this.transcriber.moved.ruleOut(pid, start, end),
         setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),
       }),
     );

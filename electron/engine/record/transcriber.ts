@@ -38,7 +38,7 @@ export class Transcriber {
   private readonly jit: JitKeeper;
   private readonly code: CodeKeeper;
   private readonly runtimes: RuntimeKeeper;
-  private readonly moved: MovedCode;
+  readonly moved: MovedCode;
   private readonly kernelSymbols: KernelSymbols | null;
   private readonly trimmers = RUNTIMES.flatMap(
     (each) => each.createTrimmer?.(hostArchitecture()) ?? [],
@@ -237,9 +237,9 @@ export class Transcriber {
     if (isMade(record)) readMade(record, sample);
     else this.sampler.readSample(record, sample);
     for (const trimmer of this.trimmers) trimmer.trim(sample);
+    this.runtimes.examine(sample);
     this.moved.examine(sample);
     this.code.examine(sample);
-    this.runtimes.examine(sample);
     this.images.reach?.examine(sample);
     for (let depth = 0; depth < sample.kernelDepth; depth++) {
       const low = sample.chain[2 * depth] - (depth > 0 ? 1 : 0);

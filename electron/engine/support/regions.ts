@@ -22,6 +22,11 @@ export class Regions {
     return address < end ? start : undefined;
   }
 
+  /** From the first range to the last. */
+  get span(): { start: number; end: number } {
+    return { start: this.ranges.at(0)?.start ?? 0, end: this.ranges.at(-1)?.end ?? 0 };
+  }
+
   has(address: number): boolean {
     return this.startOf(address) !== undefined;
   }

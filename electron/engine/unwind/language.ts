@@ -9,6 +9,7 @@ import type { FieldRead, Structures } from '../process/runtime/structures.ts';
 import type { TargetMemory } from '../process/runtime/target-memory.ts';
 import type { LayoutFacts } from '../process/samples/events.ts';
 import type { Sample } from '../process/samples/sample.ts';
+import type { Regions } from '../support/regions.ts';
 import type { SourceFrame } from '../symbols/names/source-frame.ts';
 import type { Walk } from './walk.ts';
 
@@ -26,11 +27,18 @@ export interface LiveRuntime {
   readonly arch: Architecture;
   /** What is read through this is not kept. Each page is read once for a batch of samples. */
   readonly structures: Structures;
+  /** It grows with each batch. */
+  readonly batch: number;
+  /** Its executable memory that no file backs. */
+  readonly generated: () => Regions;
+  /** The runtime has compiled this range, so the recorder need not search the binaries for its original. */
+  readonly claim: (start: number, end: number) => void;
   /**
    * Runs a reader, once for each key and batch, and keeps the bytes that it read unless the key has
-   * them already. Undefined, with nothing kept, if it throws a `RuntimeFault`.
+   * them already. Undefined, with nothing kept, if it throws a `RuntimeFault`. `root` is kept too, for a
+   * reader that starts from an address which its key does not give.
    */
-  keep<T>(key: string, read: (structures: Structures) => T): T | undefined;
+  keep<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined;
 }
 
 export interface Collector {
@@ -46,6 +54,8 @@ export interface Place {
   frames: SourceFrame[];
   /** It is a stub of the runtime's own, and no function of the program. */
   isMachinery?: boolean;
+  /** The script as the process held it, if that was kept. Each script has one such function. */
+  text?: () => string | undefined;
 }
 
 /** Repeats a frame's reads into the log, and says in a sentence or two why the frame is there. */

@@ -11,6 +11,7 @@ const LARGEST_CHUNK = 16 << 20;
 
 export const ChunkKind = { events: 1, samples: 2, image: 3 } as const;
 
+const BULK_BYTES = 512 << 10;
 const KEY_FLAG = 1;
 const DICTIONARY_BYTES = 32 << 10;
 
@@ -49,7 +50,10 @@ export function dictionaryFrom(raw: Uint8Array): Uint8Array {
 }
 
 export function encodeChunk(label: ChunkLabel, raw: Uint8Array, dictionary?: Uint8Array): Buffer {
-  const stored = deflateRawSync(raw, { level: label.kind === ChunkKind.image ? 1 : 4, dictionary });
+  // Only a binary or a long script makes such a chunk, and the samples must not wait for it.
+  const isBulk =
+    label.kind === ChunkKind.image || (label.kind === ChunkKind.events && raw.length > BULK_BYTES);
+  const stored = deflateRawSync(raw, { level: isBulk ? 1 : 4, dictionary });
   const header = Buffer.alloc(CHUNK_HEADER_BYTES);
   header.writeUInt16LE(label.kind, 0);
   header.writeUInt16LE(label.isKey ? KEY_FLAG : 0, 2);

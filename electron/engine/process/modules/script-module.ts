@@ -5,6 +5,8 @@ import { Module } from './module.ts';
 /** Code of a language that a runtime runs. It has no addresses: its offsets number the places that stacks have met. */
 export class ScriptModule extends Module {
   override readonly mark: string;
+  /** Each gives the script as some process held it. */
+  readonly texts = new Set<() => string | undefined>();
   private readonly recordedAt: number | undefined;
   private readonly places: SourceFrame[][] = [];
   private readonly offsets = new Map<string, number>();

@@ -16,7 +16,11 @@ export class RuntimeFault extends Error {
 
   /** The message is a sentence. */
   constructor(code: GapCode, message: string) {
+    // Readers probe, and fail often. Taking the stack would be most of their cost.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
     this.code = code;
   }
 }

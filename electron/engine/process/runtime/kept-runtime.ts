@@ -1,3 +1,4 @@
+import { lastAtOrBefore } from '../../support/columns.ts';
 import type { Module } from '../modules/module.ts';
 import type { EventOf } from '../samples/events.ts';
 import { RuntimeFault } from './faults.ts';
@@ -13,8 +14,21 @@ export class KeptObjects {
     if (!this.byKey.get(event.key)?.push(object)) this.byKey.set(event.key, [object]);
   }
 
+  get isEmpty(): boolean {
+    return this.byKey.size === 0;
+  }
+
   versionsOf(key: string): readonly KeptObject[] {
     return this.byKey.get(key) ?? [];
+  }
+
+  /** Which version the first look after a sample of that time found. */
+  indexAt(key: string, time: number): number {
+    const versions = this.versionsOf(key);
+    return Math.max(
+      0,
+      lastAtOrBefore(versions.length, (index) => versions[index].since, time - 1),
+    );
   }
 }
 
@@ -47,8 +61,7 @@ export class KeptRuntime {
 
   /** What the recorder found under a key at its first look after a sample of that time. */
   objectAt(key: string, time: number): TargetMemory | undefined {
-    const versions = this.later.versionsOf(key);
-    return this.core ?? versions.findLast(({ since }) => since < time) ?? versions.at(0);
+    return this.core ?? this.later.versionsOf(key).at(this.later.indexAt(key, time));
   }
 
   /** What a read program sent under a key. */

@@ -38,10 +38,12 @@ export class KeptObject implements TargetMemory {
   /** It was read at `time`. The version before it was last found intact at `since`. */
   readonly since: number;
   readonly time: number;
+  readonly root: number | undefined;
   private readonly reads: EventOf<'runtime-object'>['reads'];
   private pieces: { start: number; bytes: Buffer }[] | undefined;
 
-  constructor({ later, reads }: EventOf<'runtime-object'>) {
+  constructor({ later, root, reads }: EventOf<'runtime-object'>) {
+    this.root = root === undefined ? root : Number(root);
     [this.when, this.reads] = [later ? 'later' : 'instant', reads];
     [this.since, this.time] = [later?.since ?? 0, later?.time ?? 0];
   }

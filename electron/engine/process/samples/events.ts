@@ -180,6 +180,8 @@ const schemas = {
     later: z.optional(
       z.object({ language: text, pid: whole, seen: whole, since: whole, time: whole }),
     ),
+    /** Where its reader starts, if the key does not say. */
+    root: z.optional(address),
     reads: z.array(z.tuple([address, text])),
   }),
   'kernel-symbol': z.object({ start: address, end: address, name: text }),

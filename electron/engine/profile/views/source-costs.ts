@@ -1,12 +1,15 @@
 /** A source file with what each of its lines costs. */
 import { statSync } from 'node:fs';
 import { FileSource } from '../../bytes/byte-source.ts';
+import type { Module } from '../../process/modules/module.ts';
+import { ScriptModule } from '../../process/modules/script-module.ts';
 import { attempt, UserError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import type { CallTree } from './call-tree.ts';
 import { costsBy, type Cost } from './location-costs.ts';
 
 const LARGEST_SOURCE = 16 << 20;
+const MOST_TEXTS_COMPARED = 16;
 
 export interface SourceListing {
   /** Where it was read. */
@@ -19,11 +22,15 @@ export interface SourceListing {
   warning: string | null;
 }
 
+function tooLarge(path: string): UserError {
+  return new UserError(`${path} is over 16 MiB, which is too large to show.`);
+}
+
 function readSource(path: string): string {
   const source = new FileSource(path);
   try {
     if (source.size <= LARGEST_SOURCE) return new TextDecoder().decode(source.read(0, source.size));
-    throw new UserError(`${path} is over 16 MiB, which is too large to show.`);
+    throw tooLarge(path);
   } finally {
     source.close();
   }
@@ -39,22 +46,34 @@ function staleness(path: string, builtAt: number | undefined): string | null {
   return 'This file has changed since the binary was built, so its lines may have moved.';
 }
 
+export type SourceText = Pick<SourceListing, 'path' | 'text' | 'warning'>;
+
 /** `file` is as the debug data calls it; `builtAt` is the time of the binary that was recorded. */
-export function* listSource(
-  tree: CallTree,
-  file: string,
-  path: string,
-  builtAt: number | undefined,
-): Work<SourceListing> {
+export function sourceOnDisk(file: string, path: string, builtAt: number | undefined): SourceText {
+  return { path, text: readSource(path), warning: path === file ? staleness(path, builtAt) : null };
+}
+
+/** A script as its process held it, if the capture has that. */
+export function keptSource(module: Module | undefined, file: string): SourceText | undefined {
+  if (!(module instanceof ScriptModule) || module.path !== file) return undefined;
+  const texts = [...module.texts].slice(0, MOST_TEXTS_COMPARED).flatMap((read) => read() ?? []);
+  const text = texts.at(0);
+  if (text === undefined) return undefined;
+  if (text.length > LARGEST_SOURCE) throw tooLarge(file);
+  const warning = texts.every((each) => each === text)
+    ? null
+    : 'Several different scripts ran under this name. The first is shown, with the costs of all.';
+  return { path: file, text, warning };
+}
+
+export function* listSource(tree: CallTree, file: string, source: SourceText): Work<SourceListing> {
   const { sum } = tree.weights();
   const costs = yield* costsBy(tree, (location) =>
     location.frames().map((frame) => (frame.file === file ? frame.line : null)),
   );
   return {
-    path,
-    text: readSource(path),
+    ...source,
     lines: Array.from(costs, ([line, cost]) => ({ line, ...cost })).sort((a, b) => a.line - b.line),
     sum,
-    warning: path === file ? staleness(path, builtAt) : null,
   };
 }

@@ -6,7 +6,7 @@ import { isAnonymous, namesFile, type ReportedMapping } from '../../linux/mapped
 import { readMemory } from '../../linux/memory-image.ts';
 import { readMappings, type ProcMapping } from '../../linux/proc.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
-import { isRuntimeStub } from '../../runtimes/runtimes.ts';
+import { isRuntimeStub, suggestsPerfMap } from '../../runtimes/runtimes.ts';
 import { hostArchitecture } from '../perf/access.ts';
 import { Effort } from './effort.ts';
 import { KnownProcess } from './known-process.ts';
@@ -79,12 +79,18 @@ export class MovedCode {
       this.restless.add(pid);
       this.watching.spend(() => this.followMove(process, mapping, time));
     }
-    if (!replacesBinary && process.mappingsProbed++ >= MOST_PROBED) return;
+    const isJit = [...process.binaries].some(({ name }) => suggestsPerfMap(name, true));
+    if (!replacesBinary && (isJit || process.mappingsProbed++ >= MOST_PROBED)) return;
     // Its children may be too brief to be read, and the eBPF sampler wants the tables early.
     for (const address of [start, Math.floor((start + end) / 2)]) {
       if (process.other.has(address))
         this.comparing.spend(() => this.compare(process, mapping, address, time));
     }
+  }
+
+  ruleOut(pid: number, start: number, end: number): void {
+    const compared = this.processes.get(pid)?.compared;
+    if (compared && !(compared.has(start) && compared.has(end - 1))) compared.add(start, end);
   }
 
   /** Nothing is unwound here, so any word of the stack may be a return address. */

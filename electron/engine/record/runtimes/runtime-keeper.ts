@@ -14,6 +14,7 @@ import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
 import { findLayout } from '../../runtimes/find-layout.ts';
 import { LANGUAGES } from '../../runtimes/runtimes.ts';
 import { attempt } from '../../support/errors.ts';
+import type { Regions } from '../../support/regions.ts';
 import type { Collector, Language } from '../../unwind/language.ts';
 import { LiveMemory } from './live-memory.ts';
 import { MOST_KEYS, ObjectKeeper } from './object-keeper.ts';
@@ -39,6 +40,8 @@ export interface RuntimeHost {
   arch: Architecture;
   writer: CaptureWriter;
   now: () => number;
+  generatedIn(pid: number): Regions;
+  claim(pid: number, start: number, end: number): void;
   /** An empty program takes the last one back. */
   setProgram(pid: number, program: ReadProgram, language?: Language): void;
 }
@@ -103,7 +106,17 @@ export class RuntimeKeeper {
       this.host.setProgram(pid, program, language);
     if (!layout || !language.createCollector) return;
     const structures = new Structures(layout, memory);
-    const objects = new ObjectKeeper({ language: language.id, pid }, arch, structures, writer, now);
+    const objects = new ObjectKeeper(
+      { language: language.id, pid },
+      arch,
+      structures,
+      writer,
+      now,
+      {
+        generated: () => this.host.generatedIn(pid),
+        claim: (start, end) => this.host.claim(pid, start, end),
+      },
+    );
     objects.beginBatch();
     const collector = orFault(() => language.createCollector?.(objects));
     if (collector && !(collector instanceof RuntimeFault)) found.reading = { objects, collector };

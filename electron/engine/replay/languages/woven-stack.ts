@@ -101,6 +101,7 @@ export class WovenStack implements Loom {
       isNamed && !place.isMachinery ? mark : '',
       recordedAt,
     );
+    if (place.text) module.texts.add(place.text);
     site = sites.at(module, module.offsetOf(frames, standsFor?.id ?? -1), false);
     site.standsFor = standsFor;
     site.isMachinery = place.isMachinery ?? false;
