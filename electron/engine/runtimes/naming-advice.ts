@@ -52,9 +52,9 @@ function adviceFor(space: AddressSpace): string | undefined {
   }
   // Node has an adviser of its own.
   if (paths.some(isNode)) return undefined;
-  const isNamedByJvm = ({ language, layoutOrFault }: KeptRuntime): boolean =>
-    language === 'hotspot' && !(layoutOrFault instanceof RuntimeFault);
-  if (space.runtimes.some(isNamedByJvm)) return undefined;
+  const namesItsCode = ({ language, layoutOrFault }: KeptRuntime): boolean =>
+    ['hotspot', 'v8'].includes(language) && !(layoutOrFault instanceof RuntimeFault);
+  if (space.runtimes.some(namesItsCode)) return undefined;
   const remedy = REMEDIES.find(([binary]) => paths.some((path) => binary.test(path)))?.[1];
   return `Generated code of process ${pid} has no names. ${(remedy ?? generalRemedy)(pid)}`;
 }

@@ -78,10 +78,21 @@ test("a perf map's later line wins, however the file is spelt, and only in its p
   expect([count('später'), warnings]).toEqual([0, expect.stringMatching(/older than its process/)]);
 });
 
-test("Node's JavaScript is named by its perf map, with advice where it cannot be", async () => {
-  expect((await recordAlone(node(), 'auto')).warnings).toMatch(/Run node with --perf-basic-prof/);
-  const hidden = await recordAlone(node('--perf-basic-prof', ...INTERPRETED));
-  expect(hidden.warnings).toMatch(/^[^\n]*--interpreted-frames-native-stack[^\n]*$/);
+test("a perf.data of Node's has advice on the flags that would name its JavaScript", (context) => {
+  const advice = (command) => {
+    const { samples, warnings } = walkAll(
+      perfRecord(context, '--call-graph dwarf -F 199', command),
+    );
+    rmSync(`/tmp/perf-${samples[0].pid}.map`, { force: true });
+    return warnings;
+  };
+  expect(advice(node())).toMatch(/Run node with --perf-basic-prof/);
+  const hidden = advice(node('--perf-basic-prof', ...INTERPRETED));
+  expect(hidden).toMatch(/--interpreted-frames-native-stack/);
+  expect(hidden).not.toMatch(/Run node with --perf-basic-prof/);
+});
+
+test("Node's JavaScript is named by its perf map", async () => {
   const shown = await recordAlone(
     node('--perf-basic-prof', '--interpreted-frames-native-stack', ...INTERPRETED),
   );

@@ -21,8 +21,12 @@ export interface Builtin {
   makesCallersFrame: boolean;
   /** It starts here, and resumes a frame that the deoptimizer has made. */
   isContinuation: boolean;
+  /** It is an interpreted function's frame, carries out one of its bytecodes, or runs in a Sparkplug frame. */
+  role: 'interprets' | 'handles' | 'borrows' | null;
 }
 
+/** V8's frames hold a context, or else a number no larger than this for their type. */
+export const LARGEST_TYPE = 255;
 /** They take megabytes, which no other code without tables does. */
 const SMALLEST_BLOB = 512 << 10;
 const BLOB_PROBES = 16;
@@ -37,6 +41,9 @@ const RETURNS_BY_REGISTER =
   /^(?:[\x48-\x4b]\x8d(?:\x24.|\x64..|[\x60-\x67].))?(\x41?)([\x50-\x57])\xc3/s;
 const CONTINUES_FRAME = /EnterAt|ContinueTo/;
 const BORROWS_FRAME = /LeaveFrame|OnStackReplacement|EnterAt|ContinueTo/;
+const INTERPRETS = /Interpreter(?:EntryTrampoline|EnterAt)/;
+/** Where a handler returns to the interpreter, that loads the bytecode and the offset from its frame. */
+const RESUMES_INTERPRETER = '\x4c\x8b\x65\xe0\x44\x8b\x4d\xdc';
 
 const builtins = new WeakMap<Site, Builtin | null>();
 
@@ -60,6 +67,13 @@ function frameBytesAfter(prologue: string): number {
   const found = FRAME_SETUP.exec(prologue.slice(PROLOGUE.length));
   const room = Buffer.from((found?.at(2) ?? found?.at(3) ?? '').padEnd(4, '\0'), 'latin1');
   return 8 * (found?.[1].match(PUSH)?.length ?? 0) + room.readUInt32LE();
+}
+
+function roleOf(name: string, code: string): Builtin['role'] {
+  if (INTERPRETS.test(name) || (name === '' && code.startsWith(RESUMES_INTERPRETER)))
+    return 'interprets';
+  if (name === 'Builtins_BaselineLeaveFrame') return 'borrows';
+  return name === '' || name.endsWith('Handler') ? 'handles' : null;
 }
 
 function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | null {
@@ -90,10 +104,11 @@ function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | 
     returnRegister: push && DWARF[(push[1] ? 8 : 0) + number],
     isContinuation: address === symbol?.start && CONTINUES_FRAME.test(name),
     makesCallersFrame: name === 'Builtins_BaselineOutOfLinePrologue',
+    role: roleOf(name, text.slice(here)),
   };
 }
 
-/** Null for any other code. On arm64, only whether it is null means anything. */
+/** Null for any other code. On arm64, only that and its role mean anything. */
 export function builtinAt(site: Site): Builtin | null {
   let builtin = builtins.get(site);
   if (builtin === undefined) builtins.set(site, (builtin = readBuiltin(site)));

@@ -1,9 +1,12 @@
-/** Node names its JavaScript only when asked to. This notices where that was not done. */
+/** Where V8's heap was not read, as in a perf.data, Node must be asked for names. This notices where it was not. */
 import type { AddressSpace } from '../../process/address-space.ts';
 import { SpaceCursor } from '../../process/space-cursor.ts';
 import type { FrameList } from '../../unwind/frame-list.ts';
+import type { Language } from '../../unwind/language.ts';
 import type { Adviser } from '../../unwind/runtime.ts';
 import type { Site } from '../../unwind/sites.ts';
+import { Walk } from '../../unwind/walk.ts';
+import { hasHeap } from './kept-heap.ts';
 
 const Sign = { none: 0, javaScript: 1, interpreter: 2 };
 /** V8's builtins go by one name in the binary and by another in a perf map. */
@@ -28,8 +31,16 @@ function namesInterpretedFunctions(space: AddressSpace): boolean {
 export class NodeAdvice implements Adviser {
   private readonly signs = new WeakMap<Site, number>();
   private readonly seen = new Map<AddressSpace, number>();
+  private readonly language: Language;
 
-  observe(space: AddressSpace, { frames, depth }: FrameList): void {
+  constructor(language: Language) {
+    this.language = language;
+  }
+
+  observe(space: AddressSpace, stack: FrameList): void {
+    const kept = stack instanceof Walk ? stack.thread.code.runtimeOf?.(this.language) : undefined;
+    if (kept && hasHeap(kept)) return void this.seen.delete(space);
+    const { frames, depth } = stack;
     let seen = this.seen.get(space) ?? Sign.none;
     for (let index = 0; index < depth && !(seen & Sign.interpreter); index++) {
       const sign = this.signs.get(frames[index]) ?? signOf(frames[index]);

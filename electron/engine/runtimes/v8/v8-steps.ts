@@ -3,7 +3,7 @@ import type { Runtime, RuntimeSteps } from '../../unwind/runtime.ts';
 import type { Site } from '../../unwind/sites.ts';
 import type { StopCode } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
-import { builtinAt, isGenerated, type Builtin } from './builtins.ts';
+import { builtinAt, isGenerated, LARGEST_TYPE, type Builtin } from './builtins.ts';
 import { frameGuess, FrameGuesses, type FrameGuess } from './frame-guesses.ts';
 import { ON_STACK, Place, placeInBuiltin, placeInGeneratedCode } from './look-ahead.ts';
 
@@ -14,7 +14,6 @@ const [RAX, RCX, RDX, RSI, RDI, R8] = numbersOf('rax rcx rdx rsi rdi r8');
 /** V8's frames hold a context here, or else a small number for their type. */
 const TYPE_SLOT = -8;
 const FUNCTION_SLOT = -16;
-const LARGEST_TYPE = 255;
 /** The context, the function and the count of arguments. */
 const FIXED_WORDS = 3;
 /** V8's code starts on such a boundary, which few return addresses fall on. */
