@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { findTool, scratchPath, tool } from './machine.ts';
+import { cpython, findTool, scratchPath, tool } from './machine.ts';
 import { subjectPath } from './subjects.ts';
 
 export const TOOLCHAINS = join(homedir(), '.cache/unspool-dev');
@@ -16,6 +16,11 @@ function installed(name, path) {
 export function findGo(release) {
   if (release.startsWith('/')) return release;
   return release === 'system' ? findTool('go') : installed(`go-${release}`, 'bin/go');
+}
+
+/** `system`, or a release such as `3.13`, with a `t` if it is free-threaded. */
+export function findPython(release) {
+  return release === 'system' ? cpython() : installed(`python-${release}`, 'bin/python');
 }
 
 export function goEnvironment(extra = {}) {

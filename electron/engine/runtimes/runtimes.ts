@@ -1,6 +1,7 @@
 import { mayBeStub, type Copy } from '../elf/code-search.ts';
 import type { Language } from '../unwind/language.ts';
 import type { Runtime } from '../unwind/runtime.ts';
+import { cpython } from './cpython/cpython.ts';
 import { go } from './go/go.ts';
 import { hotspot } from './hotspot/hotspot.ts';
 import { luajit } from './luajit/luajit.ts';
@@ -8,7 +9,7 @@ import { anyJit } from './naming-advice.ts';
 import { v8 } from './v8/v8.ts';
 
 /** Each is asked about a frame in this order. */
-export const RUNTIMES: readonly Runtime[] = [go, v8, hotspot, luajit, anyJit];
+export const RUNTIMES: readonly Runtime[] = [go, v8, hotspot, luajit, cpython, anyJit];
 
 export const LANGUAGES: readonly Language[] = RUNTIMES.flatMap(({ language }) => language ?? []);
 

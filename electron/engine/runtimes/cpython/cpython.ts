@@ -1,0 +1,24 @@
+import { exportedSymbols } from '../../elf/exported-data.ts';
+import type { Runtime } from '../../unwind/runtime.ts';
+import { frameProgram } from './frame-program.ts';
+import { interpreterFrame, isPython } from './interpreter.ts';
+import { PythonWeaver } from './python-weaver.ts';
+import { readLayout } from './read-layout.ts';
+
+export const cpython: Runtime = {
+  isBinary: isPython,
+  createSteps: () => ({ advance: () => undefined }),
+  language: {
+    id: 'cpython',
+    title: 'Python',
+    mark: '_[py]',
+    // A `python` that is linked to libpython has none of the interpreter.
+    recognises: (elf, path) =>
+      elf.section('.PyRuntime') !== undefined ||
+      (isPython(path) && exportedSymbols(elf, ['Py_GetVersion']).size > 0),
+    readLayout,
+    readProgram: frameProgram,
+    needsInstant: (walk) => interpreterFrame(walk, 0) >= 0,
+    createWeaver: (runtime, layout) => new PythonWeaver(runtime, layout),
+  },
+};
