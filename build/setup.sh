@@ -108,6 +108,7 @@ test | check | bench)
   need linux-perf perf
   need gdb gdb
   need luajit luajit
+  need python3-dev /usr/bin/python3-config
   need default-jdk-headless javac
   need strace strace
   need sudo sudo
@@ -124,6 +125,9 @@ test | check | bench)
   install_from_conda go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
     binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46 \
     jdk-21:openjdk=21 jdk-current:'openjdk>=25'
+  install_from_conda python-3.10:python=3.10 python-3.12:python=3.12 python-3.13:python=3.13 \
+    python-3.14:python=3.14 python-3.15:python=3.15 \
+    python-3.13t:python-freethreading=3.13 python-3.14t:python-freethreading=3.14
   build_pprof
   [ "$job" != bench ] || install_from_conda samply:samply
   ;;

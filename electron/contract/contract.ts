@@ -55,6 +55,8 @@ export {
 } from '../engine/profile/model/stack-verdict.ts';
 export type { Change } from '../engine/profile/views/difference.ts';
 export type { TimeRange } from '../engine/profile/views/sample-filter.ts';
+export { readOrigin } from '../engine/replay/languages/read-origin.ts';
+export type { FrameChoice } from '../engine/profile/views/frame-choice.ts';
 export { wallSentence } from '../engine/replay/wall-sentence.ts';
 export { COUNTED_EVENTS, EVENT_NAMES } from '../engine/record/sampling/counted-events.ts';
 export type { Track } from '../engine/profile/views/timeline.ts';
@@ -142,6 +144,7 @@ export interface Responses {
   startRecording: null;
   startDemo: null;
   recordAgain: null;
+  recordWithFrames: null;
   /** What the open recording's command wrote. Null if this workbench did not launch it. */
   readOutput: { lines: string[]; isCut: boolean } | null;
   stopRecording: null;

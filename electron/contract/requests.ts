@@ -76,6 +76,7 @@ export const requests = {
   startRecording: recordingRequest,
   startDemo: z.partial(sampling),
   recordAgain: nothing,
+  recordWithFrames: nothing,
   readOutput: nothing,
   stopRecording: nothing,
   openFile: z.object({ path: text }),

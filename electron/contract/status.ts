@@ -28,6 +28,8 @@ export interface CaptureStatus {
   hasStates: boolean;
   /** We have recorded it, it mostly waited, and it is still there. */
   isWaiting: boolean;
+  /** The language whose frames another sampler would have read, if we have recorded it on time. */
+  unreadLanguage: string | null;
   /** Changes whenever there is more to show. */
   revision: number;
   path: string;

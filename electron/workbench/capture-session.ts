@@ -153,6 +153,8 @@ export class CaptureSession extends Session<Profile> {
       isSnapshot: capture.isSnapshot,
       hasStates: capture.hasStates,
       isWaiting: recording !== null && capture.hasMostlyWaited && !hasEnded(capture.start.pid),
+      unreadLanguage:
+        recording !== null && capture.start.frequency > 0 ? this.replay.gaps.unreadLanguage : null,
       isRecording: this.isFollowing,
       pid: capture.start.pid,
       command: capture.start.command.join(' '),

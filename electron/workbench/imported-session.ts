@@ -40,6 +40,7 @@ export class ImportedSession extends Session<ImportedProfile> {
       isSnapshot: false,
       hasStates: false,
       isWaiting: false,
+      unreadLanguage: null,
       defaultSampleType: imported.sampleTypes[imported.defaultType].name,
       isRecording: false,
       pid: 0,

@@ -6,6 +6,7 @@ import { requests } from '../contract/requests.ts';
 import { bugReport } from '../engine/diagnose/bug-report.ts';
 import { describeBinary } from '../engine/inspect/overview.ts';
 import { ProcessList } from '../engine/linux/process-list.ts';
+import { runtimeOfTarget } from '../engine/record/target-runtime.ts';
 import { chooseSampler } from '../engine/record/choose-sampler.ts';
 import { checkEbpf } from '../engine/record/ebpf/readiness.ts';
 import { describeFailure } from '../engine/support/errors.ts';
@@ -37,7 +38,7 @@ type Handlers = {
 export type Service = (method: unknown, request: unknown) => Promise<Reply>;
 
 function createHandlers(workbench: Workbench): Handlers {
-  const processes = new ProcessList();
+  const processes = new ProcessList((pid) => runtimeOfTarget({ pid })?.title ?? null);
   return {
     status: () => workbench.status(),
     cancelTask: ({ id }) => workbench.tasks.cancel(id),
@@ -48,6 +49,7 @@ function createHandlers(workbench: Workbench): Handlers {
     startRecording: (request) => workbench.startRecording(request),
     startDemo: (request) => workbench.startDemo(request),
     recordAgain: () => workbench.recordAgain(),
+    recordWithFrames: () => workbench.recordWithFrames(),
     readOutput() {
       const { run } = workbench.document;
       const output = run?.isLaunched ? run.recording.output : undefined;

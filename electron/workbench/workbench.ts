@@ -8,6 +8,7 @@ import type { Module } from '../engine/process/modules/module.ts';
 import { BoxPaths } from '../engine/profile/views/box-paths.ts';
 import type { LaterNames } from '../engine/profile/views/renamings.ts';
 import { DEFAULT_FREQUENCY } from '../engine/record/sampling/settings.ts';
+import { ptraceObstacle, samplerForFrames } from '../engine/record/choose-sampler.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { refusePipe } from '../engine/support/output-file.ts';
 import { setSurface } from '../engine/support/surface.ts';
@@ -215,6 +216,20 @@ export class Workbench {
       if (baseline !== this.baseline.document) this.unchosenBaseline = this.baseline.document;
       this.current.fill(document);
     });
+  }
+
+  /** Repeats the last recording with a sampler that can read the frames that it lacks. */
+  async recordWithFrames(): Promise<void> {
+    const [plan, language] = [this.lastPlan, this.status().capture?.unreadLanguage];
+    if (plan === undefined || !language)
+      throw new UserError('The open recording lacks no frames that another sampler could read.');
+    const choice = await samplerForFrames(language);
+    if (choice === undefined)
+      throw ptraceObstacle() ?? new UserError('No other sampler works here.');
+    await this.stopRecording();
+    await this.record({ ...renewed(plan), backend: choice.backend }, (document) =>
+      this.show(document),
+    );
   }
 
   async stopRecording(): Promise<void> {

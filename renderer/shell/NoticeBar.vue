@@ -25,6 +25,11 @@ const failedRun = computed(() => {
   return text === null || dismissed.value.has(text) ? null : text;
 });
 
+function offersFrames(warning: string): boolean {
+  const language = workbench.status.isAgainAlike && workbench.capture?.unreadLanguage;
+  return warning.startsWith(`${language}'s`) && warning.includes('[not-read]');
+}
+
 watch(
   () => workbench.capture?.id,
   () => dismissed.value.clear(),
@@ -76,6 +81,9 @@ watch(
     </div>
     <div v-for="warning in warnings" :key="warning" class="callout warn">
       <span class="grow">{{ warning }}</span>
+      <button v-if="offersFrames(warning)" @click="workbench.recordWithFrames">
+        Record with {{ workbench.capture?.unreadLanguage }}'s frames
+      </button>
       <button @click="dismissed.add(warning)">Dismiss</button>
     </div>
   </div>

@@ -1,6 +1,11 @@
 import { defineStore } from 'pinia';
 import { computed } from 'vue';
-import type { TimeRange, Transform, UnwinderName } from '../../electron/contract/contract.ts';
+import type {
+  FrameChoice,
+  TimeRange,
+  Transform,
+  UnwinderName,
+} from '../../electron/contract/contract.ts';
 import { useQuery } from '../engine/use-query.ts';
 import * as changes from '../view/changes.ts';
 import { filtersOf, type GraphName, type Label } from '../view/view-value.ts';
@@ -49,6 +54,10 @@ export const useView = defineStore('view', () => {
       settings.inline = isOn;
     },
   });
+  const frames = computed<FrameChoice>({
+    get: () => history.present.frames ?? 'all',
+    set: (choice) => act(() => ({ frames: choice, zoom: {} })),
+  });
   const groupBy = computed({
     get: () => history.present.groupBy,
     set: (key) => act(changes.setGroupBy(key)),
@@ -63,6 +72,7 @@ export const useView = defineStore('view', () => {
         unwinder: unwinder.value,
         sampleType: shownType.value?.name,
         inline: inline.value,
+        frames: frames.value,
       },
   );
   const request = computed(
@@ -95,6 +105,7 @@ export const useView = defineStore('view', () => {
     hasKernelChains,
     shownType,
     inline,
+    frames,
     labels,
     groupBy,
     range,
@@ -116,6 +127,7 @@ export const useView = defineStore('view', () => {
         workbench.capture?.id,
         unwinder.value,
         inline.value,
+        frames.value,
         groupBy.value,
         transforms.value,
       ]),

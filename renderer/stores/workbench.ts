@@ -94,6 +94,7 @@ export const useWorkbench = defineStore('workbench', () => {
     recordDemo: (request: Request<'startDemo'>) => start(() => call('startDemo', request)),
     snapshot: (request: Request<'takeSnapshot'>) => perform(() => call('takeSnapshot', request)),
     recordAgain: () => start(() => call('recordAgain', {})),
+    recordWithFrames: () => perform(() => call('recordWithFrames', {})),
     stop: () => perform(() => call('stopRecording', {})),
     cancel: (id: number) => perform(() => call('cancelTask', { id })),
   };

@@ -5,6 +5,7 @@
  */
 import type {
   BinaryHandle,
+  FrameChoice,
   Hex,
   Request,
   SampleType,
@@ -68,6 +69,8 @@ export interface ViewValue {
   /** The profile's default, if undefined. */
   sampleType?: SampleType;
   inline: boolean;
+  /** All, if undefined. */
+  frames?: FrameChoice;
   groupBy: string | null;
   labels: Label[];
   /** By `inputId`. */

@@ -5,6 +5,7 @@ import { Replay } from '../../electron/engine/replay/replay.ts';
 import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';
 import { subjectPath } from './subjects.ts';
 
+export const PYTHONS = ['3.10', 'system', '3.12', '3.13', '3.13t', '3.14', '3.14t', '3.15'];
 export const SWAPPING = subjectPath('swapping.py');
 const CHAINS = [
   'a_outer a_middle a_leaf',

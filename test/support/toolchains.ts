@@ -23,6 +23,10 @@ export function findPython(release) {
   return release === 'system' ? cpython() : installed(`python-${release}`, 'bin/python');
 }
 
+export function needPython(context, release) {
+  return findPython(release) ?? context.skip(`needs CPython ${release}`);
+}
+
 export function goEnvironment(extra = {}) {
   const fixed = { GOTOOLCHAIN: 'local', GOFLAGS: '', GOPROXY: 'off', CGO_ENABLED: '0', CC: 'gcc' };
   return { ...process.env, ...fixed, GOCACHE: join(TOOLCHAINS, 'go-cache'), ...extra };

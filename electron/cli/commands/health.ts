@@ -36,7 +36,26 @@ function printHealth(output: Output, found: Health): void {
     output.line(`    ${printable(group.message)}`);
     if (group.remedy) output.line(`    ${group.remedy}`);
   }
+  for (const language of found.languages) printLanguage(output, language);
   if (ebpf) printEbpf(output, ebpf, samples);
+}
+
+function printLanguage(output: Output, found: Health['languages'][number]): void {
+  const { language, version, source, samples, gaps } = found;
+  const layout = version === null ? '' : ` ${version}, with offsets from ${source}`;
+  const whole = gaps.reduce((left, gap) => left - gap.samples, samples);
+  output.line();
+  output.line(
+    printable(
+      `${language}${layout}: ${percent(whole, samples)} of its ${counted(samples, 'sample')} have all their frames`,
+    ),
+  );
+  for (const gap of gaps) {
+    const count = `${percent(gap.samples, samples)}  ${counted(gap.samples, 'sample')}`;
+    output.line(
+      printable(`    ${count}  [${gap.code}], such as sample ${gap.example}. ${gap.message}`),
+    );
+  }
 }
 
 function printEbpf(output: Output, ebpf: EbpfHealth, samples: number): void {

@@ -10,14 +10,26 @@ export interface ProcessInfo {
   cpuPercent: number;
   /** False where attaching will need more rights than we have. */
   isOwn: boolean;
+  /** Such as `Python`, where its files can be read and show one. */
+  runtime: string | null;
 }
 
 const TICKS_PER_SECOND = 100;
 const LONGEST_COMMAND = 1000;
+/** By this age, a process has loaded its runtime. */
+const SETTLED_TICKS = 10 * TICKS_PER_SECOND;
 
 /** Lists the processes that could be sampled, busiest first. */
 export class ProcessList {
-  private previous = new Map<number, { cpuTicks: number; at: number }>();
+  private previous = new Map<
+    number,
+    { cpuTicks: number; at: number; known?: { program: string; runtime: string | null } }
+  >();
+  private readonly runtimeOf: (pid: number) => string | null;
+
+  constructor(runtimeOf: ProcessList['runtimeOf']) {
+    this.runtimeOf = runtimeOf;
+  }
 
   read(): ProcessInfo[] {
     const now = parseFloat(readText('/proc/uptime') ?? '0') * TICKS_PER_SECOND;
@@ -28,7 +40,13 @@ export class ProcessList {
       const stat = readStat(pid);
       if (!stat || stat.isKernelThread || stat.isZombie || pid === process.pid) return [];
       const before = this.previous.get(pid) ?? { cpuTicks: 0, at: stat.startTicks };
-      current.set(pid, { cpuTicks: stat.cpuTicks, at: now });
+      const program = `${stat.startTicks} ${stat.name}`;
+      const known =
+        before.known?.program === program
+          ? before.known
+          : { program, runtime: this.runtimeOf(pid) };
+      const isSettled = now - stat.startTicks > SETTLED_TICKS;
+      current.set(pid, { cpuTicks: stat.cpuTicks, at: now, known: isSettled ? known : undefined });
       const busy = Math.max(0, stat.cpuTicks - before.cpuTicks) / Math.max(10, now - before.at);
       const uid = readStatus(pid, 'Uid') ?? '0';
       return [
@@ -40,6 +58,7 @@ export class ProcessList {
           threads: stat.threads,
           cpuPercent: Math.round(100 * busy),
           isOwn: ownUid === '0' || uid === ownUid,
+          runtime: known.runtime,
         },
       ];
     });

@@ -1,12 +1,11 @@
 /** Which sampler suits a target and our rights best, and why. */
-import { ElfFile } from '../elf/elf-file.ts';
-import { attempt, UserError } from '../support/errors.ts';
+import { UserError } from '../support/errors.ts';
 import { hasEbpfRights } from './ebpf/access.ts';
-import { openProgram } from './ebpf/launched-files.ts';
 import { checkEbpf } from './ebpf/readiness.ts';
 import { explainSamplerError, probe } from './perf/access.ts';
 import { filterRefusal, lackOfTotals, yamaLimit, yamaRefusal } from './ptrace/access.ts';
 import type { Backend, RecordSettings } from './sampling/settings.ts';
+import { GO, runtimeOfTarget } from './target-runtime.ts';
 
 export interface SamplerChoice {
   backend: Backend;
@@ -14,22 +13,22 @@ export interface SamplerChoice {
   reason: string;
 }
 
-function isGo(target: RecordSettings['target']): boolean {
-  const elf = attempt(() =>
-    'pid' in target
-      ? ElfFile.open(`/proc/${target.pid}/exe`)
-      : openProgram(target.command[0], { cwd: target.cwd ?? process.cwd(), env: process.env }),
-  );
-  const found = attempt(() => elf?.section('.go.buildinfo')) !== undefined;
-  elf?.close();
-  return found;
-}
-
 /** Why the ptrace sampler cannot even record a command that we launch. */
 export function ptraceObstacle(): UserError | undefined {
   return (
     lackOfTotals() ?? filterRefusal() ?? (yamaLimit() > 1 ? yamaRefusal(yamaLimit()) : undefined)
   );
+}
+
+const mayUseEbpf = async (): Promise<boolean> => hasEbpfRights() && (await checkEbpf()).isReady;
+
+/** For frames that must be read at the sample's instant. Undefined if neither sampler that can will work. */
+export async function samplerForFrames(language: string): Promise<SamplerChoice | undefined> {
+  const reads = `it reads ${language}'s frames, which the perf sampler cannot`;
+  if (await mayUseEbpf()) return { backend: 'ebpf', reason: `You have the rights, and ${reads}.` };
+  return ptraceObstacle()
+    ? undefined
+    : { backend: 'ptrace', reason: `It needs no root, and ${reads}.` };
 }
 
 /** Never one that would ask for a password. With nothing that works, it is perf, whose refusal names the cure. */
@@ -47,7 +46,10 @@ export async function chooseSampler({
       ? { backend: 'perf', reason: `No sampler can work here. ${cause} ${obstacle.reason}` }
       : { backend: 'ptrace', reason: `It needs no perf events. ${cause}` };
   }
-  if (target && isGo(target) && hasEbpfRights() && (await checkEbpf()).isReady)
+  const runtime = target && runtimeOfTarget(target);
+  const forFrames = runtime?.needsInstant && (await samplerForFrames(runtime.title));
+  if (forFrames) return forFrames;
+  if (runtime === GO && (await mayUseEbpf()))
     return {
       backend: 'ebpf',
       reason: 'You have the rights, and only it reads the labels of a Go program.',

@@ -4,6 +4,7 @@ import type { FieldRead } from '../process/runtime/structures.ts';
 import { counted, printable, tableLines } from '../support/text.ts';
 import type { Step } from '../unwind/trace.ts';
 import type { Explanation, FrameExplanation } from './explain.ts';
+import { readOrigin } from './languages/read-origin.ts';
 import { wallSentence } from './wall-sentence.ts';
 
 export const INDENT = '    ';
@@ -34,11 +35,8 @@ export function namingLines(names: Symbolization): string[] {
   return lines.filter((line): line is string => Boolean(line));
 }
 
-const READ_TIMES = { instant: 'at the sample', later: 'afterwards', core: 'from the core' };
-
-function readCells({ field, address, offset, source, value, when }: FieldRead): string[] {
-  const origin = offset === null ? '' : `; offset ${offset} from ${source}`;
-  return [field, `[${address}] = ${value}`, `read ${READ_TIMES[when]}${origin}`];
+function readCells(read: FieldRead): string[] {
+  return [read.field, `[${read.address}] = ${read.value}`, readOrigin(read)];
 }
 
 function* frameLines(frame: FrameExplanation, depth: number): Generator<string> {

@@ -4,10 +4,13 @@ import { RuntimeFault } from '../process/runtime/faults.ts';
 import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
 import type { Adviser, Runtime } from '../unwind/runtime.ts';
+import { OTHER_RUNTIMES, otherRuntimeOf } from './other-runtimes.ts';
 import { isNode } from './v8/builtins.ts';
 
 const NOTABLE_SHARE = 0.05;
 const LEAST_STACKS = 3;
+/** A build that runs a short script is not about that script. */
+const LEAST_INTERPRETED = 100;
 /** After so many stacks of a process, only some are looked at. */
 const ALL_UP_TO = 500;
 const THEN_ONE_IN = 17;
@@ -18,9 +21,7 @@ const REMEDIES: [binary: RegExp, remedy: (pid: number) => string][] = [
     (pid) =>
       `While the JVM still runs, run \`jcmd ${pid} Compiler.perfmap\` and open the recording again. Or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.`,
   ],
-  [/\/libcoreclr\.so$/, () => 'Run it with DOTNET_PerfMapEnabled=1.'],
-  [/\/beam\.smp$/, () => 'Run erl with +JPperf map.'],
-  [/\/(lib)?ruby[^/]*$/, () => 'For YJIT, run Ruby 3.3 or later with --yjit-perf.'],
+  ...OTHER_RUNTIMES.map(({ binary, remedy }): [RegExp, () => string] => [binary, () => remedy]),
   [
     /\/(lib)?python3[^/]*$/,
     (pid) =>
@@ -86,13 +87,27 @@ class NamingAdvice implements Adviser {
       const advice = adviceFor(space);
       if (advice !== undefined) return [advice];
     }
+    return this.ofInterpreters;
+  }
+
+  private get ofInterpreters(): string[] {
+    const busiest = [...this.tallies]
+      .filter(([{ jits }, { stacks }]) => jits.length === 0 && stacks >= LEAST_INTERPRETED)
+      .sort(([, a], [, b]) => b.stacks - a.stacks);
+    for (const [{ pid, history }] of busiest) {
+      const other = history.flatMap(({ module }) => otherRuntimeOf(module.path) ?? []).at(0);
+      if (other)
+        return [
+          `Process ${pid} runs ${other.title}, whose own functions are not among these frames. ${other.remedy}`,
+        ];
+    }
     return [];
   }
 }
 
-/** Stands for whatever JIT a process with generated code has. It knows nothing of its frames. */
+/** Stands for whatever other JIT or interpreter a process has. It knows nothing of its frames. */
 export const anyJit: Runtime = {
-  isBinary: (path) => path === '[anon]',
+  isBinary: (path) => path === '[anon]' || otherRuntimeOf(path) !== undefined,
   createSteps: () => ({ advance: () => undefined }),
   createAdviser: () => new NamingAdvice(),
 };

@@ -6,6 +6,7 @@ import GlossedText from '../../components/GlossedText.vue';
 import { useSelection } from '../../stores/selection.ts';
 import { shortName } from '../../text/short-name.ts';
 import CopyReport from './CopyReport.vue';
+import RuntimeReads from './RuntimeReads.vue';
 import StepRows from './StepRows.vue';
 
 const selection = useSelection();
@@ -14,6 +15,7 @@ const caller = computed(
   () => frame.value && selection.walk?.frames[selection.walk.frames.indexOf(frame.value) + 1],
 );
 const wall = computed(() => selection.walk?.sample.wall);
+const gap = computed(() => selection.walk?.gap);
 const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
 </script>
 
@@ -25,6 +27,9 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
     </p>
     <div v-else class="scroll padded">
       <p v-if="wall" :class="wall.isBorrowed ? 'warn' : 'muted'">{{ wallSentence(wall) }}</p>
+      <p v-if="gap" class="callout warn" data-test="gap">
+        {{ gap.language }}'s frames are not all here ({{ gap.code }}). {{ gap.message }}
+      </p>
       <template v-if="frame">
         <div class="title">
           <strong class="mono clip" :title="frame.name">{{ shortName(frame.name, 24) }}</strong>
@@ -36,7 +41,13 @@ const stop = computed(() => (caller.value ? undefined : selection.walk?.stop));
           >
           <CopyReport />
         </div>
-        <p>
+        <RuntimeReads v-if="frame.runtime" :runtime="frame.runtime" />
+        <p v-if="frame.runtime?.standsFor">
+          <span class="mono">{{ frame.address }}</span> is in
+          <span class="mono">{{ shortName(frame.runtime.standsFor) }}</span>.
+          <GlossedText :text="frame.decision" />
+        </p>
+        <p v-else-if="!frame.runtime">
           <span class="mono">{{ frame.address }}</span> is
           <span v-if="frame.elfAddress !== frame.address" class="mono">{{ frame.elfAddress }}</span>
           in <span :title="frame.path">{{ frame.module }}</span><template

@@ -4,11 +4,15 @@ import type { Symbolization } from '../../../electron/contract/contract.ts';
 
 const { names } = defineProps<{ names: Symbolization }>();
 
-const ORIGINS = { profile: 'the profile itself', remote: 'the profiled server' };
+const ORIGINS = {
+  profile: 'the profile itself',
+  remote: 'the profiled server',
+  runtime: "the runtime's own structures, which Decision shows",
+};
 
 const steps = computed(() => {
   const { address, mapping, segment, bias, elfAddress, nameSource, nameFile, aliases } = names;
-  const isGiven = nameSource === 'profile' || nameSource === 'remote';
+  const isGiven = nameSource === 'profile' || nameSource === 'remote' || nameSource === 'runtime';
   const origin = isGiven
     ? ORIGINS[nameSource]
     : [nameSource, nameFile].filter(Boolean).join(' in ');

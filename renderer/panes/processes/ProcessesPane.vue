@@ -29,8 +29,8 @@ const { data, error } = useQuery(
 
 const processes = computed(() => {
   const words = search.value.toLowerCase().split(/\s+/);
-  return (data.value ?? []).filter(({ pid, name, command, user }) => {
-    const text = `${pid} ${name} ${command} ${user}`.toLowerCase();
+  return (data.value ?? []).filter(({ pid, name, command, user, runtime }) => {
+    const text = `${pid} ${name} ${command} ${user} ${runtime ?? ''}`.toLowerCase();
     return words.every((word) => text.includes(word));
   });
 });
@@ -99,6 +99,9 @@ function snapshot(): void {
           :class="{ muted: !processes[index].isOwn }"
           :title="`${processes[index].user}: ${processes[index].command}`"
         >
+          <span v-if="processes[index].runtime" class="tag" data-test="runtime">{{
+            processes[index].runtime
+          }}</span>
           {{ processes[index].name }}
           <span class="muted">{{ processes[index].command.replace(/^\S*/, '') }}</span>
         </span>

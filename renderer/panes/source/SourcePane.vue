@@ -11,6 +11,8 @@ import { fileName } from '../../text/format.ts';
 const LANGUAGES: [RegExp, string][] = [
   [/\.rs$/, 'rust'],
   [/\.go$/, 'go'],
+  [/\.py$/, 'python'],
+  [/\.java$/, 'java'],
   [/\.[cm]?[jt]s$/, 'javascript'],
   [/\.s$/i, 'assembly'],
 ];

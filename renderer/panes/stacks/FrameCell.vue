@@ -52,8 +52,8 @@ watchPostEffect(() => {
     <span
       v-else-if="side === 'tables' && frame.method"
       class="tag muted"
-      :class="{ roomy: frame.method === 'eh_frame' }"
-      >{{ frame.method }}</span
+      :class="{ roomy: frame.method === 'eh_frame' || frame.runtime }"
+      >{{ frame.runtime?.language ?? frame.method }}</span
     >
   </div>
   <div v-else class="cell bad" role="gridcell">{{ absence }}</div>

@@ -24,6 +24,10 @@ function isInvented(index: number): boolean {
   return pointers?.frames[row.pointers].address !== tables?.frames[row.tables ?? -1]?.address;
 }
 
+/** A language's frame that is not on the stack, and so cannot be skipped. */
+const isInside = (depth: number | null): boolean =>
+  depth !== null && selection.inspection?.tables.frames[depth].runtime?.standsFor === null;
+
 function endOf(inspection: SampleInspection, side: Side): { tone: string; text: string } {
   const { code, complete } = inspection[side].stop;
   const { outcome, reason } = inspection.judgement;
@@ -106,7 +110,7 @@ function onKey(event: KeyboardEvent): void {
               side="pointers"
               :depth="row.pointers"
               :is-doubtful="isInvented(index)"
-              :absence="index < lastPointerRow ? 'skipped' : ''"
+              :absence="index < lastPointerRow && !isInside(row.tables) ? 'skipped' : ''"
             />
             <FrameCell side="tables" :depth="row.tables" :is-doubtful="false" absence="" />
           </div>

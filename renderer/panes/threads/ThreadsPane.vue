@@ -35,7 +35,7 @@ function rowsOf(group: Group): Row[] {
     // An inlined function shares the frame of the one that holds it.
     ...group.frames.map((frame): Row => ({
       kind: 'frame',
-      text: frame.function,
+      text: frame.function + (frame.mark ?? ''),
       group,
       frame,
       depth: frame.inlined ? depth : depth++,

@@ -20,6 +20,9 @@ const { data: listing } = useQuery(
 );
 
 const health = computed(() => view.summary?.health);
+const languages = computed(() =>
+  health.value?.languages.map(({ language }) => language).join(', '),
+);
 const stop = computed({
   get: () => view.labels.find(([key]) => key === 'stop')?.[1] ?? null,
   set(code) {
@@ -52,6 +55,11 @@ const stop = computed({
     <label title="Gives inlined functions frames of their own">
       <input v-model="view.inline" type="checkbox" /> Inlined
     </label>
+    <select v-if="languages || view.frames !== 'all'" v-model="view.frames" aria-label="Frames">
+      <option value="all">All frames</option>
+      <option value="language">Without the runtime's</option>
+      <option value="native">Without {{ languages || 'the language' }}</option>
+    </select>
     <select v-if="health" v-model="stop" aria-label="Stop reason">
       <option :value="null">Any stop reason</option>
       <option :value="WHOLE">Reached a root</option>

@@ -50,13 +50,21 @@ export class GapTally {
     }));
   }
 
+  /** One whose frames the sampler could not read. */
+  get unreadLanguage(): string | null {
+    const isUnread = ({ gaps }: LanguageHealth): boolean =>
+      gaps.some(({ code }) => code === 'not-read');
+    return this.health.find(isUnread)?.language ?? null;
+  }
+
   get warnings(): string[] {
     return this.health.flatMap(({ language, samples, gaps }) =>
       gaps
         .filter((gap) => gap.samples > NOTABLE_SHARE * samples)
-        .map(
-          ({ samples: count, code, example, message }) =>
-            `${language}'s frames are missing or unnamed in ${counted(count, 'stack')} (${percent(count, samples)} of its own) [${code}], such as sample ${example}. ${message}`,
+        .map(({ samples: count, code, example, message }) =>
+          count === samples
+            ? `${language}'s own frames are missing [${code}]. ${message}`
+            : `${language}'s own frames are missing or unnamed in ${counted(count, 'stack')}, or ${percent(count, samples)} of those that run it [${code}], such as sample ${example}. ${message}`,
         ),
     );
   }

@@ -3,8 +3,8 @@ import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import type { Structures } from '../../process/runtime/structures.ts';
 import { FIRST_ENTRY_OWNER, LONGEST_CIRCLE, THREAD_STATE_BYTES } from './versions.ts';
 
-/** Only a core holds so many. Past them, a chain is taken to be a circle. */
-const MOST_FRAMES = 1 << 18;
+/** Past this many links, a chain is taken to be a circle. No sample has room for the second. */
+const MOST_LINKS = { core: 1 << 20, sample: 1 << 14 };
 const CIRCLE = "The thread's frames lead in a circle.";
 const UNLINKING = 'The interpreter was unlinking a frame from its caller.';
 
@@ -20,12 +20,13 @@ export class FrameChain {
   /** Innermost first. */
   readonly calls: InterpreterCall[] = [];
   private readonly structures: Structures;
-  private left = MOST_FRAMES;
+  private left: number;
   /** The anchor of an innermost call whose frames lead nowhere. */
   unfilled: number | undefined;
 
   constructor(structures: Structures) {
     this.structures = structures;
+    this.left = MOST_LINKS[structures.memory.when === 'core' ? 'core' : 'sample'];
   }
 
   read(threadState: number): void {

@@ -51,7 +51,8 @@ export class PythonWeaver implements Weaver {
       }
     });
     // The program's last act is a note. A core's frames are all there, however far it got.
-    const isCut = fault !== undefined && note(Note.end) === undefined && !this.runtime.core;
+    const isCut =
+      fault?.code === 'unreadable' && note(Note.end) === undefined && !this.runtime.core;
     if (fault && !isCut) throw fault;
     // Only a call that has called nothing can still be without its frame.
     if (chain.unfilled !== undefined && holderOf(walk, chain.unfilled, 0) > 0)
@@ -59,6 +60,8 @@ export class PythonWeaver implements Weaver {
         'unreadable',
         "The frames of the interpreter's innermost call could not be read.",
       );
+    // The frame at which it ran out may be half read.
+    if (isCut) chain.calls.at(-1)?.frames.pop();
     const native = this.addCalls(walk, loom, structures, chain.calls);
     if (isCut) {
       loom.noteGap('too-deep', TOO_DEEP);
