@@ -1,6 +1,7 @@
+import { copyFileSync, rmSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { serve } from '../support/cli.ts';
-import { cpython } from '../support/machine.ts';
+import { cpython, scratchPath } from '../support/machine.ts';
 import { SWAPPING } from '../support/python-chains.ts';
 import { start } from '../support/subjects.ts';
 import {
@@ -19,21 +20,26 @@ needChromium();
 test('one click turns a perf capture of Python into one with its frames, each explained', async ({
   page,
 }, info) => {
-  await using subject = await start(cpython(), [SWAPPING, 100]);
+  const script = scratchPath('swapping.py');
+  copyFileSync(SWAPPING, script);
+  await using subject = await start(cpython(), [script, 100]);
   await using server = await serve();
   await page.goto(server.url);
   await page.getByLabel('Search processes').fill(`${subject.pid} swapping`);
   await expect(rows(page, 'Running processes').locator('[data-test=runtime]')).toHaveText('Python');
   await pane(page, 'Processes').locator('summary').click();
-  await page.getByLabel('Sampler', { exact: true }).selectOption('perf');
+  await pane(page, 'Processes')
+    .getByRole('combobox', { name: /^Sampler/ })
+    .selectOption('perf');
   await attach(page, subject.pid, `${subject.pid} swapping`);
   await page.getByRole('button', { name: "Record with Python's frames" }).click();
   await expect(page.getByText('[not-read]')).toBeHidden();
   await expect(page.locator('[data-test=sample-count]')).toHaveText(/\d{3} samples/);
   await stopRecording(page);
+  rmSync(script);
 
   await openTab(page, 'Functions');
-  const functions = rows(page, 'Functions');
+  const functions = rows(page, 'Functions by cost');
   await expect(functions.filter({ hasText: '_PyEval_EvalFrameDefault' })).toHaveCount(1);
   await page.getByLabel('Frames', { exact: true }).selectOption('language');
   await expect(functions.filter({ hasText: '_PyEval_EvalFrameDefault' })).toHaveCount(0);

@@ -61,7 +61,7 @@ test.for(['3.10', '3.12', '3.14t'])(
         seen.add(damaged.gap?.code);
       },
     );
-    fc.assert(property, { numRuns: 120 * SCALE, seed: SEED });
+    await fc.assert(property, { numRuns: 120 * SCALE, seed: SEED });
     capture.close();
     expect(GAP_CODES.filter((code) => seen.has(code)).length).toBeGreaterThan(1);
   },

@@ -229,6 +229,8 @@ export class Capture {
         const { runtimes } = this.processes.spaceFor({ pid: later.pid, time: later.seen });
         return runtimes.find(({ language }) => language === later.language)?.later.add(event);
       }
+      case 'script':
+        return void this.modules.scriptFiles.set(event.path, event.text);
       case 'digest':
         return this.modules.amendImage(event.image, { sha256: event.sha256 });
       case 'embedding':

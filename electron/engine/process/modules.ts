@@ -46,6 +46,8 @@ export class Modules {
   >();
   private readonly bundled = new Map<number, EventOf<'bundled'>>();
   private readonly unreadable = new Map<string, FileModule>();
+  /** By path: the text that the recorder found, or undefined if that was not what the process had read. */
+  readonly scriptFiles = new Map<string, string | undefined>();
   private readonly scripts = new Map<string, ScriptModule>();
   private readonly reader: CaptureSource;
   private readonly search: FileSearch;
@@ -107,7 +109,7 @@ export class Modules {
   script(path: string, mark: string, recordedAt: number | undefined): ScriptModule {
     const module =
       this.scripts.get(mark + path) ??
-      this.add((id) => new ScriptModule(id, path, mark, recordedAt));
+      this.add((id) => new ScriptModule(id, path, mark, recordedAt, this.scriptFiles));
     this.scripts.set(mark + path, module);
     return module;
   }

@@ -11,6 +11,7 @@ import { JitKeeper } from './jit-keeper.ts';
 import { FileKeeper } from './keeping/file-keeper.ts';
 import { hostArchitecture } from './perf/access.ts';
 import { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
+import { ScriptKeeper } from './runtimes/script-keeper.ts';
 import { SamplerSetup, type Closing } from './sampler-setup.ts';
 import { withReserve } from './sampling/descriptor-reserve.ts';
 import { holdCommand, type HeldCommand } from './sampling/held-command.ts';
@@ -133,10 +134,11 @@ class Recorder {
         ...{ arch: hostArchitecture(), writer: this.writer, now },
         generatedIn: (pid) => this.code.regionsOf(pid),
         claim: (pid, start, end) => this.transcriber.moved.ruleOut(pid, start, end),
+        scripts: files && new ScriptKeeper(this.writer),
         setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),
       }),
     );
-    reader.onObject = (event) => runtimes.addSent(event);
+    reader.onObject = (event, pid) => runtimes.addSent(event, pid);
     this.transcriber = new Transcriber(
       this.sampler,
       this.writer,

@@ -29,6 +29,10 @@ export class SiteLocation implements Location {
     this.standsFor = site.standsFor ? new SiteLocation(site.standsFor, readsBinaries) : undefined;
   }
 
+  private get isHost(): boolean {
+    return this.site.standsFor?.host === this.site;
+  }
+
   get isMachinery(): boolean {
     return this.site.isMachinery;
   }
@@ -75,11 +79,11 @@ export class SiteLocation implements Location {
 
   frames(): SourceFrame[] {
     if (this.offset === null) return withoutPlace(null);
-    return (this.sourceFrames ??= this.module.framesAt(this.offset));
+    return (this.sourceFrames ??= this.module.framesAt(this.offset).slice(this.isHost ? -1 : 0));
   }
 
   inlined(): (string | null)[] {
-    return this.offset === null ? [] : this.module.inlinedAt(this.offset);
+    return this.offset === null || this.isHost ? [] : this.module.inlinedAt(this.offset);
   }
 }
 

@@ -94,6 +94,8 @@ export interface Language {
   readProgram?(layout: Layout, arch: Architecture): ReadProgram;
   /** For frames that only a read program can get: whether a native stack shows that it has some. */
   needsInstant?(walk: Walk): boolean;
+  /** For an object that its read program has sent, starting at `address`: a script of the user's own, to be kept. */
+  scriptOf?(structures: Structures, address: number): string | undefined;
   createCollector?(runtime: LiveRuntime): Collector;
   /** One serves all the samples of a process. */
   createWeaver(runtime: KeptRuntime, layout: Layout): Weaver;

@@ -30,8 +30,10 @@ export class Site {
   callerVersion = 0;
   callerLow = 0;
   callerHigh = 0;
-  /** For a language's frame, the native one that has given way to it. */
+  /** For a language's frame, the native one that has given way to it. For a host, the site itself. */
   standsFor: Site | null = null;
+  /** The same place, as the caller of a language's frames. */
+  host: Site | undefined = undefined;
   /** It is a runtime's own code, such as its interpreter. */
   isMachinery = false;
   private inferred: Row | null | undefined = undefined;
@@ -117,5 +119,14 @@ export class Sites {
       known.set(key, site);
     }
     return site;
+  }
+
+  /** Code that is inlined at a site would pass for the caller of the frames inside it, so its host has none. */
+  hostAt(site: Site): Site {
+    if (site.host) return site.host;
+    const host = new Site(this.all.length, site.module, site.address, site.isReturn);
+    [host.standsFor, host.isMachinery] = [site, site.isMachinery];
+    this.all.push(host);
+    return (site.host = host);
   }
 }

@@ -195,14 +195,19 @@ test('a perf capture says why it has no Python frames, and auto chooses a sample
   ).toBeGreaterThan(0);
 });
 
-test('--frames chooses what reports, exports and differences show, and loses no sample', async () => {
-  await using subject = await start(cpython(), [SWAPPING, 100]);
+test('--frames chooses what reports, exports and differences show, and loses no sample', async (context) => {
+  await using subject = await start(needPython(context, '3.13'), [SWAPPING, 100]);
   const capture = await recordPid(subject.pid, ['--backend', 'ptrace']);
   const [all, native, language] = await Promise.all(
     ['all', 'native', 'language'].map((which) => stacksOf(capture, '--frames', which)),
   );
   const has = (stacks, name) => count(stacks, ({ frames }) => frames.includes(name)) > 0;
   const shown = (name) => [all, native, language].map((stacks) => has(stacks, name));
+  // Code that is inlined in the interpreter never calls a Python frame.
+  const callers = all.flatMap(({ frames }) =>
+    frames.filter((_, at) => frames[at + 1] === '<module>_[py]'),
+  );
+  expect([...new Set(callers)]).toEqual(['_PyEval_EvalFrameDefault']);
   expect(shown('a_leaf_[py]')).toEqual([true, false, true]);
   expect(shown('_PyEval_EvalFrameDefault')).toEqual([true, true, false]);
   expect([count(native), count(language)]).toEqual([count(all), count(all)]);

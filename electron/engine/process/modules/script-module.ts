@@ -8,12 +8,21 @@ export class ScriptModule extends Module {
   /** Each gives the script as some process held it. */
   readonly texts = new Set<() => string | undefined>();
   private readonly recordedAt: number | undefined;
+  private readonly files: ReadonlyMap<string, string | undefined>;
   private readonly places: SourceFrame[][] = [];
   private readonly offsets = new Map<string, number>();
 
-  constructor(id: number, path: string, mark: string, recordedAt: number | undefined) {
+  constructor(
+    id: number,
+    path: string,
+    mark: string,
+    recordedAt: number | undefined,
+    files: ReadonlyMap<string, string | undefined>,
+  ) {
     super(id, 'script', path);
     [this.mark, this.recordedAt] = [mark, recordedAt];
+    this.files = files;
+    this.texts.add(() => files.get(path));
   }
 
   /** Places that differ in `variant` are kept apart. */
@@ -25,7 +34,8 @@ export class ScriptModule extends Module {
   }
 
   override get builtAt(): number | undefined {
-    return this.recordedAt;
+    // The recorder found that it had changed already.
+    return this.files.has(this.path) ? 0 : this.recordedAt;
   }
 
   override symbolAt(offset: number): FunctionSymbol | undefined {

@@ -184,6 +184,8 @@ const schemas = {
     root: z.optional(address),
     reads: z.array(z.tuple([address, text])),
   }),
+  /** It has no text if the file had changed since its process began. */
+  script: z.object({ path: text, text: z.optional(text) }),
   'kernel-symbol': z.object({ start: address, end: address, name: text }),
   labels: z.object({ id: whole, pairs: z.array(z.tuple([text, text])) }),
   'label-source': z.object({ path: text, kind: text, used: maybeText, agree: z.boolean(), text }),

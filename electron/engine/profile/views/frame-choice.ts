@@ -15,7 +15,7 @@ export function shownFor(location: Location, choice: FrameChoice = 'all'): Locat
   if (choice === 'all') return location;
   const isLanguage =
     location.module.kind === 'script' || LANGUAGE_MARK.test(location.named?.name ?? '');
-  return isLanguage ? location.standsFor : location;
+  return location.standsFor ?? (isLanguage ? undefined : location);
 }
 
 export function markedName({ module }: Location, name: string): string {

@@ -5,6 +5,7 @@ import type { Module } from '../../process/modules/module.ts';
 import type { Work } from '../../support/work.ts';
 import { NO_PARENT } from '../model/stack-profile.ts';
 import type { CallTree } from './call-tree.ts';
+import { shownFor } from './frame-choice.ts';
 
 export interface Cost {
   self: number;
@@ -28,6 +29,8 @@ export function* costsBy<Key>(
   const known: (Cost[] | undefined)[] = [];
   const innermost: (Cost | undefined)[] = [];
 
+  const hidden = new Set<number>();
+
   function costOf(key: Key): Cost {
     const cost = costs.get(key) ?? { self: 0, total: 0 };
     costs.set(key, cost);
@@ -35,7 +38,9 @@ export function* costsBy<Key>(
   }
   function lookUp(id: number): Cost[] {
     while (known.length <= id) innermost[known.push(undefined) - 1] = undefined;
-    const found = keysOf(tree.profile.location(id)).map((key) =>
+    const shown = shownFor(tree.profile.location(id), tree.view.frames);
+    if (shown === undefined) hidden.add(id);
+    const found = (shown ? keysOf(shown) : []).map((key) =>
       key === null ? undefined : costOf(key),
     );
     innermost[id] = found[0];
@@ -49,8 +54,12 @@ export function* costsBy<Key>(
     const above = parents[stack] === NO_PARENT ? NO_PARENT : lastNew[parents[stack]];
     const own = id < 0 ? NO_COSTS : (known[id] ?? lookUp(id));
     lastNew[stack] = above;
-    if (own.length === 0) return;
-    if (innermost[id]) innermost[id].self += byStack[stack];
+    // What a hidden frame costs goes to the nearest caller that is shown.
+    let payer = stack;
+    while (hidden.size > 0 && byStack[stack] !== 0 && hidden.has(labels[payer]))
+      payer = parents[payer];
+    const paying = payer === NO_PARENT || labels[payer] < 0 ? undefined : innermost[labels[payer]];
+    if (paying) paying.self += byStack[stack];
     for (const cost of own) {
       let at = above;
       while (at !== NO_PARENT && !known[labels[at]]?.includes(cost))
@@ -80,7 +89,9 @@ export function heaviestLocation(tree: CallTree, node: number): Location | undef
     byLocation.set(id, (byLocation.get(id) ?? 0) + through[stack]);
   }
   const [heaviest] = [...byLocation].sort((a, b) => b[1] - a[1]).at(0) ?? [];
-  return heaviest === undefined ? undefined : tree.profile.location(heaviest);
+  return heaviest === undefined
+    ? undefined
+    : shownFor(tree.profile.location(heaviest), tree.view.frames);
 }
 
 export interface InstructionCosts {

@@ -69,7 +69,7 @@ export class EbpfSampler extends Sampler {
     if (kind === Answer.sample) {
       const record = asRecord(body, this.kernelEpoch, this.pages);
       this.arrived.push(record);
-      for (const each of sentObjects(programOutputOf(record))) this.onObject?.(each);
+      for (const each of sentObjects(programOutputOf(record))) this.onObject?.(each, record.pid);
       this.tables.want(...wantedBy(record));
     }
     if (kind === Answer.perfRecords) {

@@ -98,7 +98,8 @@ export class PtraceSampler extends Sampler {
     this.lostSamples = this.link.lost;
     for (const record of this.link.take()) {
       if (record.type === RecordType.look)
-        for (const each of sentObjects(programOutputOf(record, this.arch))) this.onObject?.(each);
+        for (const each of sentObjects(programOutputOf(record, this.arch)))
+          this.onObject?.(each, record.pid);
       const kept =
         record.type === RecordType.look ? this.interpret(record, this.lookOf(record)) : record;
       if (kept) into.push(kept);

@@ -8,7 +8,7 @@ import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import { Layout } from '../../process/runtime/layout.ts';
 import type { ReadProgram } from '../../process/runtime/read-program.ts';
 import { Structures } from '../../process/runtime/structures.ts';
-import { InstantMemory } from '../../process/runtime/target-memory.ts';
+import { InstantMemory, KeptObject } from '../../process/runtime/target-memory.ts';
 import type { EventOf } from '../../process/samples/events.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
 import { findLayout } from '../../runtimes/find-layout.ts';
@@ -18,6 +18,7 @@ import type { Regions } from '../../support/regions.ts';
 import type { Collector, Language } from '../../unwind/language.ts';
 import { LiveMemory } from './live-memory.ts';
 import { MOST_KEYS, ObjectKeeper } from './object-keeper.ts';
+import type { ScriptKeeper } from './script-keeper.ts';
 
 interface Found {
   language: Language;
@@ -42,6 +43,8 @@ export interface RuntimeHost {
   now: () => number;
   generatedIn(pid: number): Regions;
   claim(pid: number, start: number, end: number): void;
+  /** Absent if binaries are not kept either. */
+  scripts?: ScriptKeeper;
   /** An empty program takes the last one back. */
   setProgram(pid: number, program: ReadProgram, language?: Language): void;
 }
@@ -153,11 +156,18 @@ export class RuntimeKeeper {
   }
 
   /** Each CPU sends an object when it first meets it. */
-  addSent(event: EventOf<'runtime-object'>): void {
+  addSent(event: EventOf<'runtime-object'>, pid: number): void {
     if (this.sentKeys.has(event.key)) return;
     if (this.sentKeys.size >= MOST_KEYS) this.sentKeys.clear();
     this.sentKeys.add(event.key);
     this.host.writer.addEvent(event);
+    const { language, layout } =
+      this.processes.get(pid)?.runtimes.find(({ program }) => program) ?? {};
+    const [{ scripts }, first] = [this.host, event.reads.at(0)];
+    if (!scripts || !layout || !first) return;
+    const structures = new Structures(layout, new KeptObject(event));
+    const script = orFault(() => language?.scriptOf?.(structures, Number(first[0])));
+    if (typeof script === 'string') scripts.keep(pid, script);
   }
 
   /** Later samples have the memory read anew. */

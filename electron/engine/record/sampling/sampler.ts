@@ -34,7 +34,7 @@ export abstract class Sampler {
   /** Told of each as that happens. */
   onAttach: ((tid: number, atExec: boolean) => void) | undefined;
   /** Told of each that a read program sends, before any sample needs it. */
-  onObject: ((event: EventOf<'runtime-object'>) => void) | undefined;
+  onObject: ((event: EventOf<'runtime-object'>, pid: number) => void) | undefined;
   private waiting: PerfRecord[] = [];
   /** For each thread, on each CPU, the event whose samples count and the one whose other records do. */
   private readonly chosenEvents = new Map<number, number[]>();

@@ -133,8 +133,9 @@ export class WovenStack implements Loom {
     for (let native = 0, next = 0; native <= walk.depth; native++) {
       let own = native < walk.depth ? ({ site: walk.frames[native], native } as WovenFrame) : null;
       for (; next < added.length && added[next].native === native; next++) {
-        if (added[next].runtime?.isInside) frames.push(added[next]);
-        else own = added[next];
+        if (!added[next].runtime?.isInside) own = added[next];
+        else if (own && !own.runtime) own.site = this.shared.sites.hostAt(walk.frames[native]);
+        if (own !== added[next]) frames.push(added[next]);
       }
       if (own) frames.push(own);
     }

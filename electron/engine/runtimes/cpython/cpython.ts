@@ -1,9 +1,12 @@
 import { exportedSymbols } from '../../elf/exported-data.ts';
 import type { Runtime } from '../../unwind/runtime.ts';
+import { CodeObject } from './code-object.ts';
 import { frameProgram } from './frame-program.ts';
 import { interpreterFrame, isPython } from './interpreter.ts';
 import { PythonWeaver } from './python-weaver.ts';
 import { readLayout } from './read-layout.ts';
+
+const INSTALLED = /\/lib(64)?\/python3[.\dt]*\//;
 
 export const cpython: Runtime = {
   isBinary: isPython,
@@ -18,6 +21,10 @@ export const cpython: Runtime = {
       (isPython(path) && exportedSymbols(elf, ['Py_GetVersion']).size > 0),
     readLayout,
     readProgram: frameProgram,
+    scriptOf(structures, address) {
+      const { file } = new CodeObject(structures, address);
+      return file.endsWith('.py') && !INSTALLED.test(file) ? file : undefined;
+    },
     needsInstant: (walk) => interpreterFrame(walk, 0) >= 0,
     createWeaver: (runtime, layout) => new PythonWeaver(runtime, layout),
   },
