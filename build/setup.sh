@@ -119,6 +119,7 @@ test | check | bench)
   need util-linux unshare
   # Without CPython's DWARF, there would be few inlined frames to find.
   [ "$job" != bench ] || need python3-dbg python3-dbg
+  [ "$job" != bench ] || need libpython3.11-testsuite /usr/lib/python3.11/test/test_argparse.py
   [ "$job" != check ] || need clang-format clang-format
   install_system_packages
   # Older and newer releases than a distribution has, for the formats that changed between them.

@@ -143,6 +143,10 @@ async function findSource(
   const module = session.modules.at(moduleId);
   const kept = keptSource(module, file);
   if (kept) return kept;
+  if (module?.kind === 'script' && /^<.*>$/.test(file))
+    throw new UserError(
+      `${file} is no file: that code was frozen into the runtime, or made from a string.`,
+    );
   const buildId = module?.buildId;
   const path =
     finder.search.atPath(file).find((place) => existsSync(place)) ??
@@ -155,7 +159,7 @@ async function findSource(
         : 'Its path is relative to a folder that the build did not record.',
     );
   }
-  return sourceOnDisk(file, path, module?.builtAt);
+  return sourceOnDisk(file, path, module);
 }
 
 export async function showSource(

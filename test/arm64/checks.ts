@@ -1,6 +1,7 @@
 /** Judges the guest's captures with the host's `unspool`, and prints each figure. */
 import { readFileSync } from 'node:fs';
 import { json } from '../support/cli.ts';
+import { judgeSwapping } from '../support/python-chains.ts';
 import { folded, parseFolded } from '../support/stacks.ts';
 
 /** A share of fewer proves little, and fails. */
@@ -48,6 +49,13 @@ export async function checkChains(input, { chain, among }) {
   const right = wrong.reduce((rest, { samples }) => rest - samples, stacks.count(among));
   checkShare('true chains', right, stacks.count(among), { atLeast: 100 });
   for (const { line, samples } of wrong.slice(0, 3)) detail(`${samples} × ${line}`);
+}
+
+export function checkPython([capture, , sysroot]) {
+  const { samples, right, wrong, gaps } = judgeSwapping(capture, sysroot);
+  checkShare("Python's true chains", right, samples, { atLeast: 99 });
+  checkShare('chains that never ran', wrong.length, samples, { atMost: 0.1 });
+  for (const each of [...wrong, ...gaps].slice(0, 3)) detail(each);
 }
 
 /** The chain that the kernel walked must go wrong only where, and why, it is bound to. */

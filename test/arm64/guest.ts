@@ -36,13 +36,17 @@ export function install(root, source, path) {
   copyFileSync(source, join(root, path));
 }
 
-/** Lays out the guest's files in `root`, which is also the `--sysroot` of its captures. */
-export function layOutGuest(root, nativeFiles) {
-  cpSync(runtimeRoot(), root, {
+export function overlay(root, packages) {
+  cpSync(packages, root, {
     recursive: true,
     verbatimSymlinks: true,
     filter: (path) => !/\/(usr\/share|gconv)$/.test(path),
   });
+}
+
+/** Lays out the guest's files in `root`, which is also the `--sysroot` of its captures. */
+export function layOutGuest(root, nativeFiles) {
+  overlay(root, runtimeRoot());
   install(root, join(import.meta.dirname, 'init'), 'init');
   install(root, arm64Node(), 'usr/bin/node');
   for (const [index, name] of DISK_DRIVERS.entries())

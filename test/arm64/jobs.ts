@@ -6,6 +6,7 @@ import {
   checkComplete,
   checkKernelWalk,
   checkLabels,
+  checkPython,
   checkVerification,
 } from './checks.ts';
 import { GUEST_UNSPOOL } from './guest.ts';
@@ -57,5 +58,12 @@ export const JOBS = [
   // A walk of 3,000 frames takes the emulated CPU tens of milliseconds.
   ...jobs('ebpf', ['deep'], attached('--backend ebpf -F 9', 7), [...STACK_CHECKS, checkKernelWalk]),
   ...jobs('ebpf', LABELS, attached('--backend ebpf -F 249', 2), [checkComplete, checkLabels]),
+  // Half of its time goes in starting.
+  ...['ebpf', 'ptrace'].flatMap((backend) =>
+    jobs(backend, ['python'], attached(`--backend ${backend} -F 149 --no-keep-binaries`, 22), [
+      checkComplete,
+      checkPython,
+    ]),
+  ),
   ...jobs('verify', ['miscounted'], verified, [checkVerification]),
 ];

@@ -10,6 +10,7 @@ import { TOOLCHAINS } from '../support/toolchains.ts';
 const QEMU = 'qemu-system-aarch64';
 const KERNEL = 'linux-image-cloud-arm64';
 const RUNTIME = ['busybox-static', 'libc6', 'libgcc-s1', 'libstdc++6', 'libelf1', 'zlib1g'];
+const PYTHON = ['python3.11-minimal', 'libpython3.11-minimal', 'libpython3.11-stdlib', 'libexpat1'];
 const HEADERS_AND_ARCHIVES = [
   ...['libc6-dev', 'linux-libc-dev', 'libgcc-12-dev', 'libstdc++-12-dev'],
   ...['libbpf-dev', 'libelf-dev', 'zlib1g-dev'],
@@ -92,6 +93,10 @@ function debianRoot(name, packages) {
 /** A shell and the shared libraries. */
 export function runtimeRoot() {
   return debianRoot('runtime', RUNTIME);
+}
+
+export function pythonRoot() {
+  return debianRoot('python', PYTHON);
 }
 
 /** What our native code is compiled against. */

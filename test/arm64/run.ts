@@ -27,7 +27,7 @@ async function run(filters, folder) {
   const [root, results] = [join(folder, 'root'), join(folder, 'results')];
   layOutGuest(root, buildNative());
   for (const subject of new Set(jobs.map((each) => each.subject)))
-    install(root, SUBJECTS[subject].build(), `opt/subjects/${subject}`);
+    install(root, SUBJECTS[subject].build(root), `opt/subjects/${subject}`);
   const script = ['uname -srm', ...jobs.map((each) => each.script)];
   await runInGuest(root, script.join('\n'), results);
 

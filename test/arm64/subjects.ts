@@ -1,11 +1,26 @@
 /** The programs that the guest runs, and the stacks that they have by construction. */
+import { writeFileSync } from 'node:fs';
+import { scratchPath } from '../support/machine.ts';
+import { SWAPPING } from '../support/python-chains.ts';
 import { TO_MAIN } from '../support/stacks.ts';
 import { NO_FP, WITH_FP } from '../support/subjects.ts';
 import { crossC, crossGo } from './cross-build.ts';
+import { install, overlay } from './guest.ts';
+import { pythonRoot } from './packages.ts';
 
 /** A call chain, or any start of it. */
 function upTo(...names) {
   return names.reduceRight((rest, name) => `(;${name}${rest})?`, '');
+}
+
+function python(root) {
+  overlay(root, pythonRoot());
+  install(root, SWAPPING, 'opt/swapping.py');
+  const script = scratchPath('python');
+  writeFileSync(script, '#!/bin/sh\nexec /usr/bin/python3.11 /opt/swapping.py 1000\n', {
+    mode: 0o755,
+  });
+  return script;
 }
 
 const C_CHAIN = {
@@ -75,6 +90,7 @@ export const SUBJECTS = {
     build: () => crossC('custom-labels.c custom-labels-library.c', `${NO_FP} -rdynamic`),
     labelled: { one: ';first', two: ';second', none: ';unlabelled|;unreadable' },
   },
+  python: { build: python },
   miscounted: {
     build: () => crossC('arm64-miscounted.c', `${NO_FP} -mbranch-protection=pac-ret -Wl,-z,now`),
   },

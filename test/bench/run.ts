@@ -6,6 +6,7 @@ import deep from './deep.ts';
 import ebpf from './ebpf.ts';
 import endurance from './endurance.ts';
 import java from './java.ts';
+import python from './python.ts';
 import recording from './recording.ts';
 import report from './report.ts';
 import scaling from './scaling.ts';
@@ -27,6 +28,7 @@ const suites = {
   recording,
   ebpf,
   waiting,
+  python,
   java,
   workbench,
   endurance,

@@ -40,9 +40,12 @@ test('one click turns a perf capture of Python into one with its frames, each ex
 
   await openTab(page, 'Functions');
   const functions = rows(page, 'Functions by cost');
-  await expect(functions.filter({ hasText: '_PyEval_EvalFrameDefault' })).toHaveCount(1);
+  const filter = pane(page, 'Functions').getByPlaceholder('Filter by name');
+  await filter.fill('_PyEval_EvalFrameDefault');
+  await expect(functions).toHaveCount(1);
   await page.getByLabel('Frames', { exact: true }).selectOption('language');
-  await expect(functions.filter({ hasText: '_PyEval_EvalFrameDefault' })).toHaveCount(0);
+  await expect(functions).toHaveCount(0);
+  await filter.fill('a_leaf');
   await functions.filter({ hasText: 'a_leaf_[py]' }).click();
   await expect(frameCell(page, 'tables', 'a_leaf_[py]')).toHaveAttribute('aria-selected', 'true');
   const reads = pane(page, 'Decision').locator('[data-test=runtime-reads]');

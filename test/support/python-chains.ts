@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Capture } from '../../electron/engine/process/capture.ts';
 import { Replay } from '../../electron/engine/replay/replay.ts';
 import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';
+import { FileSearch } from '../../electron/engine/symbols/search/file-search.ts';
 import { subjectPath } from './subjects.ts';
 
 export const PYTHONS = ['3.10', 'system', '3.12', '3.13', '3.13t', '3.14', '3.14t', '3.15'];
@@ -53,8 +54,8 @@ function faultOf(frames, isQualified) {
 }
 
 /** A stack that says that it lacks frames is neither right nor wrong. */
-export function judgeSwapping(path) {
-  const replay = new Replay(new Capture(path));
+export function judgeSwapping(path, sysroot) {
+  const replay = new Replay(new Capture(path, new FileSearch({ sysroot })));
   const [walk, stream] = [new SampleWalk(replay, 'auto'), replay.capture.samples()];
   const tally = {
     samples: replay.sampleCount,

@@ -36,21 +36,23 @@ function readSource(path: string): string {
   }
 }
 
-function staleness(path: string, builtAt: number | undefined): string | null {
+function staleness(path: string, module: Module | undefined): string | null {
+  const builtAt = module?.builtAt;
   if (builtAt === undefined) {
     return 'It is not known when the binary was built, so this file may have changed since.';
   }
   // An older version that is moved into place keeps its modification time, but not its ctime.
   const { mtimeMs = 0, ctimeMs = 0 } = attempt(() => statSync(path)) ?? {};
   if (Math.max(mtimeMs, ctimeMs) <= builtAt) return null;
-  return 'This file has changed since the binary was built, so its lines may have moved.';
+  const event = module?.kind === 'script' ? 'the process read it' : 'the binary was built';
+  return `This file has changed since ${event}, so its lines may have moved.`;
 }
 
 export type SourceText = Pick<SourceListing, 'path' | 'text' | 'warning'>;
 
-/** `file` is as the debug data calls it; `builtAt` is the time of the binary that was recorded. */
-export function sourceOnDisk(file: string, path: string, builtAt: number | undefined): SourceText {
-  return { path, text: readSource(path), warning: path === file ? staleness(path, builtAt) : null };
+/** `file` is as the debug data calls it. */
+export function sourceOnDisk(file: string, path: string, module: Module | undefined): SourceText {
+  return { path, text: readSource(path), warning: path === file ? staleness(path, module) : null };
 }
 
 /** A script as its process held it, if the capture has that. */

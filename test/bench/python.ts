@@ -1,0 +1,141 @@
+/** CPython's frames: how often they are right, whether py-spy agrees, and what reading them costs. */
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { Capture } from '../../electron/engine/process/capture.ts';
+import { Replay } from '../../electron/engine/replay/replay.ts';
+import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';
+import { json, recordCommand, recordPid } from '../support/cli.ts';
+import { cpython, scratchPath, tool } from '../support/machine.ts';
+import { judgeSwapping, PYTHONS, SWAPPING } from '../support/python-chains.ts';
+import { obstacleTo } from '../support/recording.ts';
+import { start } from '../support/subjects.ts';
+import { findPython } from '../support/toolchains.ts';
+import { installed } from './installed.ts';
+import { target } from './measure.ts';
+
+const PERCENT = { unit: '%' };
+/** Parts of CPython's own test suite that start no other process. */
+const SUITE = [
+  cpython(),
+  '-m',
+  'test',
+  'test_argparse',
+  'test_email',
+  'test_difflib',
+  'test_statistics',
+  'test_pprint',
+  'test_configparser',
+];
+
+async function samplers() {
+  const obstacle = await obstacleTo('ebpf');
+  if (obstacle) console.log(`  eBPF is skipped: ${obstacle}`);
+  return obstacle ? ['ptrace'] : ['ptrace', 'ebpf'];
+}
+
+async function chains() {
+  for (const release of PYTHONS.filter(findPython)) {
+    await using subject = await start(findPython(release), [SWAPPING, 100, 1]);
+    for (const backend of await samplers()) {
+      const capture = await recordPid(subject.pid, ['--backend', backend, '-F', 2999, '-d', 3]);
+      const { samples, right, wrong } = judgeSwapping(capture);
+      const name = `${release}, ${backend}, of ${samples}`;
+      target(`${name}, true`, (100 * right) / samples, { atLeast: 99, ...PERCENT });
+      target(`${name}, never ran`, (100 * wrong.length) / samples, { atMost: 0.1, ...PERCENT });
+    }
+  }
+}
+
+/** As percentages. py-spy has no qualified names, so a function is its last name and its file's. */
+function sharesOf(leaves) {
+  const shares = new Map();
+  for (const [name, file] of leaves) {
+    const key = `${name.split('.').at(-1)} (${basename(file)})`;
+    shares.set(key, (shares.get(key) ?? 0) + 100 / leaves.length);
+  }
+  return shares;
+}
+
+function ourShares(path) {
+  const replay = new Replay(new Capture(path));
+  const [walk, stream, leaves] = [new SampleWalk(replay, 'auto'), replay.capture.samples(), []];
+  for (let index = 0; index < replay.sampleCount; index++) {
+    walk.runOn(stream.at(index));
+    const site = walk.woven.frames.find(({ runtime }) => runtime)?.site;
+    if (site) leaves.push([site.symbol.name, site.module.path]);
+  }
+  replay.close();
+  return sharesOf(leaves);
+}
+
+function spysShares(spy) {
+  const output = scratchPath('spy.folded');
+  // It fails if its child has been reaped, with the profile already written.
+  tool('sh', [
+    '-c',
+    '"$@" || true',
+    'sh',
+    spy,
+    'record',
+    '-r',
+    '250',
+    '-f',
+    'raw',
+    '--nolineno',
+    '-o',
+    output,
+    '--',
+    ...SUITE,
+  ]);
+  const lines = readFileSync(output, 'utf8').matchAll(/([^;\s]+) \(([^;\n]*)\) (\d+)$/gm);
+  return sharesOf(
+    [...lines].flatMap(([, name, file, count]) => Array(Number(count)).fill([name, file])),
+  );
+}
+
+async function suite() {
+  const spy = installed('py-spy', 'py-spy');
+  const theirs = spy && spysShares(spy);
+  for (const backend of await samplers()) {
+    const capture = await recordCommand(SUITE, ['--backend', backend]);
+    const { samples, complete, languages } = await json('health', capture);
+    const lacking = languages[0].gaps.reduce((sum, gap) => sum + gap.samples, 0);
+    target(
+      `test suite, ${backend}, of ${samples}, complete with every Python frame`,
+      (100 * (complete - lacking)) / samples,
+      { atLeast: 99, ...PERCENT },
+    );
+    if (!theirs) continue;
+    const ours = ourShares(capture);
+    const hottest = [ours, theirs].flatMap((shares) =>
+      [...shares].sort((a, b) => b[1] - a[1]).slice(0, 10),
+    );
+    const apart = hottest.map(([key]) => Math.abs((ours.get(key) ?? 0) - (theirs.get(key) ?? 0)));
+    const worst = Math.max(...apart);
+    target(
+      `    furthest from py-spy of either's ten hottest, ${hottest[apart.indexOf(worst)][0]}`,
+      worst,
+      { atMost: 3, unit: ' points' },
+    );
+  }
+}
+
+async function cost() {
+  if (!(await samplers()).includes('ebpf')) return;
+  const { ebpf } = await json(
+    'health',
+    await recordCommand(SUITE, ['--backend', 'ebpf', '-F', 99]),
+  );
+  const each = ebpf.totals.nanoseconds / ebpf.totals.samples;
+  target(
+    `eBPF at 99 Hz takes ${(each / 1000).toFixed(1)} µs a sample of the test suite; its share`,
+    (100 * 99 * each) / 1e9,
+    { atMost: 1, ...PERCENT },
+  );
+}
+
+const PARTS = { chains, suite, cost };
+
+export default async function python(parts) {
+  for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) await PARTS[part]();
+}
