@@ -4,7 +4,7 @@ import { hex, WORD_RANGE } from '../bytes/addresses.ts';
 import { readMappings } from '../linux/proc.ts';
 import type { CaptureWriter } from '../process/file/writer.ts';
 import { CODE_PAGE_BYTES } from '../process/kept-code.ts';
-import { RegisterAbi, type Sample } from '../process/samples/sample.ts';
+import { RegisterAbi, stackHalves, type Sample } from '../process/samples/sample.ts';
 import { Regions } from '../support/regions.ts';
 import { CodeReading } from './code-reading.ts';
 
@@ -30,6 +30,8 @@ interface KeptPage {
 interface Process {
   regions: Regions;
   pages: Map<number, KeptPage>;
+  /** Its runtime describes this code, so that no walk reads it. */
+  unneeded?: Regions;
 }
 
 /** The samples of one process among those that arrive together. */
@@ -77,6 +79,16 @@ export class CodeKeeper {
     return this.processes.get(pid)?.regions ?? new Regions();
   }
 
+  setNeeded(pid: number, start: number, end: number, isNeeded: boolean): void {
+    const process: Process = this.processes.get(pid) ?? {
+      regions: new Regions(),
+      pages: new Map(),
+    };
+    this.processes.set(pid, process);
+    if (isNeeded) process.unneeded?.remove(start, end);
+    else (process.unneeded ??= new Regions()).add(start, end);
+  }
+
   fork(pid: number, parentPid: number): void {
     this.forget(pid);
     const regions = this.processes.get(parentPid)?.regions.copy();
@@ -93,21 +105,22 @@ export class CodeKeeper {
   examine(sample: Sample): void {
     const process = this.processes.get(sample.pid);
     if (process === undefined || sample.abi !== RegisterAbi.bits64) return;
-    const { registers, stack, stackOffset, stackLength, readings } = sample;
+    const { registers, readings } = sample;
     const { pc, sp, linkRegister: link, addressMask } = this.arch;
     const stackRegion = process.regions.startOf(
       registers[2 * sp] + registers[2 * sp + 1] * WORD_RANGE,
     );
+    const keepAt = (address: number, isReturn: boolean): void => {
+      if (!process.unneeded?.has(address))
+        this.keepAround(this.batchOf(sample, process), address, isReturn, stackRegion);
+    };
     const consider = (low: number, high: number, isReturn: boolean): void => {
       const address = low + ((high & addressMask) >>> 0) * WORD_RANGE;
-      if (process.regions.has(address))
-        this.keepAround(this.batchOf(sample, process), address, isReturn, stackRegion);
+      if (process.regions.has(address)) keepAt(address, isReturn);
     };
     consider(registers[2 * pc], registers[2 * pc + 1], false);
     if (link !== null) consider(registers[2 * link], registers[2 * link + 1], true);
-    for (let at = stackOffset; at + 8 <= stackOffset + stackLength; at += 8) {
-      consider(stack.getUint32(at, true), stack.getUint32(at + 4, true), true);
-    }
+    process.regions.visitPointers(stackHalves(sample), addressMask, (word) => keepAt(word, true));
     for (let at = 0; at < readings.count; at++) {
       consider(readings.values[2 * at], readings.values[2 * at + 1], true);
     }
@@ -169,12 +182,14 @@ export class CodeKeeper {
   private keep(batch: Batch, page: number, jumps: number, mustBeFresh: boolean): void {
     if ((batch.followed.get(page) ?? -1) >= jumps) return;
     batch.followed.set(page, jumps);
-    const { pages } = batch.process;
+    const { pages, unneeded } = batch.process;
     const age = batch.beganAt - (pages.get(page)?.seenAt ?? -Infinity);
     const hasChanged = (mustBeFresh || age > NEIGHBOUR_INTERVAL_NS) && this.refresh(batch, page);
     if (jumps === 0) return;
+    const isNeeded = (each: number): boolean =>
+      !unneeded?.has(each * CODE_PAGE_BYTES) || !unneeded.has((each + 1) * CODE_PAGE_BYTES - 1);
     for (const each of pages.get(page)?.neighbours ?? [])
-      this.keep(batch, each, jumps - 1, hasChanged);
+      if (isNeeded(each)) this.keep(batch, each, jumps - 1, hasChanged);
   }
 
   /** True if the page is new, or has changed. */

@@ -135,6 +135,7 @@ class Recorder {
         generatedIn: (pid) => this.code.regionsOf(pid),
         claim: (pid, start, end) => this.transcriber.moved.ruleOut(pid, start, end),
         scripts: files && new ScriptKeeper(this.writer),
+        needsCopy: (pid, start, end, isNeeded) => this.code.setNeeded(pid, start, end, isNeeded),
         setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),
       }),
     );

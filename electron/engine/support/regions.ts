@@ -1,5 +1,7 @@
 import { lastAtOrBefore } from './columns.ts';
 
+const HALF_RANGE = 2 ** 32;
+
 /** A set of addresses, as ranges that neither touch nor overlap. */
 export class Regions {
   private ranges: { start: number; end: number }[] = [];
@@ -29,6 +31,20 @@ export class Regions {
 
   has(address: number): boolean {
     return this.startOf(address) !== undefined;
+  }
+
+  /** Visits the words of a stack that point into the set. `mask` is for their upper halves. */
+  visitPointers(halves: Int32Array, mask: number, visit: (word: number, at: number) => void): void {
+    const lowest = this.ranges.at(0)?.start ?? 0;
+    // The kernel's vsyscall page would put every word within the bounds.
+    const highest = this.ranges.findLast(({ end }) => Number.isSafeInteger(end))?.end ?? 0;
+    const [first, last] = [(lowest / HALF_RANGE) | 0, (highest / HALF_RANGE) | 0];
+    for (let at = 1; at < halves.length; at += 2) {
+      const high = halves[at] & mask;
+      if (high < first || high > last) continue;
+      const word = (halves[at - 1] >>> 0) + high * HALF_RANGE;
+      if (word >= lowest && word < highest && this.has(word)) visit(word, 4 * (at - 1));
+    }
   }
 
   add(start: number, end: number): void {

@@ -33,12 +33,16 @@ export interface LiveRuntime {
   readonly generated: () => Regions;
   /** The runtime has compiled this range, so the recorder need not search the binaries for its original. */
   readonly claim: (start: number, end: number) => void;
+  /** Generated code is copied for the guesses that read it, unless the runtime says that it needs none. */
+  readonly needsCopy: (start: number, end: number, isNeeded: boolean) => void;
   /**
    * Runs a reader, once for each key and batch, and keeps the bytes that it read unless the key has
    * them already. Undefined, with nothing kept, if it throws a `RuntimeFault`. `root` is kept too, for a
    * reader that starts from an address which its key does not give.
    */
   keep<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined;
+  /** The same, but it runs each time, and always adds a version. */
+  append<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined;
 }
 
 export interface Collector {

@@ -38,6 +38,8 @@ export class KeptObject implements TargetMemory {
   /** It was read at `time`. The version before it was last found intact at `since`. */
   readonly since: number;
   readonly time: number;
+  /** The time of the sample for which it was read. */
+  readonly seen: number;
   readonly root: number | undefined;
   private readonly reads: EventOf<'runtime-object'>['reads'];
   private pieces: { start: number; bytes: Buffer }[] | undefined;
@@ -45,7 +47,7 @@ export class KeptObject implements TargetMemory {
   constructor({ later, root, reads }: EventOf<'runtime-object'>) {
     this.root = root === undefined ? root : Number(root);
     [this.when, this.reads] = [later ? 'later' : 'instant', reads];
-    [this.since, this.time] = [later?.since ?? 0, later?.time ?? 0];
+    [this.since, this.seen, this.time] = [later?.since ?? 0, later?.seen ?? 0, later?.time ?? 0];
   }
 
   read(address: number, length: number): DataView | undefined {

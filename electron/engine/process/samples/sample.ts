@@ -55,6 +55,11 @@ export class Sample {
   readonly readings = new Readings();
 }
 
+/** The copy of the stack, as the low and high halves of its words. */
+export function stackHalves({ stack, stackOffset, stackLength }: Sample): Int32Array {
+  return new Int32Array(stack.buffer, stack.byteOffset + stackOffset, 2 * (stackLength >>> 3));
+}
+
 /** Reads samples by number. They are numbered in order of time. */
 export interface SampleStream {
   /** The sample is valid until the next call. */

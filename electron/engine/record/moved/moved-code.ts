@@ -5,7 +5,7 @@ import type { ElfFile } from '../../elf/elf-file.ts';
 import { isAnonymous, namesFile, type ReportedMapping } from '../../linux/mapped-paths.ts';
 import { readMemory } from '../../linux/memory-image.ts';
 import { readMappings, type ProcMapping } from '../../linux/proc.ts';
-import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
+import { RegisterAbi, stackHalves, type Sample } from '../../process/samples/sample.ts';
 import { isRuntimeStub, suggestsPerfMap } from '../../runtimes/runtimes.ts';
 import { hostArchitecture } from '../perf/access.ts';
 import { Effort } from './effort.ts';
@@ -90,7 +90,8 @@ export class MovedCode {
 
   ruleOut(pid: number, start: number, end: number): void {
     const compared = this.processes.get(pid)?.compared;
-    if (compared && !(compared.has(start) && compared.has(end - 1))) compared.add(start, end);
+    const holder = compared?.startOf(start);
+    if (holder === undefined || holder !== compared?.startOf(end - 1)) compared?.add(start, end);
   }
 
   /** Nothing is unwound here, so any word of the stack may be a return address. */
@@ -98,18 +99,15 @@ export class MovedCode {
     const process = this.processes.get(sample.pid);
     this.time = sample.time;
     if (process === undefined || sample.abi !== RegisterAbi.bits64) return;
-    const { registers, stack, stackOffset, stackLength } = sample;
+    const { registers } = sample;
     const { pc, addressMask } = this.arch;
     const leaf = registers[2 * pc] + registers[2 * pc + 1] * WORD_RANGE;
     if (process.copies.length > 0) this.verify(process, sample, leaf);
     if (process.otherEnd === 0) return;
     if (process.other.has(leaf)) this.meet(process, sample, leaf);
-    for (let at = stackOffset; at + 8 <= stackOffset + stackLength; at += 8) {
-      const word =
-        stack.getUint32(at, true) +
-        ((stack.getUint32(at + 4, true) & addressMask) >>> 0) * WORD_RANGE;
-      if (process.other.has(word)) this.meet(process, sample, word);
-    }
+    process.other.visitPointers(stackHalves(sample), addressMask, (word) =>
+      this.meet(process, sample, word),
+    );
   }
 
   endBatch(): void {

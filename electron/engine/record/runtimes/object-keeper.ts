@@ -49,6 +49,7 @@ export class ObjectKeeper implements LiveRuntime {
   readonly structures: Structures;
   readonly generated: LiveRuntime['generated'];
   readonly claim: LiveRuntime['claim'];
+  readonly needsCopy: LiveRuntime['needsCopy'];
   batch = 0;
   /** The time of the sample in hand. */
   seen = 0;
@@ -65,10 +66,11 @@ export class ObjectKeeper implements LiveRuntime {
     structures: Structures,
     writer: CaptureWriter,
     now: () => number,
-    { generated, claim }: Pick<ObjectKeeper, 'generated' | 'claim'>,
+    { generated, claim, needsCopy }: Pick<ObjectKeeper, 'generated' | 'claim' | 'needsCopy'>,
   ) {
     [this.owner, this.arch, this.structures] = [owner, arch, structures];
-    [this.writer, this.now, this.generated, this.claim] = [writer, now, generated, claim];
+    [this.writer, this.now] = [writer, now];
+    [this.generated, this.claim, this.needsCopy] = [generated, claim, needsCopy];
   }
 
   beginBatch(): void {
@@ -96,6 +98,12 @@ export class ObjectKeeper implements LiveRuntime {
     this.results.set(key, result);
     if (!(outcome instanceof RuntimeFault)) this.write(key, joined(ranges), root);
     return result;
+  }
+
+  append<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined {
+    this.results.delete(key);
+    this.written.delete(key);
+    return this.keep(key, read, root);
   }
 
   private write(key: string, ranges: Range[], root: number | undefined): void {

@@ -45,6 +45,7 @@ export interface RuntimeHost {
   claim(pid: number, start: number, end: number): void;
   /** Absent if binaries are not kept either. */
   scripts?: ScriptKeeper;
+  needsCopy(pid: number, start: number, end: number, isNeeded: boolean): void;
   /** An empty program takes the last one back. */
   setProgram(pid: number, program: ReadProgram, language?: Language): void;
 }
@@ -118,6 +119,7 @@ export class RuntimeKeeper {
       {
         generated: () => this.host.generatedIn(pid),
         claim: (start, end) => this.host.claim(pid, start, end),
+        needsCopy: (start, end, isNeeded) => this.host.needsCopy(pid, start, end, isNeeded),
       },
     );
     objects.beginBatch();

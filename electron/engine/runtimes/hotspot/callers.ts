@@ -4,10 +4,13 @@ import type { Evidence } from '../../unwind/evidence.ts';
 import type { Site } from '../../unwind/sites.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { interpretedCaller, ownAddress } from './jvm-frames.ts';
-import type { Code, KeptJvm } from './kept-jvm.ts';
+import type { Code } from './code-cache.ts';
+import type { KeptJvm } from './kept-jvm.ts';
 
 /** `unknown`: the capture lacks what would tell. */
 type Fit = boolean | 'unknown';
+
+const LARGEST_STUB_FRAME = 8192;
 
 export class Callers {
   private readonly walk: Walk;
@@ -32,18 +35,37 @@ export class Callers {
     return goesOn ? walk.siteAt(address, true) : undefined;
   }
 
+  /** Java code leaves the frame pointer at some outer frame. Then a return to Java lies below that. */
+  wouldSkip(jvm: KeptJvm): boolean {
+    const { machine } = this.walk;
+    const [sp, fp] = [machine.valueOf(machine.arch.sp), machine.valueOf(machine.arch.fp)];
+    if (!(fp >= sp && fp - sp <= LARGEST_STUB_FRAME)) return true;
+    for (let slot = sp; slot < fp; slot += 8) {
+      const word = machine.peek(slot);
+      if (!jvm.holds(word)) continue;
+      const code = jvm.codeAt(word, this.walk.thread.code.time ?? 0);
+      if (word === jvm.callStubReturn || code instanceof RuntimeFault) return true;
+      const isJava = code.value.kind !== 'stub' && this.fitOf(jvm, word, slot + 8, false) === true;
+      const mayBeLive =
+        code.value.kind === 'interpreter' || this.hasSoundFrame(jvm, code, word, slot + 8, fp);
+      if (isJava && mayBeLive) return true;
+    }
+    return false;
+  }
+
   private fitOf(jvm: KeptJvm, address: number, sp: number, isCalledAsJava: boolean): Fit {
     const { walk } = this;
-    if (address === jvm.layout.get('callStubReturn')) return true;
+    if (address === jvm.callStubReturn) return true;
     if (!jvm.holds(address)) return false;
     const code = jvm.codeAt(address, walk.thread.code.time ?? 0);
     if (code instanceof RuntimeFault) return 'unknown';
-    const { kind, name } = code.blob.value;
-    if (kind === 'interpreter') return true;
+    const { kind, name } = code.value;
+    if (kind === 'interpreter' || kind === 'buffer') return kind === 'interpreter';
     // A virtual thread's outermost frame on the stack returns to a stub that no call comes before.
     if (kind === 'stub')
       return (
-        name.includes('continuation') || walk.thread.code.generated.followsCall(address) === true
+        /continuation|adapters/.test(name) ||
+        walk.thread.code.generated.followsCall(address) === true
       );
     const place = jvm.placeIn(code, ownAddress(walk, code, address, sp), true);
     if (place instanceof RuntimeFault) return 'unknown';
@@ -54,19 +76,20 @@ export class Callers {
   /** Stacks are full of old return addresses, so the frame that one leads to is looked at too. */
   private hasSoundFrame(
     jvm: KeptJvm,
-    { blob, header }: Code,
+    code: Code,
     address: number,
     sp: number,
     fp: number,
   ): boolean {
     const { walk } = this;
-    if (blob.value.kind === 'stub') return address !== jvm.layout.get('callStubReturn') || fp > sp;
-    if (blob.value.kind === 'interpreter') {
+    if (code.value.kind === 'stub') return address !== jvm.callStubReturn || fp > sp;
+    if (code.value.kind === 'interpreter') {
       if (jvm.interpreter?.phaseAt(address).phase !== 'framed') return true;
       const frame = interpretedCaller(walk, jvm, fp, walk.thread.code.time ?? 0);
       return fp > sp && !(frame instanceof RuntimeFault);
     }
-    const top = sp + header.value.frameBytes;
+    const place = jvm.placeIn(code, ownAddress(walk, code, address, sp), true);
+    const top = sp + (place instanceof RuntimeFault ? code.value : place.value.edge).frameBytes;
     const next = walk.machine.peek(top - 8);
     return Number.isNaN(next) || this.fitOf(jvm, next, top, true) !== false;
   }

@@ -23,7 +23,8 @@ export interface Blob {
   id: string;
   start: number;
   name: string;
-  kind: 'compiled' | 'native' | 'interpreter' | 'stub';
+  /** `buffer`: a compiler writes there, and nothing runs. */
+  kind: 'compiled' | 'native' | 'interpreter' | 'stub' | 'buffer';
   /** 0 unless it is compiled or native. */
   method: number;
 }
@@ -42,6 +43,15 @@ const KINDS = new Map<string, Blob['kind']>([
   ['native nmethod', 'native'],
   ['Interpreter', 'interpreter'],
 ]);
+
+const BUFFER = /temporary CodeBuffer|Temp Buffer|^Compile::/;
+
+/** Such code is jumped to in the middle of a call, and makes no frame. */
+export const PASSES_CALLS_ON = /adapters|^vtable chunks$|^InlineCacheBuffer$/;
+
+/** Its frames may have to be guessed from its instructions. */
+export const hasUnstatedFrames = ({ kind, name }: Blob): boolean =>
+  kind === 'stub' && !PASSES_CALLS_ON.test(name);
 
 export const isMethod = ({ kind }: Blob): boolean => kind === 'compiled' || kind === 'native';
 
@@ -62,11 +72,6 @@ export function heapAt(heaps: CodeHeap[], address: number): CodeHeap | undefined
   return heaps.find(({ start, end }) => start <= address && address < end);
 }
 
-/** The address of the segment that holds an address. */
-export function segmentAt({ start, segment }: CodeHeap, address: number): number {
-  return address - ((address - start) % segment);
-}
-
 /** Null where the memory is free. */
 export function findBlob(structures: Structures, heap: CodeHeap, address: number): Blob | null {
   const { layout } = structures;
@@ -78,10 +83,20 @@ export function findBlob(structures: Structures, heap: CodeHeap, address: number
       throw new RuntimeFault('torn', "The code heap's segment map leads to no block.");
   }
   const block = heap.start + segment * heap.segment;
+  return readBlob(structures, block + layout.get('sizeof HeapBlock'));
+}
+
+export function isStillThere(structures: Structures, { start, id }: Blob): boolean {
+  return readBlob(structures, start)?.id === id;
+}
+
+function readBlob(structures: Structures, start: number): Blob | null {
+  const { layout } = structures;
+  const block = start - layout.get('sizeof HeapBlock');
   if (structures.field(block, 'HeapBlock::Header._used', 1) === 0) return null;
-  const start = block + layout.get('sizeof HeapBlock');
   const name = readCString(structures, structures.field(start, 'CodeBlob._name'), 'Its name');
-  const blob = { id: hex(start), start, name, kind: KINDS.get(name) ?? 'stub', method: 0 };
+  const kind = KINDS.get(name) ?? (BUFFER.test(name) ? 'buffer' : 'stub');
+  const blob = { id: start.toString(16), start, name, kind, method: 0 };
   if (!isMethod(blob)) return { ...blob, id: `${blob.id} ${name}` };
   const owner = layout.has('nmethod._method') ? 'nmethod' : 'CompiledMethod';
   const method = structures.field(start, `${owner}._method`);

@@ -92,31 +92,38 @@ function readScopes(structures: Structures, parts: MethodParts, first: number): 
   return scopes;
 }
 
-/** By the first PcDesc at or after an address. */
-export function readPcRecord(
+/** The address of the first PcDesc that is for an address or a later one, or else 0. */
+export function findRecord(
   structures: Structures,
-  { method }: Blob,
   { parts, codeStart }: Header,
   address: number,
-): PcRecord {
-  if (parts === undefined) return { isExact: false, scopes: [] };
+): number {
   const size = structures.layout.get('sizeof PcDesc');
-  const [start, end] = parts.records;
+  const [start, end] = parts?.records ?? [0, 0];
   const count = Math.floor((end - start) / size);
   if (!(count >= 0 && count < 2 ** 24))
     throw new RuntimeFault('torn', "A compiled method's records have an impossible size.");
-  const offsetOf = (index: number): number =>
-    intField(structures, start + index * size, 'PcDesc._pc_offset');
   let low = 0;
   for (let high = count; low < high;) {
     const middle = (low + high) >>> 1;
-    if (offsetOf(middle) < address - codeStart) low = middle + 1;
+    const offset = intField(structures, start + middle * size, 'PcDesc._pc_offset');
+    if (offset < address - codeStart) low = middle + 1;
     else high = middle;
   }
-  if (low === count) return { isExact: false, scopes: [] };
-  const first = structures.field(start + low * size, 'PcDesc._scope_decode_offset', 4);
+  return low === count ? 0 : start + low * size;
+}
+
+export function readPcRecord(
+  structures: Structures,
+  { method, parts, codeStart }: Blob & Header,
+  address: number,
+  record: number,
+): PcRecord {
+  if (parts === undefined || record === 0) return { isExact: false, scopes: [] };
+  const offset = intField(structures, record, 'PcDesc._pc_offset');
+  const first = structures.field(record, 'PcDesc._scope_decode_offset', 4);
   const scopes = readScopes(structures, parts, first);
   if (scopes.length > 0 && scopes.at(-1)?.method !== method)
     throw new RuntimeFault('torn', "A compiled method's scopes are those of another.");
-  return { isExact: scopes.length > 0 && offsetOf(low) === address - codeStart, scopes };
+  return { isExact: scopes.length > 0 && offset === address - codeStart, scopes };
 }

@@ -49,6 +49,14 @@ export const ON_TOP = guessed(
   "this code of the JVM's was taken to have no frame here, so that its return address is on top of the stack.",
 );
 
+/** A stub with no frame may still save a few registers, or align the stack. */
+export const UNDER_PUSHES = [
+  ON_TOP,
+  ...[8, 16, 24, 32, 40].map((bytes) =>
+    guessed(ruleAtDepth(bytes), `this stub was taken to have pushed ${bytes} bytes, and no frame.`),
+  ),
+];
+
 export const BY_RECORD = guessed(
   x86_64.framePointerRule,
   'the JVM states no frame size that holds here, so the frame pointer was followed.',

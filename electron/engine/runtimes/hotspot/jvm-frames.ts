@@ -3,7 +3,8 @@ import { numbersOf } from '../../arch/x86-64/registers.ts';
 import { WORD_RANGE } from '../../bytes/addresses.ts';
 import { RuntimeFault } from '../../process/runtime/faults.ts';
 import type { Walk } from '../../unwind/walk.ts';
-import type { Code, KeptJvm, Read } from './kept-jvm.ts';
+import type { Code, Read } from './code-cache.ts';
+import type { KeptJvm } from './kept-jvm.ts';
 import { Slot } from './interpreter.ts';
 import type { JavaMethod } from './java-method.ts';
 
@@ -19,7 +20,7 @@ export interface Interpreted {
 
 /** A frame whose code has been given up returns to a handler, and keeps its own address in a slot. */
 export function ownAddress({ machine }: Walk, code: Code, address: number, sp: number): number {
-  const { parts } = code.header.value;
+  const { parts } = code.value;
   return parts?.deoptHandlers.includes(address) ? machine.peek(sp + parts.originalPcSlot) : address;
 }
 

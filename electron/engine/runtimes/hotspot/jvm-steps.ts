@@ -7,13 +7,13 @@ import type { Site } from '../../unwind/sites.ts';
 import type { StopCode } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { Callers } from './callers.ts';
-import { isMethod } from './code-blob.ts';
+import { isMethod, PASSES_CALLS_ON } from './code-blob.ts';
 import * as exits from './exits.ts';
 import { Slot } from './interpreter.ts';
 import { ownAddress } from './jvm-frames.ts';
-import type { Code, KeptJvm } from './kept-jvm.ts';
+import type { Code } from './code-cache.ts';
+import type { KeptJvm } from './kept-jvm.ts';
 
-const PASSES_CALLS_ON = /adapters|^vtable chunks$|^InlineCacheBuffer$/;
 const LACKS_WORDS: StopCode[] = ['stack-copy-too-small', 'stack-page-missing', 'not-in-core'];
 
 export class JvmSteps {
@@ -29,29 +29,29 @@ export class JvmSteps {
   advance(jvm: KeptJvm, site: Site): StopCode | null | undefined {
     const { walk } = this;
     const address = walk.addresses[walk.depth - 1];
-    if (address === jvm.layout.get('callStubReturn'))
-      return this.take(jvm, site, [exits.CALL_STUB]);
+    if (address === jvm.callStubReturn) return this.take(jvm, site, [exits.CALL_STUB]);
     const code = jvm.codeAt(address, walk.thread.code.time ?? 0);
-    if (code instanceof RuntimeFault) return undefined;
-    const { kind, name } = code.blob.value;
+    if (code instanceof RuntimeFault || code.value.kind === 'buffer') return undefined;
+    const { kind, name } = code.value;
     if (kind === 'stub')
       return this.take(jvm, site, this.ofStub(code, site), PASSES_CALLS_ON.test(name));
-    const ways = isMethod(code.blob.value)
+    const ways = isMethod(code.value)
       ? this.ofMethod(jvm, code, site, address)
       : this.ofInterpreter(jvm, address);
     return ways && this.take(jvm, site, ways, true);
   }
 
-  private ofMethod(jvm: KeptJvm, code: Code, site: Site, address: number): exits.Exit[] {
+  private ofMethod(jvm: KeptJvm, code: Code, { isReturn }: Site, address: number): exits.Exit[] {
     const { walk } = this;
-    const own = ownAddress(walk, code, address, walk.stackPointers[walk.depth - 1]);
-    const place = jvm.placeIn(code, site.isReturn ? own : address, site.isReturn);
-    const whole = exits.byFrameSize(code.header.value.frameBytes);
-    const isNative = code.blob.value.kind === 'native';
-    const others = isNative ? [exits.BY_RECORD] : [];
+    const sp = walk.stackPointers[walk.depth - 1];
+    const own = isReturn ? ownAddress(walk, code, address, sp) : address;
+    const place = jvm.placeIn(code, own, isReturn);
+    const whole = exits.byFrameSize(code.value.frameBytes);
+    const others = code.value.kind === 'native' ? [exits.BY_RECORD] : [];
     if (place instanceof RuntimeFault) return [exits.asGuess(whole), ...others];
-    if (code.isDoubted) return [exits.asGuess(exits.atEdge(place.value.edge))];
     const { edge } = place.value;
+    if (jvm.isDoubted(code, own, isReturn, walk.thread.code.time ?? 0))
+      return [exits.asGuess(exits.atEdge(edge))];
     return [exits.atEdge(edge), ...(edge.part === 'body' ? [] : [exits.asGuess(whole)]), ...others];
   }
 
@@ -66,9 +66,8 @@ export class JvmSteps {
     return [isFilled ? exits.INTERPRETED : exits.RECORD_ONLY];
   }
 
-  private *ofStub({ blob, header }: Code, site: Site): Generator<exits.Exit, void> {
-    const { name } = blob.value;
-    const { frameBytes } = header.value;
+  private *ofStub(code: Code, site: Site): Generator<exits.Exit, void> {
+    const { name, frameBytes } = code.value;
     if (PASSES_CALLS_ON.test(name)) {
       yield* name.includes('adapters') ? exits.IN_ADAPTER : [exits.ON_TOP];
       return;
@@ -77,9 +76,9 @@ export class JvmSteps {
     if (site.isReturn && frameBytes > 0) yield exits.byFrameSize(frameBytes);
     const rule = generatedRuleOf(this.walk, site);
     if (rule) yield guessOf(rule);
-    if (!site.isReturn) yield exits.ON_TOP;
-    if (!site.isReturn && frameBytes > 0) yield exits.asGuess(exits.byFrameSize(frameBytes));
     yield exits.BY_RECORD;
+    yield* exits.UNDER_PUSHES;
+    if (!site.isReturn && frameBytes > 0) yield exits.asGuess(exits.byFrameSize(frameBytes));
   }
 
   /** Takes the first way that leads to a caller. */
@@ -94,6 +93,8 @@ export class JvmSteps {
     const { known, arch } = machine;
     saved.set(machine.registers);
     for (const { row, evidence } of ways) {
+      if (!evidence.isProven && row.rule.cfaRegister === arch.fp && this.callers.wouldSkip(jvm))
+        continue;
       const failure = walk.stepper.step(site, row);
       if (failure && LACKS_WORDS.includes(failure) && evidence.isProven) return failure;
       // Java code keeps no other register for its caller.

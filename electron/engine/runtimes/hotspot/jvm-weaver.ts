@@ -8,7 +8,8 @@ import type { Walk } from '../../unwind/walk.ts';
 import type { CodePlace } from './code-place.ts';
 import { frameOf, type JavaMethod } from './java-method.ts';
 import { interpretedCaller, interpretedLeaf, ownAddress } from './jvm-frames.ts';
-import { KeptJvm, REPLACED, type Code, type Read } from './kept-jvm.ts';
+import { KeptJvm, REPLACED } from './kept-jvm.ts';
+import type { Code, Read } from './code-cache.ts';
 
 /** Methods are inlined across classes and jars, and their names are qualified, so all share one. */
 const SCRIPT = '[java]';
@@ -68,43 +69,40 @@ export class JvmWeaver implements Weaver {
     return place;
   }
 
-  private stub({ blob, header }: Code, name: string): Named {
+  private stub(code: Code, name: string): Named {
     return {
       place: this.place([{ function: `[${name}]`, file: null, line: null }], true),
-      reason: reasonOf(
-        [blob, header],
-        "The JVM's code cache has code of its own here, and no method.",
-      ),
+      reason: reasonOf([code], "The JVM's code cache has code of its own here, and no method."),
     };
   }
 
   private name(jvm: KeptJvm, walk: Walk, frame: number, time: number): Named {
     const address = walk.addresses[frame];
     const code = known(jvm.codeAt(address, time));
-    const { kind, name } = code.blob.value;
-    if (code.isDoubted) throw REPLACED;
-    if (address === jvm.layout.get('callStubReturn')) return this.stub(code, 'call stub');
+    const { kind, name } = code.value;
+    const { isReturn } = walk.frames[frame];
+    const own = isReturn ? ownAddress(walk, code, address, walk.stackPointers[frame]) : address;
+    if (jvm.isDoubted(code, own, isReturn, time)) throw REPLACED;
+    if (address === jvm.callStubReturn) return this.stub(code, 'call stub');
+    if (kind === 'buffer') throw REPLACED;
     if (kind === 'stub') return this.stub(code, name);
     if (kind === 'interpreter') return this.nameInterpreted(jvm, walk, frame, code, time);
-    const { isReturn } = walk.frames[frame];
-    if (!isReturn && address >= (code.header.value.parts?.stubsStart ?? Infinity))
+    if (!isReturn && address >= (code.value.parts?.stubsStart ?? Infinity))
       return this.stub(code, "a method's stub");
-    const own = isReturn ? ownAddress(walk, code, address, walk.stackPointers[frame]) : address;
     const place = jvm.placeIn(code, own, isReturn);
-    const read = place instanceof RuntimeFault ? code.header : place;
+    const read = place instanceof RuntimeFault ? code : place;
     const named = this.compiled.get(read) ?? this.nameCompiled(jvm, code, place);
     this.compiled.set(read, named);
     return named;
   }
 
   private nameCompiled(jvm: KeptJvm, code: Code, place: Read<CodePlace> | RuntimeFault): Named {
-    const { blob, header } = code;
-    const isNative = blob.value.kind === 'native';
-    const found = `The JVM's code cache has ${isNative ? 'the wrapper of this native method' : 'this method, compiled,'} at ${hex(blob.value.start)}.`;
+    const isNative = code.value.kind === 'native';
+    const found = `The JVM's code cache has ${isNative ? 'the wrapper of this native method' : 'this method, compiled,'} at ${hex(code.value.start)}.`;
     const part = place instanceof RuntimeFault ? undefined : place.value.edge.part;
     const isAtEdge = part === 'prologue' || part === 'epilogue';
     if (place instanceof RuntimeFault || isAtEdge || place.value.scopes.length === 0) {
-      const method = known(jvm.methodNamedBy(header, blob.value.method));
+      const method = known(jvm.methodNamedBy(code, code.value.method));
       const more =
         place instanceof RuntimeFault
           ? 'Its record of this address was not kept, so any inlined methods are missing.'
@@ -113,7 +111,7 @@ export class JvmWeaver implements Weaver {
             : describeRecord(place.value, false);
       return {
         place: this.place([frameOf(method.value, part === 'prologue' ? 0 : null)]),
-        reason: reasonOf([blob, header, method], isNative ? found : `${found} ${more}`),
+        reason: reasonOf([code, method], isNative ? found : `${found} ${more}`),
       };
     }
     const { scopes } = place.value;
@@ -123,7 +121,7 @@ export class JvmWeaver implements Weaver {
     return {
       place: this.place(methods.map(({ value }, at) => frameOf(value, scopes[at].bytecode))),
       reason: reasonOf(
-        [blob, header, place, ...methods],
+        [code, place, ...methods],
         `${found} ${describeRecord(place.value, hasAllRecords)}`,
       ),
     };
@@ -151,7 +149,7 @@ export class JvmWeaver implements Weaver {
     const reason: Reason = (log) => {
       const where = slot === null ? 'in rbx' : `in its frame, at ${hex(slot)}`;
       const sentence = `The JVM's interpreter is at bytecode ${bytecode} of this method, whose address is ${where}.`;
-      return reasonOf([code.blob, method], sentence)(log);
+      return reasonOf([code, method], sentence)(log);
     };
     return { place, reason };
   }

@@ -2,11 +2,10 @@
 import type { Blob } from './code-blob.ts';
 
 export const Key = {
+  /** Each version is one look at some address of the code cache. */
+  code: 'code',
   interpreter: 'interpreter',
-  extent: 'interpreter extent',
-  segment: (address: number): string => `segment ${address.toString(16)}`,
   method: (address: number): string => `method ${address.toString(16)}`,
-  header: ({ id }: Blob): string => `header ${id}`,
   place: ({ id, start }: Blob, address: number, isReturn: boolean): string =>
     `${isReturn ? 'return' : 'at'} ${id} ${address - start}`,
 };
