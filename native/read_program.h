@@ -17,6 +17,8 @@ enum {
   kMostReadBytes = 256 << 10,
   kReaderRegisters = 16,
   kBlockPiece = 2048,
+  kWindowBytes = 160,
+  kSmallestPage = 4096,
   kSentKeys = 1 << 14,
 };
 
@@ -73,6 +75,8 @@ struct Reader {
   __u64 inputs[kInputs];
   __u64 registers[kReaderRegisters];
   __u64 at, on_fault, word;
+  __u64 window_start, window_length;
+  __u8 window[kWindowBytes + 8];
   // Add one to it when output that has objects is lost, and all will be sent again.
   __u64 generation;
   __u64 has_objects;
@@ -86,7 +90,7 @@ struct Reader {
 
 READER_FUNCTION void BeginReading(struct Reader* reader) {
   __builtin_memset(reader->registers, 0, sizeof reader->registers);
-  reader->at = reader->has_objects = 0;
+  reader->at = reader->has_objects = reader->window_length = 0;
   reader->on_fault = kMostInstructions;
 }
 
@@ -118,6 +122,29 @@ READER_FUNCTION bool AddBlock(READER_HOST* host, struct Reader* reader, __u64* f
   *from += length;
   *left -= length;
   if (*left != 0) reader->at--;
+  return true;
+}
+
+// A fetch costs much the same whatever its length, so the first field of a structure brings the
+// rest.
+READER_FUNCTION bool FetchWord(READER_HOST* host, struct Reader* reader, __u64 base, __u64 address,
+                               __u64 size) {
+  __u64 within = address - reader->window_start;
+  if (within >= reader->window_length || within + size > reader->window_length) {
+    const __u64 start = address - base <= kWindowBytes - size ? base : address;
+    const __u64 page_end = ((address + size - 1) | (kSmallestPage - 1)) + 1;
+    __u64 length = page_end - start;
+    CLAMP(length, kWindowBytes);
+    reader->window_length = 0;
+    if (!HostFetch(host, reader->window, length, start)) return false;
+    reader->window_start = start;
+    reader->window_length = length;
+    within = address - start;
+  }
+  CLAMP(within, kWindowBytes);
+  __u64 word;
+  __builtin_memcpy(&word, reader->window + within, 8);
+  reader->word = size < 8 ? word & ((1ull << 8 * size) - 1) : word;
   return true;
 }
 
@@ -193,8 +220,7 @@ READER_FUNCTION bool ReadStep(READER_HOST* host, struct Reader* reader) {
     case kPeek:
     case kKeep:
       CLAMP(size, 8);
-      reader->word = 0;
-      if (!HostFetch(host, &reader->word, size, sum)) {
+      if (!FetchWord(host, reader, *b, sum, size)) {
         reader->at = reader->on_fault;
         return true;
       }

@@ -16,9 +16,17 @@ static __always_inline void HostCommit(struct Scratch* s, __u64 bytes) { s->leng
 #define READER_HOST struct Scratch
 #include "../read_program.h"
 
-static long TakeReadStep(__u32 index, void* unused) {
+// A call from bpf_loop costs more than a step does.
+enum { kStepsTogether = 32 };
+
+static long TakeReadSteps(__u32 index, void* unused) {
   struct Scratch* s = ThisScratch();
-  return !s || !ReadStep(s, &s->reader);
+  if (!s) return 1;
+#pragma nounroll
+  for (int step = 0; step < kStepsTogether; step++) {
+    if (!ReadStep(s, &s->reader)) return 1;
+  }
+  return 0;
 }
 
 // The id that it has in its own container.
@@ -42,7 +50,7 @@ static __always_inline void RunReadProgram(struct Scratch* s) {
   reader->inputs[kRemembered] = s->remembered[slot];
   BeginReading(reader);
   s->target = s->length + kMostReadBytes < kRecordBytes ? s->length + kMostReadBytes : kRecordBytes;
-  bpf_loop(kMostReadSteps, TakeReadStep, 0, 0);
+  bpf_loop(kMostReadSteps / kStepsTogether, TakeReadSteps, 0, 0);
   CLAMP(slot, kRememberedStacks - 1);
   s->remembered[slot] = reader->inputs[kRemembered];
 }

@@ -14,13 +14,13 @@ import { installed } from './installed.ts';
 import { target } from './measure.ts';
 
 const PERCENT = { unit: '%' };
-/** Parts of CPython's own test suite that start no other process. */
+/** Parts of CPython's own test suite that do a fixed amount of work, in one thread. */
 const SUITE = [
   cpython(),
   '-m',
   'test',
   'test_argparse',
-  'test_email',
+  'test_fractions',
   'test_difflib',
   'test_statistics',
   'test_pprint',

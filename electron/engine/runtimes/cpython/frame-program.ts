@@ -217,12 +217,13 @@ class FrameProgram extends ProgramWriter {
     mixIn(a, object, this.at('code_object.firstlineno'), 4);
     mixIn(a, object, this.at('bytes_object.ob_size'));
     mixIn(a, object, this.at('code_object.linetable'));
-    for (const field of [nameField(this.layout), 'code_object.filename']) {
-      mixIn(a, object, this.at(field));
-      mixIn(b, a, this.at('unicode_object.length'));
-      if (field !== 'code_object.filename') mixIn(c, a, text);
-      this.emit('addRegister', a, b);
-      mixIn(c, a, text - 8);
+    mixIn(a, object, this.at(nameField(this.layout)));
+    mixIn(b, object, this.at('code_object.filename'));
+    mixIn(c, a, text);
+    for (const string of [a, b]) {
+      mixIn(c, string, this.at('unicode_object.length'));
+      this.emit('addRegister', string, c);
+      mixIn(c, string, text - 8);
     }
     this.emit('shiftRight', key, key, KEY_SHIFT);
     this.emit('note', key, frame, Note.key);
