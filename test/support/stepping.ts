@@ -20,7 +20,15 @@ export async function stepThrough(program, unwinder = 'auto', env = {}) {
   const capture = writeCapture({}, (writer) => {
     const images = new ImageKeeper(writer);
     const code = new CodeKeeper(writer, X86, () => 0, console.error);
-    new Transcriber({}, writer, images, { watchMap() {} }, code, null).addSnapshot(pid, 0);
+    new Transcriber(
+      {},
+      writer,
+      images,
+      { watchMap() {} },
+      code,
+      { noteMapping() {} },
+      null,
+    ).addSnapshot(pid, 0);
     images.doChores(Infinity);
     images.close();
     steps.forEach(({ registers, stack }, time) => {
