@@ -31,16 +31,23 @@ export class AddressSpace {
   code: KeptCode | undefined = undefined;
   /** Those that the recorder recognised. */
   runtimes: KeptRuntime[] = [];
-  /** In order of time. */
-  readonly history: Mapping[];
+  /** Its parent's at the fork, in address order. Siblings share the list. */
+  readonly inherited: readonly Mapping[];
+  /** Those that it has made itself, in order of time. */
+  readonly history: Mapping[] = [];
 
   constructor(since: number, startedByExec: boolean, inherited: readonly Mapping[] = []) {
     this.since = since;
     this.startedByExec = startedByExec;
-    this.history = inherited.map((mapping) => ({ ...mapping, time: 0 }));
+    this.inherited = inherited;
+  }
+
+  get everMapped(): Mapping[] {
+    return this.inherited.concat(this.history);
   }
 
   add(mapping: Mapping): void {
-    this.history.push({ ...mapping, time: Math.max(mapping.time, this.history.at(-1)?.time ?? 0) });
+    mapping.time = Math.max(mapping.time, this.history.at(-1)?.time ?? 0);
+    this.history.push(mapping);
   }
 }

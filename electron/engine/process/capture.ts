@@ -181,6 +181,7 @@ export class Capture {
   /** Takes in one of its own events, or one that was worked out from another file. */
   apply(event: CaptureEvent): void {
     requireHeap(this.reader.path, 8);
+    if (event.type === 'mapping' && this.processes.isRepeat(event)) return;
     this.history.push(event);
     switch (event.type) {
       case 'fork':

@@ -27,8 +27,8 @@ class History<T extends { since: number }> {
 export class Processes {
   private readonly spaces = new History<AddressSpace>();
   private readonly names = new History<{ since: number; name: string }>();
-  /** For the processes that have forked. */
-  private readonly parents = new WeakMap<AddressSpace, SpaceCursor>();
+  /** For the processes that have forked, or mapped generated code. */
+  private readonly cursors = new WeakMap<AddressSpace, SpaceCursor>();
 
   spaceAt(pid: number, time: number): AddressSpace | undefined {
     return this.spaces.at(pid, time);
@@ -44,6 +44,19 @@ export class Processes {
     return this.spaces.add(pid, space);
   }
 
+  private cursorOn(space: AddressSpace): SpaceCursor {
+    const cursor = this.cursors.get(space) ?? new SpaceCursor(space);
+    this.cursors.set(space, cursor);
+    return cursor;
+  }
+
+  /** A JIT that makes its pages writable and executable in turn reports the same range without end. */
+  isRepeat(event: EventOf<'mapping'>): boolean {
+    if (event.image !== undefined || event.problem !== undefined) return false;
+    const cursor = this.cursorOn(this.spaceFor(event)).moveTo(Infinity);
+    return cursor.isGenerated(Number(event.start), Number(event.end));
+  }
+
   threadName(tid: number, time: number): string {
     return this.names.at(tid, time)?.name ?? '';
   }
@@ -52,10 +65,8 @@ export class Processes {
     this.names.add(tid, { since: time, name: this.threadName(parentTid, time) });
     if (pid === parentPid) return;
     const parent = this.spaceFor({ pid: parentPid, time });
-    const cursor = this.parents.get(parent) ?? new SpaceCursor(parent);
-    this.parents.set(parent, cursor);
-    const inherited = cursor.moveTo(time).mappings;
-    requireHeap('The history of processes', inherited.length);
+    const inherited = this.cursorOn(parent).moveTo(time).share();
+    requireHeap('The history of processes', inherited.length >>> 3);
     const child = this.addSpace(pid, new AddressSpace(time, false, inherited));
     child.runtimes = parent.runtimes.map((runtime) => runtime.forked());
   }

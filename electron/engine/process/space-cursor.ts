@@ -11,10 +11,13 @@ export class SpaceCursor {
   time = 0;
   private applied = 0;
   /** In address order. */
-  private current: Mapping[] = [];
+  private current: Mapping[];
+  /** Others hold `current` too, so it is copied before it changes. */
+  private isShared = true;
 
   constructor(space: AddressSpace) {
     this.space = space;
+    this.current = space.inherited as Mapping[];
   }
 
   /** Makes `find` and `mappings` answer for this moment. Going forward is the cheap way. */
@@ -23,7 +26,7 @@ export class SpaceCursor {
     this.time = time;
     if (this.applied > 0 && history[this.applied - 1].time > time) {
       this.applied = 0;
-      this.current = [];
+      [this.current, this.isShared] = [this.space.inherited as Mapping[], true];
       this.version = ++versions;
     }
     while (this.applied < history.length && history[this.applied].time <= time) {
@@ -34,6 +37,18 @@ export class SpaceCursor {
 
   get mappings(): readonly Mapping[] {
     return this.current;
+  }
+
+  /** The same, as a list that will stay as it is. */
+  share(): readonly Mapping[] {
+    this.isShared = true;
+    return this.current;
+  }
+
+  /** Whether one mapping of no file holds all of a range. */
+  isGenerated(start: number, end: number): boolean {
+    const mapping = this.current.at(this.firstEndingAfter(start));
+    return mapping?.module.kind === 'anonymous' && mapping.start <= start && end <= mapping.end;
   }
 
   /** Within generated code that has a name, it is a mapping of just that function. */
@@ -64,6 +79,7 @@ export class SpaceCursor {
 
   /** The kernel reports no unmapping: a mapping lasts until another takes its place. */
   private overlay(mapping: Mapping): void {
+    if (this.isShared) [this.current, this.isShared] = [[...this.current], false];
     const first = this.firstEndingAfter(mapping.start);
     let last = first;
     while (last < this.current.length && this.current[last].start < mapping.end) last++;

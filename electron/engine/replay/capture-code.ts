@@ -1,7 +1,7 @@
 import { WORD_RANGE } from '../bytes/addresses.ts';
-import { AddressSpace } from '../process/address-space.ts';
+import { AddressSpace, type Mapping } from '../process/address-space.ts';
 import type { Capture } from '../process/capture.ts';
-import { UPPER_HALF_HIGH_WORD } from '../process/modules/module.ts';
+import { UPPER_HALF_HIGH_WORD, type Module } from '../process/modules/module.ts';
 import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import { SpaceCursor } from '../process/space-cursor.ts';
@@ -39,6 +39,8 @@ export class CaptureCode implements CodeFinder {
   private readonly sites: Sites;
   private readonly runtimes: readonly Runtime[];
   private readonly spaces = new Map<AddressSpace, { cursor: SpaceCursor; survey: Survey }>();
+  private readonly runtimeOfModule = new Map<Module, Runtime | undefined>();
+  private readonly inheritedRuntimes = new WeakMap<readonly Mapping[], Runtime[]>();
   private readonly recent = new Int32Array(RECENT_WORDS << RECENT_BITS);
 
   constructor(capture: Capture, sites: Sites, runtimes: readonly Runtime[]) {
@@ -52,18 +54,37 @@ export class CaptureCode implements CodeFinder {
     if (space !== this.cursor.space) this.enter(space);
     this.cursor.moveTo(time);
     const { survey } = this;
-    while (survey.searched < space.history.length) {
-      const { path } = space.history[survey.searched++].module;
-      const runtime = this.runtimes.find((each) => each.isBinary?.(path));
-      if (runtime && !survey.found.includes(runtime)) survey.found.push(runtime);
-    }
+    while (survey.searched < space.history.length)
+      this.search(space.history[survey.searched++], survey.found);
     return this;
+  }
+
+  private search({ module }: Mapping, found: Runtime[]): void {
+    if (!this.runtimeOfModule.has(module))
+      this.runtimeOfModule.set(
+        module,
+        this.runtimes.find((each) => each.isBinary?.(module.path)),
+      );
+    const runtime = this.runtimeOfModule.get(module);
+    if (runtime && !found.includes(runtime)) found.push(runtime);
+  }
+
+  private runtimesAmong(inherited: readonly Mapping[]): Runtime[] {
+    let found = this.inheritedRuntimes.get(inherited);
+    if (found === undefined) {
+      this.inheritedRuntimes.set(inherited, (found = []));
+      for (const mapping of inherited) this.search(mapping, found);
+    }
+    return [...found];
   }
 
   private enter(space: AddressSpace): void {
     let known = this.spaces.get(space);
     if (known === undefined) {
-      known = { cursor: new SpaceCursor(space), survey: { searched: 0, found: [] } };
+      known = {
+        cursor: new SpaceCursor(space),
+        survey: { searched: 0, found: this.runtimesAmong(space.inherited) },
+      };
       this.spaces.set(space, known);
     }
     ({ cursor: this.cursor, survey: this.survey } = known);

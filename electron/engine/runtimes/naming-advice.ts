@@ -34,11 +34,11 @@ function generalRemedy(pid: number): string {
 }
 
 /** A program's own file is mapped where this memory is, or beside it, or nowhere. */
-function mayBeMovedText({ history }: AddressSpace): boolean {
-  const own = history.filter(
+function mayBeMovedText({ everMapped }: AddressSpace): boolean {
+  const own = everMapped.filter(
     ({ module }) => module.kind === 'file' && !/\.so\b|^\[/.test(module.name),
   );
-  const fileless = history.filter(({ module }) => module.kind === 'anonymous');
+  const fileless = everMapped.filter(({ module }) => module.kind === 'anonymous');
   return (
     own.length === 0 ||
     own.some(({ start, end }) => fileless.some((other) => other.start <= end && start <= other.end))
@@ -46,8 +46,8 @@ function mayBeMovedText({ history }: AddressSpace): boolean {
 }
 
 function adviceFor(space: AddressSpace): string | undefined {
-  const { pid, history, code, jits } = space;
-  const paths = [...new Set(history.map(({ module }) => module.path))];
+  const { pid, everMapped, code, jits } = space;
+  const paths = [...new Set(everMapped.map(({ module }) => module.path))];
   if (code === undefined && jits.length === 0 && mayBeMovedText(space)) {
     return `Process ${pid} ran code with no name, which may be its own, moved onto huge pages. The recording lacks the bytes that would show it. \`unspool record\` compares them while the process runs.`;
   }
@@ -94,8 +94,8 @@ class NamingAdvice implements Adviser {
     const busiest = [...this.tallies]
       .filter(([{ jits }, { stacks }]) => jits.length === 0 && stacks >= LEAST_INTERPRETED)
       .sort(([, a], [, b]) => b.stacks - a.stacks);
-    for (const [{ pid, history }] of busiest) {
-      const other = history.flatMap(({ module }) => otherRuntimeOf(module.path) ?? []).at(0);
+    for (const [{ pid, everMapped }] of busiest) {
+      const other = everMapped.flatMap(({ module }) => otherRuntimeOf(module.path) ?? []).at(0);
       if (other)
         return [
           `Process ${pid} runs ${other.title}, whose own functions are not among these frames. ${other.remedy}`,

@@ -7,8 +7,12 @@ import { Column } from './columns.ts';
 export class PrefixTree {
   readonly parents = new Column(Int32Array);
   readonly labels = new Column(Int32Array);
-  /** Open addressing; each slot holds a node's number plus one. */
+  /**
+   * Open addressing; each slot holds a node's number plus one. Most nodes of a large tree come
+   * straight after their parents, and are found there instead.
+   */
   private slots = new Int32Array(1024);
+  private hashed = 0;
 
   get size(): number {
     return this.parents.length;
@@ -27,19 +31,30 @@ export class PrefixTree {
   }
 
   child(parent: number, label: number): number {
+    const next = parent + 1;
+    if (parent >= 0 && next === this.size) return this.add(parent, label);
+    if (parent >= 0 && this.parents.values[next] === parent && this.labels.values[next] === label)
+      return next;
     const slot = this.slotFor(parent, label);
     if (this.slots[slot] !== 0) return this.slots[slot] - 1;
-    this.parents.push(parent);
-    const node = this.labels.push(label);
+    const node = this.add(parent, label);
     this.slots[slot] = node + 1;
-    if (2 * this.size > this.slots.length) this.grow();
+    if (2 * ++this.hashed > this.slots.length) this.grow();
     return node;
   }
 
+  private add(parent: number, label: number): number {
+    this.parents.push(parent);
+    return this.labels.push(label);
+  }
+
   private grow(): void {
-    this.slots = new Int32Array(2 * this.slots.length);
-    for (let node = 0; node < this.size; node++) {
-      this.slots[this.slotFor(this.parents.values[node], this.labels.values[node])] = node + 1;
+    const old = this.slots;
+    this.slots = new Int32Array(2 * old.length);
+    for (const slot of old) {
+      if (slot !== 0)
+        this.slots[this.slotFor(this.parents.values[slot - 1], this.labels.values[slot - 1])] =
+          slot;
     }
   }
 

@@ -26,7 +26,7 @@ export function isOfLaterProcess(pid: number, recordedUntil: number, writtenAt: 
 /** The names for this process's generated code. Undefined if they describe another layout of memory. */
 export function fitting(names: Name[], space: AddressSpace): Name[] | undefined {
   const [generated, mapped] = [new Regions(), new Regions()];
-  for (const { start, end, module } of space.history) {
+  for (const { start, end, module } of space.everMapped) {
     mapped.add(start, end);
     if (module.kind === 'anonymous') generated.add(start, end);
   }

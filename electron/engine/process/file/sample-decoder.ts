@@ -30,6 +30,16 @@ interface ThreadState {
   /** The ring twice over, so that a stack copy that wraps can still be read in place. */
   ring: Uint32Array;
   view: DataView;
+  /** The slots that its copies have covered. `end` may run on into the ring's second half. */
+  used: { start: number; end: number };
+}
+
+/** Pages that are never touched take no memory. */
+function cleared({ ring, used }: ThreadState): Uint32Array {
+  const half = ring.length / 2;
+  for (const shift of [-half, 0, half])
+    ring.fill(0, Math.max(0, 2 * used.start + shift), Math.max(0, 2 * used.end + shift));
+  return ring;
 }
 
 /** Twice what a writer puts between two key chunks. */
@@ -177,9 +187,10 @@ export class SampleDecoder {
   private addThread(tid: number, cursor: Cursor): void {
     if (this.threads.size >= MOST_THREADS) cursor.fail('there are too many threads');
     const spare = this.spare.pop();
-    const ring = spare?.ring.fill(0) ?? new Uint32Array(4 * this.ringWords);
+    const ring = spare ? cleared(spare) : new Uint32Array(4 * this.ringWords);
     const registers = spare?.registers.fill(0) ?? new Uint32Array(2 * MOST_REGISTERS);
-    this.threads.set(tid, { pid: cursor.uleb(), registers, ring, view: new DataView(ring.buffer) });
+    const [view, used] = [new DataView(ring.buffer), { start: ring.length, end: 0 }];
+    this.threads.set(tid, { pid: cursor.uleb(), registers, ring, view, used });
   }
 
   private readStack(cursor: Cursor, view: DataView, thread: ThreadState): void {
@@ -188,6 +199,9 @@ export class SampleDecoder {
     const { ring, registers } = thread;
     const size = ring.length >>> 2;
     const first = ringSlot(registers[2 * this.arch.sp], size);
+    const { used } = thread;
+    if (first < used.start) used.start = first;
+    if (first + words > used.end) used.end = first + words;
     for (let word = 0, count = cursor.uleb(); count > 0; count = cursor.uleb()) {
       word += cursor.uleb();
       if (word + count > words) cursor.fail('stack words lie outside their copy');

@@ -5,8 +5,8 @@
  * https://github.com/brendangregg/FlameGraph/blob/master/flamegraph.pl
  */
 import { printable } from '../../support/text.ts';
-import { NO_PARENT } from '../model/stack-profile.ts';
 import type { CallTree } from '../views/call-tree.ts';
+import { childrenOf } from '../views/function-tree.ts';
 
 export interface FoldedStack {
   /** Root first. */
@@ -19,37 +19,78 @@ function foldedName(name: string): string {
   return printable(name).replaceAll(';', ':');
 }
 
-/** The distinct stacks by name, sorted, each with one of the nodes that end it. */
-function foldedLines(tree: CallTree): { line: string; leaf: number; samples: number }[] {
-  const { self } = tree.weights();
-  const parents = tree.nodes.parents.values;
-  const labels = tree.nodes.labels.values;
-  const names = tree.functions.all.map(({ name }) => foldedName(name));
-  const tails = names.map((name) => `;${name}`);
-  // A joined string shares its parts until it is read, so only the leaves' take any room.
-  const lines: string[] = [];
-  const stacks: ReturnType<typeof foldedLines> = [];
-  for (let leaf = 0; leaf < self.length; leaf++) {
-    const parent = parents[leaf];
-    const line = parent === NO_PARENT ? names[labels[leaf]] : lines[parent] + tails[labels[leaf]];
-    lines.push(line);
-    if (self[leaf] !== 0) stacks.push({ line, leaf, samples: self[leaf] });
-  }
-  stacks.sort((a, b) => (a.line < b.line ? -1 : a.line === b.line ? 0 : 1));
-  let last: (typeof stacks)[number] | undefined;
-  return stacks.filter((stack) => {
-    if (last?.line === stack.line) last.samples += stack.samples;
-    else last = stack;
-    return last === stack;
-  });
+/** The nodes that have one path of names. Their own line sorts by that name, and their callees' with a semicolon after it. */
+interface Branch {
+  key: string;
+  nodes: number[];
+  isLine: boolean;
+  depth: number;
 }
 
+/**
+ * The distinct stacks by name, in the order of their lines, with no line ever made. `path` has a node
+ * for each frame, and is valid until the next.
+ */
+function* distinctStacks(
+  tree: CallTree,
+  names: string[],
+): Generator<{ path: number[]; samples: number }> {
+  const { self } = tree.weights();
+  const { first, next } = childrenOf(tree.nodes);
+  const labels = tree.nodes.labels.values;
+  const [path, pending]: [number[], Branch[]] = [[], []];
+
+  function branchOut(parents: number[]): void {
+    const byName = new Map<string, number[]>();
+    for (const parent of parents) {
+      for (let node = first[parent]; node >= 0; node = next[node])
+        if (!byName.get(names[labels[node]])?.push(node)) byName.set(names[labels[node]], [node]);
+    }
+    const [branches, depth] = [[] as Branch[], path.length];
+    for (const [key, nodes] of byName) {
+      if (nodes.some((node) => self[node] !== 0))
+        branches.push({ key, nodes, isLine: true, depth });
+      if (nodes.some((node) => first[node] >= 0))
+        branches.push({ key: `${key};`, nodes, isLine: false, depth });
+    }
+    for (const branch of branches.sort((a, b) => (a.key < b.key ? 1 : -1))) pending.push(branch);
+  }
+
+  branchOut([tree.nodes.size]);
+  for (let branch = pending.pop(); branch; branch = pending.pop()) {
+    const { nodes } = branch;
+    path.length = branch.depth;
+    if (branch.isLine) {
+      path.push(nodes.find((node) => self[node] !== 0) ?? nodes[0]);
+      yield { path, samples: nodes.reduce((sum, node) => sum + self[node], 0) };
+      continue;
+    }
+    path.push(nodes[0]);
+    // Most of a large tree is runs of only children.
+    let last = nodes[0];
+    for (
+      let only;
+      nodes.length === 1 && next[(only = first[last])] < 0 && self[only] === 0 && first[only] >= 0;
+    )
+      path.push((last = only));
+    branchOut(nodes.length === 1 ? [last] : nodes);
+  }
+}
+
+const foldedNames = (tree: CallTree): string[] =>
+  tree.functions.all.map(({ name }) => foldedName(name));
+
 export function foldStacks(tree: CallTree): FoldedStack[] {
-  const namesTo = (leaf: number): string[] =>
-    tree.nodes.pathTo(leaf).map((node) => tree.functionAt(node).name);
-  return foldedLines(tree).map(({ leaf, samples }) => ({ frames: namesTo(leaf), samples }));
+  return Array.from(distinctStacks(tree, foldedNames(tree)), ({ path, samples }) => ({
+    frames: path.map((node) => tree.functionAt(node).name),
+    samples,
+  }));
 }
 
 export function* exportFolded(tree: CallTree): Generator<string> {
-  for (const { line, samples } of foldedLines(tree)) yield `${line} ${samples}\n`;
+  const names = foldedNames(tree);
+  for (const { path, samples } of distinctStacks(tree, names)) {
+    const labels = tree.nodes.labels.values;
+    yield `${path.map((node) => names[labels[node]]).join(';')} ${samples}\n`;
+  }
 }

@@ -70,6 +70,19 @@ function variable(place: TlsOffset | 'register' | undefined, origin = 0n): Buffe
   return u64s(Where.atTlsOffsetInSlot, origin + BigInt(place.slot));
 }
 
+function encodeMappings(mappings: KernelMapping[]): Buffer {
+  const words = new BigUint64Array(5 * mappings.length);
+  let at = 0;
+  for (const { start, end, bias, origin, binary } of mappings) {
+    words[at++] = start;
+    words[at++] = end;
+    words[at++] = bias;
+    words[at++] = origin;
+    words[at++] = BigInt(binary);
+  }
+  return Buffer.from(words.buffer);
+}
+
 /** A process has one Go runtime and one set of native labels; the first of each counts. */
 export function encodeProcess(
   pid: number,
@@ -86,10 +99,6 @@ export function encodeProcess(
     variable(g, runtime?.origin),
     variable(library?.plan.native, library?.origin),
     u32s(gM, mCurg, gLabels, layout === 'slice' ? elementBytes : 0),
-    Buffer.concat(
-      mappings.map(({ start, end, bias, origin, binary }) =>
-        u64s(start, end, bias, origin, binary),
-      ),
-    ),
+    encodeMappings(mappings),
   ];
 }
