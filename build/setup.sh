@@ -109,6 +109,7 @@ test | check | bench)
   need gdb gdb
   need luajit luajit
   need python3-dev /usr/bin/python3-config
+  need python3-greenlet /usr/lib/python3/dist-packages/greenlet
   need default-jdk-headless javac
   need strace strace
   need sudo sudo

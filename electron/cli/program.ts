@@ -125,6 +125,7 @@ export function createProgram(): Command {
     .option('--pid <pid>', 'a running process', processId)
     .option('-o, --output <file>', 'keep the snapshot as a capture')
     .addOption(unwinderOption())
+    .addOption(framesOption())
     .action(loading(() => import('./commands/stacks.ts')));
 
   withViewOptions(inspecting('report', 'print or export the profile of a capture or of any import'))

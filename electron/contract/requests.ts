@@ -101,7 +101,7 @@ export const requests = {
     search,
     trust: z.optional(z.boolean()),
   }),
-  listThreads: z.object({ unwinder }),
+  listThreads: z.object({ unwinder, frames: view.frames }),
   listTracks: z.object({
     ...view,
     ...page,

@@ -12,7 +12,7 @@ import { Cancelled, type Work } from '../engine/support/work.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { LiveRecording } from '../library/recording/live-recording.ts';
 import { SampleQueries } from './sample-queries.ts';
-import { Session, type SessionHost, type SessionStatus } from './session.ts';
+import { Session, type View, type SessionHost, type SessionStatus } from './session.ts';
 
 const FOLLOW_INTERVAL_MS = 100;
 const SAMPLES_PER_TURN = 512;
@@ -24,6 +24,7 @@ export class CaptureSession extends Session<Profile> {
   readonly replay: Replay;
   private readonly byUnwinder = new Map<UnwinderName, Profile>();
   readonly samples: SampleQueries;
+  private readonly idleAtFirst: Capture['idleThreads'];
   private isFollowing: boolean;
   private isUnwinding = false;
   /** A profile or samples have come since the unwinding last began. */
@@ -36,6 +37,7 @@ export class CaptureSession extends Session<Profile> {
     this.replay = replay;
     this.capture = replay.capture;
     this.recording = recording;
+    this.idleAtFirst = this.capture.idleThreads;
     this.samples = new SampleQueries(this, host.tasks);
     this.isFollowing = recording !== null;
     if (recording) void this.follow(recording);
@@ -60,7 +62,9 @@ export class CaptureSession extends Session<Profile> {
     return (
       this.recording !== null &&
       !this.isFollowing &&
-      (this.capture.modules.hasLateArrival || this.replay.hasEarlyJoins || this.capture.hasStates)
+      (this.capture.modules.hasLateArrival ||
+        this.replay.hasEarlyJoins ||
+        this.capture.idleThreads !== this.idleAtFirst)
     );
   }
 
@@ -128,12 +132,12 @@ export class CaptureSession extends Session<Profile> {
     return profile;
   }
 
-  async threads(unwinder: UnwinderName): Promise<ThreadGroups> {
+  async threads({ unwinder, frames }: View): Promise<ThreadGroups> {
     if (!this.capture.isSnapshot)
       throw new UserError('This is a recording over time.', 'Take a snapshot, or open a core.');
     const profile = this.profile(unwinder);
     await this.finishUnwinding(profile);
-    return groupThreads(listThreads(profile));
+    return groupThreads(listThreads(profile, frames));
   }
 
   protected finishUnwinding(profile: Profile): Promise<void> {

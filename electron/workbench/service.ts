@@ -72,7 +72,7 @@ function createHandlers(workbench: Workbench): Handlers {
 
     profileSummary: (request) => summarize(workbench, request),
     flameGraph: (request) => flameGraph(workbench, request),
-    listThreads: ({ unwinder }) => workbench.captureSession.threads(unwinder),
+    listThreads: (request) => workbench.captureSession.threads(request),
     listTracks: (request) => listTracks(workbench, request),
     listCallTree: (request) => listCallTree(workbench, request),
     listFunctionCosts: (request) => listFunctionCosts(workbench, request),

@@ -109,7 +109,7 @@ class Session {
     } else if (request.kind == Request::kInstruction) {
       instructions_.push_back(request.second);
     } else if (request.kind == Request::kProgram) {
-      watcher_->runtimes().SetProgram(request.first, instructions_);
+      watcher_->SetReadProgram(request.first, instructions_);
       instructions_.clear();
     } else {
       ends_at_ = 0;

@@ -44,6 +44,14 @@ void Watcher::Attach(pid_t pid, pid_t tid, bool is_held, bool may_wake) {
   if (!settings_.once) program.CatchUp(*thread, now, nullptr);
 }
 
+void Watcher::SetReadProgram(pid_t pid, const std::vector<uint64_t>& code) {
+  const bool is_first = !code.empty() && !observer_.runtimes.has_program(pid);
+  observer_.runtimes.SetProgram(pid, code);
+  if (!is_first || !settings_.wall) return;
+  // Those that are asleep already have been read without it.
+  for (auto& [tid, thread] : threads_) thread.is_settled &= thread.pid != pid;
+}
+
 void Watcher::Adopt(const Birth& birth) {
   const bool is_process = programs_.count(birth.pid) == 0;
   const bool is_orphan = keeper_ != 0 && birth.parent == keeper_;
@@ -62,7 +70,7 @@ void Watcher::Adopt(const Birth& birth) {
     Program inherited = programs_[parent];
     inherited.threads = 0;
     programs_[birth.pid] = inherited;
-    runtimes().Inherit(birth.pid, parent);
+    observer_.runtimes.Inherit(birth.pid, parent);
   }
   Add(birth.pid, birth.tid, birth.after)->changed_at = Now();
   if (!settings_.announces) return;

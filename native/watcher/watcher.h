@@ -24,7 +24,7 @@ class Watcher {
   void Finish();
   void Serve(const Stop& stop);
 
-  RuntimeReader& runtimes() { return observer_.runtimes; }
+  void SetReadProgram(pid_t pid, const std::vector<uint64_t>& code);
   bool is_pausing() const { return observer_.is_pausing(); }
   // In a single look, every thread has been reported.
   bool has_seen_all() const;

@@ -30,7 +30,8 @@ export function amount(value: number, unit = 'count'): string {
     Object.entries(SCALES.get(unit) ?? {}).find(([, least]) => Math.abs(value) >= least) ?? [];
   if (factor === undefined)
     return grouped(value) + (unit === 'count' || value === 0 ? '' : ` ${unit}`);
-  return `${(value / factor).toFixed(factor === 1 ? 0 : 2)} ${symbol}`;
+  const scaled = value / factor;
+  return `${scaled.toFixed(factor === 1 || Math.abs(scaled) >= 100 ? 0 : 2)} ${symbol}`;
 }
 
 export function fileName(path: string): string {

@@ -67,6 +67,28 @@ def circular():
         pass
 
 
+def greenlets():
+    """Each starts from a different depth, so what lies above one is left by the other."""
+    from greenlet import getcurrent, greenlet
+    main = getcurrent()
+    def take_turns():
+        while True:
+            sum(range(5000))
+            main.switch()
+    def first(): take_turns()
+    def second(): take_turns()
+    one, two = greenlet(first), greenlet(second)
+    sorted([0], key=lambda _: one.switch())
+    ready()
+    while True:
+        two.switch()
+        one.switch()
+
+
+def napping():
+    time.sleep(1.5)
+
+
 def interpreters():
     from concurrent import interpreters
     inner = "def within():\n print('ready', flush=True)\n while True: pass\nwithin()"

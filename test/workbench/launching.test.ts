@@ -186,3 +186,16 @@ test('Record again finds a process that has restarted, even from another workben
   await call('recordAgain');
   expect([(await captureOf(call)).pid, threadName(later.pid)]).toEqual([later.pid, 'spin']);
 });
+
+test('a wall-clock recording is read again once when it ends, and then stays', async () => {
+  const call = await openService();
+  await call('startRecording', { ...SAMPLING, wall: true, target: { shellCommand: 'sleep 0.3' } });
+  await ended(call);
+  const readings = new Set();
+  for (let turn = 0; turn < 20; turn++) {
+    await call('profileSummary');
+    readings.add((await captureOf(call)).id);
+    await sleep(100);
+  }
+  expect(readings.size).toBeLessThanOrEqual(2);
+});

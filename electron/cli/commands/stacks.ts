@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { counted, printable } from '../../engine/support/text.ts';
+import type { FrameChoice } from '../../library/choices.ts';
 import { doubts } from '../../library/profile/caveats.ts';
 import { health } from '../../library/profile/health.ts';
 import {
@@ -16,6 +17,7 @@ import { openProfile, type InputFlags } from '../shared/profile-input.ts';
 interface Flags extends InputFlags, JsonFlag {
   pid?: number;
   output?: string;
+  frames?: FrameChoice;
 }
 
 function printGroup(
@@ -52,7 +54,7 @@ function printThreads(output: Output, { count, deadlocks, groups }: ThreadGroups
 
 async function show(input: string, flags: Flags): Promise<void> {
   const opened = await openProfile(input, flags);
-  const list = await threads(opened, flags.unwinder);
+  const list = await threads(opened, flags.unwinder, flags.frames);
   const caveats = doubts(await health(opened, flags.unwinder));
   await withOutput(undefined, (output) =>
     flags.json

@@ -4,6 +4,7 @@ import type { EventOf } from '../process/samples/events.ts';
 import type { Profile } from '../profile/model/profile.ts';
 import { NO_PARENT } from '../profile/model/stack-profile.ts';
 import type { StackVerdict } from '../profile/model/stack-verdict.ts';
+import { shownFor, type FrameChoice } from '../profile/views/frame-choice.ts';
 import { STOP_CODES, type StopCode } from '../unwind/stop-reasons.ts';
 import { cyclesIn, waitOf, type Wait } from './lock-owners.ts';
 
@@ -14,6 +15,8 @@ export interface ThreadFrame {
   line: number | null;
   /** It was inlined into the next. */
   inlined: boolean;
+  /** Its number among the frames that `explain` lists. */
+  depth: number;
   /** For a language's frame, such as `_[py]`. */
   mark?: string;
 }
@@ -46,22 +49,22 @@ export interface ThreadList {
 
 const TAKES_MUTEX = /pthread_mutex_\w*lock|^mtx_\w*lock/;
 
-function framesOf(profile: Profile, stack: number): ThreadFrame[] {
+function framesOf(profile: Profile, stack: number, choice: FrameChoice): ThreadFrame[] {
   const { parents, labels } = profile.stacks;
   const frames: ThreadFrame[] = [];
-  for (let node = stack; node !== NO_PARENT; node = parents.values[node]) {
+  for (let node = stack, depth = 0; node !== NO_PARENT; node = parents.values[node], depth++) {
     const id = labels.values[node];
-    if (id < 0) continue;
-    const [location, site] = [profile.location(id), profile.sites.all[id]];
-    location.frames().forEach(({ function: name, file, line }, index, all) => {
-      const inlined = index < all.length - 1;
+    const location = id < 0 ? undefined : shownFor(profile.location(id), choice);
+    location?.frames().forEach(({ function: name, file, line }, index, all) => {
+      const [inlined, { module }] = [index < all.length - 1, location];
       frames.push({
-        function: (inlined ? name : location.named?.name) ?? site.name,
-        module: site.module.name,
+        function: (inlined ? name : null) ?? location.named?.name ?? location.label,
+        module: module.name,
         file,
         line,
         inlined,
-        ...(site.module.kind === 'script' && { mark: site.module.mark }),
+        depth,
+        ...(module.kind === 'script' && { mark: module.mark }),
       });
     });
   }
@@ -79,7 +82,7 @@ function groupsOf(threads: ListedThread[], profile: Profile, deadlocked: Set<num
   return [...groups.values()].sort((a, b) => rank(a) - rank(b) || a[0] - b[0]);
 }
 
-export function listThreads(profile: Profile): ThreadList {
+export function listThreads(profile: Profile, choice: FrameChoice = 'all'): ThreadList {
   const { history, processes } = profile.capture;
   const states = new Map<number, EventOf<'thread-state'>>();
   for (const event of history) if (event.type === 'thread-state') states.set(event.tid, event);
@@ -88,7 +91,7 @@ export function listThreads(profile: Profile): ThreadList {
 
   const threads = Array.from({ length: profile.sampleCount }, (_, sample): ListedThread => {
     const [tid, stack] = [profile.tid.values[sample], profile.stack.values[sample]];
-    const frames = stacks.get(stack) ?? framesOf(profile, stack);
+    const frames = stacks.get(stack) ?? framesOf(profile, stack, choice);
     stacks.set(stack, frames);
     const [state, verdict] = [states.get(tid), profile.verdict(sample)];
     const wait = state && waitOf(state);

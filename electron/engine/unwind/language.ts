@@ -11,6 +11,7 @@ import type { LayoutFacts } from '../process/samples/events.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import type { Regions } from '../support/regions.ts';
 import type { SourceFrame } from '../symbols/names/source-frame.ts';
+import type { Site } from './sites.ts';
 import type { Walk } from './walk.ts';
 
 /** A runtime's binary in a process that runs, or in a core. */
@@ -96,8 +97,12 @@ export interface Language {
   /** Undefined until the runtime has started, to be asked again. Throws a `RuntimeFault` if it never can be. */
   readLayout(binary: RuntimeBinary): LayoutFacts | undefined;
   readProgram?(layout: Layout, arch: Architecture): ReadProgram;
-  /** For frames that only a read program can get: whether a native stack shows that it has some. */
-  needsInstant?(walk: Walk): boolean;
+  /** Only a read program can get its frames. */
+  readonly needsInstant?: boolean;
+  /** The innermost native frame that shows that a stack has some of its frames inside; -1 if none does. */
+  firstHost?(walk: Walk): number;
+  /** For the runtime's own code that lies outside its binary. */
+  isMachinery?(site: Site): boolean;
   /** For an object that its read program has sent, starting at `address`: a script of the user's own, to be kept. */
   scriptOf?(structures: Structures, address: number): string | undefined;
   createCollector?(runtime: LiveRuntime): Collector;

@@ -220,6 +220,11 @@ export const STOP_REASONS = {
       'A fiber or coroutine starts here: this is the code that its first function returns to.',
     remedy: null,
   },
+  'greenlet-root': {
+    complete: true,
+    sentence: 'A guess: a greenlet starts here, and the frames above it belong to other greenlets.',
+    remedy: null,
+  },
   'inferred-fiber-root': {
     complete: true,
     sentence: 'A guess: a fiber or coroutine starts here, at the top of a stack of its own.',

@@ -490,6 +490,8 @@ export interface Thread {
     file: string | null;
     line: number | null;
     inlined: boolean;
+    /** For a frame of Python, Java or JavaScript, such as `_[py]`. */
+    mark?: string;
   }[];
   waitsFor: number | null;
   wait: { kind: 'mutex' | 'join'; address: Hex; owner: number; isTimed: boolean } | null;

@@ -28,17 +28,16 @@ const { data, error, retry } = useQuery(
 );
 
 function rowsOf(group: Group): Row[] {
-  let depth = 0;
+  const depth = 0;
   return [
     { kind: 'heading', text: group.heading, group, depth },
     ...group.waits.map((text): Row => ({ kind: 'wait', text, group, depth })),
-    // An inlined function shares the frame of the one that holds it.
     ...group.frames.map((frame): Row => ({
       kind: 'frame',
       text: frame.function + (frame.mark ?? ''),
       group,
       frame,
-      depth: frame.inlined ? depth : depth++,
+      depth: frame.depth,
     })),
   ];
 }

@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { runtimeOfTarget } from '../../../electron/engine/record/target-runtime.ts';
 import { json, recordCommand, recordPid, succeed, unspool } from '../../support/cli.ts';
 import { cpython, needTools, ROOT, scratchPath, tool } from '../../support/machine.ts';
 import { judgeSwapping, PYTHONS, SWAPPING } from '../../support/python-chains.ts';
@@ -108,6 +109,9 @@ test.for(['system', '3.14t'])(
     await using subject = await start(needPython(context, release), [CASES, 'waiting']);
     await expect.poll(() => areAllBlocked(subject.pid)).toBe(true);
     expectWaiting(await json('stacks', '--pid', subject.pid));
+    const { threads } = await json('stacks', '--pid', subject.pid, '--frames', 'language');
+    expectWaiting({ threads });
+    expect(JSON.stringify(threads)).not.toContain('_PyEval_EvalFrameDefault');
     // A free-threaded build reserves a gigabyte, which gcore would write.
     if (release !== 'system') return;
     const [core, bundle] = [scratchPath('core'), scratchPath('core.unspool')];
@@ -132,6 +136,31 @@ test.for(SAMPLERS)(
       );
   },
 );
+
+test('a wait that begins before the interpreter is recognised gets its frames', async () => {
+  const flags = ['--backend', 'ptrace', '--wall'];
+  const stacks = await stacksOf(await recordCommand([cpython(), '-S', CASES, 'napping'], flags));
+  expect(count(stacks, ({ python }) => python === '<module>;napping')).toBeGreaterThan(0.5e9);
+});
+
+test("a greenlet's stack ends at its own first frame", async (context) => {
+  if (!existsSync('/usr/lib/python3/dist-packages/greenlet')) context.skip('needs greenlet');
+  await using subject = await start(cpython(), [CASES, 'greenlets']);
+  const stacks = await stacksOf(await recordPid(subject.pid, ['--backend', 'ptrace']));
+  const within = stacks.filter(({ python }) => python.endsWith('take_turns'));
+  const isOwn = ({ frames, python }) =>
+    frames[0].includes('inner_bootstrap') && /^[^;]*(first|second);[^;]*$/.test(python);
+  expect(count(within, isOwn)).toBeGreaterThan(0.9 * count(stacks));
+  expect(within.filter((stack) => !isOwn(stack) && stack.frames[0] !== '[incomplete]')).toEqual([]);
+});
+
+test.for([
+  ['Python', 'env', 'A=1', 'timeout', '5', 'python3', 'app.py'],
+  ['Python', '/bin/sh', '-c', '--', 'cd /tmp && A=1 exec python3.12 "a b.py" | wc'],
+  [undefined, 'echo', 'python3'],
+])('%s is what %s launches', ([title, ...command]) => {
+  expect(runtimeOfTarget({ command })?.title).toBe(title);
+});
 
 test('a thread that has entered a second interpreter has the frames of both', async (context) => {
   await using subject = await start(needPython(context, '3.14'), [CASES, 'interpreters']);

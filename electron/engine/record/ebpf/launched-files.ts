@@ -46,12 +46,14 @@ export function openElf(path: string): ElfFile | undefined {
   return undefined;
 }
 
-/** For a script, it is the interpreter. `env` is passed over, as it is gone in a millisecond. */
+/** For a script, it is the interpreter. `env` is passed over, as it is gone in a millisecond. `onName` is told each name on the way. */
 export function openProgram(
   name: string,
   { cwd, env }: Surroundings,
+  onName?: (name: string) => void,
   depth = 0,
 ): ElfFile | undefined {
+  onName?.(name);
   for (const folder of name.includes('/') ? [''] : listed(env.PATH)) {
     const path = resolve(cwd, folder, name);
     const line = attempt(() => firstLine(path));
@@ -60,7 +62,7 @@ export function openProgram(
     const [interpreter, ...words] = line.slice(2).trim().split(/\s+/);
     const named = basename(interpreter) === 'env' && words.find((word) => !/^-|=/.test(word));
     return depth < MOST_INTERPRETERS
-      ? openProgram(named || interpreter, { cwd, env }, depth + 1)
+      ? openProgram(named || interpreter, { cwd, env }, onName, depth + 1)
       : undefined;
   }
   return undefined;

@@ -25,6 +25,8 @@ interface Shared {
   placeSites: WeakMap<Place, Map<Site | null, Site>>;
 }
 
+const UNREAD: Place = { script: '[unread]', frames: [] };
+
 /** A walk's frames with those of its process's languages among them. One serves sample after sample. */
 export class WovenStack implements Loom {
   /** Leaf first. Empty where the walk's own frames are all. */
@@ -56,16 +58,22 @@ export class WovenStack implements Loom {
     const { language, weaver, layout } = (this.current = of);
     const before = added.length;
     this.ownGap = undefined;
-    this.markMachinery(of);
+    // Where no sample can have its frames, the interpreter's own are all that there is to show.
+    const { readsRuntimes, backend } = shared.capture.start;
+    const isReadable = !language.needsInstant || readsRuntimes === true || backend === 'core';
+    if (isReadable) this.markMachinery(of);
+    const firstHost = (): number => language.firstHost?.(walk) ?? -1;
     const fault = orFault(() => {
       if (weaver instanceof RuntimeFault) throw weaver;
       this.instant = of.instantOf(sample, shared.capture.arch);
       if (weaver && (this.instant || !language.needsInstant)) weaver.weave(walk, this);
-      else if (language.needsInstant?.(walk)) throw lackOfInstant(shared.capture, sample, language);
+      else if (firstHost() >= 0) throw lackOfInstant(shared.capture, sample, language);
     });
     if (fault) {
       added.length = before;
       this.noteGap(fault.code, fault.message);
+      const host = isReadable ? firstHost() : -1;
+      if (host >= 0) this.addInside(host, UNREAD, () => fault.message);
     }
     this.count(sample, added.length > before, layout);
   }
@@ -80,7 +88,7 @@ export class WovenStack implements Loom {
     const { frames, depth } = this.walk;
     for (let frame = 0; kept && frame < depth; frame++) {
       const site = frames[frame];
-      if (site.module === kept.module) site.isMachinery = true;
+      if (site.module === kept.module || language.isMachinery?.(site)) site.isMachinery = true;
       else if (language.ownsGeneratedCode && site.module.kind === 'anonymous' && !site.symbol)
         site.isMachinery = true;
     }

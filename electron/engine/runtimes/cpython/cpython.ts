@@ -2,6 +2,7 @@ import { exportedSymbols } from '../../elf/exported-data.ts';
 import type { Runtime } from '../../unwind/runtime.ts';
 import { CodeObject } from './code-object.ts';
 import { frameProgram } from './frame-program.ts';
+import { greenletSteps, startsGreenlet } from './greenlet.ts';
 import { interpreterFrame, isPython } from './interpreter.ts';
 import { PythonWeaver } from './python-weaver.ts';
 import { readLayout } from './read-layout.ts';
@@ -10,7 +11,9 @@ const INSTALLED = /\/lib(64)?\/python3[.\dt]*\//;
 
 export const cpython: Runtime = {
   isBinary: isPython,
-  createSteps: () => ({ advance: () => undefined }),
+  createSteps: greenletSteps,
+  completeRow: (site) =>
+    site.row && startsGreenlet(site) ? { row: site.row, isPlain: false } : undefined,
   language: {
     id: 'cpython',
     title: 'Python',
@@ -25,7 +28,11 @@ export const cpython: Runtime = {
       const { file } = new CodeObject(structures, address);
       return file.endsWith('.py') && !INSTALLED.test(file) ? file : undefined;
     },
-    needsInstant: (walk) => interpreterFrame(walk, 0) >= 0,
+    needsInstant: true,
+    firstHost: (walk) => interpreterFrame(walk, 0),
+    // With -X perf, each function also has a trampoline of this name.
+    isMachinery: (site) =>
+      site.module.kind === 'anonymous' && site.symbol?.name.startsWith('py::') === true,
     createWeaver: (runtime, layout) => new PythonWeaver(runtime, layout),
   },
 };
