@@ -1,8 +1,16 @@
 /** Java's stacks: true chains, code that is reused, javac beside Flight Recorder, and the cost. */
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { json, recordCommand, recordPid } from '../support/cli.ts';
-import { findJdk, javaCommand, javaFrames, JDKS, judgeReuse, judgeSwaps } from '../support/java.ts';
+import { json, recordCommand } from '../support/cli.ts';
+import {
+  findJdk,
+  javaCommand,
+  javaFrames,
+  JDKS,
+  judgeReuse,
+  judgeSwaps,
+  recordBusy,
+} from '../support/java.ts';
 import { scratchFolder, scratchPath, tool } from '../support/machine.ts';
 import { obstacleTo } from '../support/recording.ts';
 import { folded } from '../support/stacks.ts';
@@ -26,7 +34,9 @@ async function* eachWay(backends = chosen('UNSPOOL_BENCH_SAMPLERS', ['perf', 'eb
 
 function report(title, tally, leastTrue) {
   console.log(` ${title}: ${tally.all} samples`);
-  target('true chains', percent(tally.true, tally.all), { atLeast: leastTrue, unit: '%' });
+  const share = percent(tally.true, tally.all);
+  if (leastTrue) target('true chains', share, { atLeast: leastTrue, unit: '%' });
+  else console.log(`  true chains: ${share.toFixed(1)}%`);
   target('chains that never ran', percent(tally.false, tally.all), { atMost: 0.1, unit: '%' });
   for (const line of tally.examples.slice(0, 3)) console.log(`    such as …${line.slice(-200)}`);
 }
@@ -45,8 +55,8 @@ async function reuse() {
     for (const milliseconds of [500, 20]) {
       const [program, ...args] = javaCommand(jdk, 'Reuse', { args: [milliseconds] });
       await using subject = await start(program, args);
-      const tally = judgeReuse(await recordPid(subject.pid, ['-d', 5]));
-      report(`${title}, a class every ${milliseconds} ms`, tally, 0);
+      const tally = judgeReuse(await recordBusy(subject.pid, 4000));
+      report(`${title}, a class every ${milliseconds} ms`, tally);
     }
   }
 }

@@ -1,12 +1,13 @@
 /** JDKs, the programs of test/subjects/java, and what is true of their stacks. */
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { Replay } from '../../electron/engine/replay/replay.ts';
 import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';
 import { isComplete } from '../../electron/engine/unwind/stop-reasons.ts';
 import { open } from './imports.ts';
-import { findTool, scratchFolder, tool } from './machine.ts';
-import { compile, subjectPath } from './subjects.ts';
+import { findTool, scratchFolder, tool, until } from './machine.ts';
+import { startRecording } from './recording.ts';
+import { compile, start, subjectPath } from './subjects.ts';
 import { TOOLCHAINS } from './toolchains.ts';
 
 export const JDKS = ['system', '21', 'current'];
@@ -40,7 +41,24 @@ function buildSubjects(jdk) {
 export function javaCommand(jdk, name, { flags = [], args = [] } = {}) {
   const { classes, library } = (built ??= buildSubjects(jdk));
   const all = [...(name === 'Swaps' ? [library] : []), ...args.map(String)];
-  return [join(jdk, 'bin/java'), ...flags, '-cp', classes, name, ...all];
+  const access = name === 'Swaps' ? ['--enable-native-access=ALL-UNNAMED'] : [];
+  return [join(jdk, 'bin/java'), ...access, ...flags, '-cp', classes, name, ...all];
+}
+
+export function startJava(context, release, name, { env, ...options } = {}) {
+  const [program, ...args] = javaCommand(needJdk(context, release), name, options);
+  return start(program, args, { env });
+}
+
+/** Records until the JVM has used so much CPU time, which gives as many samples on a busy machine. */
+export async function recordBusy(pid, milliseconds, flags = []) {
+  const used = () => 10 * readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ')[13];
+  const { child, done, capture } = await startRecording(pid, ['--no-keep-binaries', ...flags]);
+  const goal = used() + milliseconds;
+  await until(() => used() >= goal, 'the JVM to run');
+  child.kill('SIGINT');
+  await done;
+  return capture;
 }
 
 /** A folded stack's Java methods, root first. */

@@ -32,7 +32,7 @@ function printGroup(
     frames.map(({ function: name, module, file, line, inlined, mark = '' }, depth) => [
       `#${depth}`,
       module,
-      `${name}${mark}${inlined ? ' (inlined)' : ''}${file ? `  ${file}:${line}` : ''}`,
+      `${name}${mark}${inlined ? ' (inlined)' : ''}${file ? `  ${file}${line === null ? '' : `:${line}`}` : ''}`,
     ]),
     '    ',
   );

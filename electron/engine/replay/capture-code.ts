@@ -113,17 +113,19 @@ export class CaptureCode implements CodeFinder {
 
   get languages(): readonly ProcessLanguage[] {
     const { survey, capture, cursor } = this;
-    const known = survey.found.length + cursor.space.runtimes.length;
-    if (survey.languages?.known === known) return survey.languages.all;
+    const known = (): number => survey.found.length + cursor.space.runtimes.length;
+    if (survey.languages?.known === known()) return survey.languages.all;
     const isCore = capture.start.backend === 'core';
-    const kept = isCore ? runtimesInCore(capture, cursor) : cursor.space.runtimes;
+    if (isCore && cursor.space.runtimes.length === 0)
+      cursor.space.runtimes = runtimesInCore(capture, cursor);
+    const kept = cursor.space.runtimes;
     const all = this.runtimes.flatMap((runtime) => {
       const { language } = runtime;
       const own = kept.find((each) => each.language === language?.id);
       const isSought = own !== undefined || (!isCore && this.runs(runtime));
       return language && isSought ? [new ProcessLanguage(language, own)] : [];
     });
-    return (survey.languages = { all, known }).all;
+    return (survey.languages = { all, known: known() }).all;
   }
 
   runtimeOf(language: Language): KeptRuntime | undefined {

@@ -82,7 +82,11 @@ export class SampleWalk extends CopyWalk {
     trace.frames.slice(first - 1, depth - 1).forEach((frame, step) => {
       const { sentence } = step === 0 ? atFirst : later;
       const own = frame.evidence ? ` ${frame.evidence.sentence}` : '';
-      frame.evidence = { ...frame.evidence, method: 'joined', sentence: sentence + own };
+      frame.evidence = {
+        warning: frame.evidence?.warning,
+        method: 'joined',
+        sentence: sentence + own,
+      };
     });
   }
 

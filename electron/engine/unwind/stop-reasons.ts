@@ -243,6 +243,13 @@ export const STOP_REASONS = {
     remedy:
       'If a warning names a missing right or flag, record with that. Otherwise the time came in pieces too brief to sample.',
   },
+  'frozen-frames': {
+    complete: false,
+    sentence:
+      'This is a Java virtual thread, whose outer frames have stayed on the heap since it last yielded.',
+    remedy:
+      'No setting cures this. `jcmd PID Thread.dump_to_file FILE` lists whole stacks of virtual threads.',
+  },
 } as const satisfies Record<string, StopReason>;
 
 export type StopCode = keyof typeof STOP_REASONS;

@@ -133,8 +133,14 @@ test.for(OF_A_SAMPLE)('a sample ends in %s', ([code, frames, { by = 'auto', ...s
 });
 
 test('every stop reason has a case here', () => {
-  // These take real code, and roots.test.ts and cpython.test.ts have them.
-  const ofRealCode = [['thread-root'], ['fiber-root'], ['inferred-fiber-root'], ['greenlet-root']];
+  // These take real code, and roots.test.ts and the tests of the runtimes have them.
+  const ofRealCode = [
+    ['thread-root'],
+    ['fiber-root'],
+    ['inferred-fiber-root'],
+    ['greenlet-root'],
+    ['frozen-frames'],
+  ];
   const tested = new Set([...OF_A_WALK, ...OF_A_SAMPLE, ...ofRealCode].map(([code]) => code));
   expect(STOP_CODES.filter((code) => !tested.has(code))).toEqual([]);
 });

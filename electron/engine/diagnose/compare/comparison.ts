@@ -9,6 +9,7 @@ import type { PointerWalkName } from '../../unwind/unwinders.ts';
 import { Cures } from './cures.ts';
 import { Judge } from './judge.ts';
 import { Ledger, type Verdicts } from './ledger.ts';
+import { NamedSites } from './named-sites.ts';
 import { PairedStacks } from './paired-stacks.ts';
 
 const SAMPLES_PER_STEP = 128;
@@ -59,8 +60,9 @@ export class Comparison {
     while (this.done < end) {
       if (includes(this.done)) {
         judge.run(this.stream.at(this.done));
-        this.ledger.add(judge, this.done);
-        this.stacks.add(judge, this.done);
+        const names = new NamedSites(judge.tables);
+        this.ledger.add(judge, this.done, names);
+        this.stacks.add(judge, this.done, names);
       }
       if (++this.done % SAMPLES_PER_STEP === 0) yield this.done / end;
     }

@@ -3,6 +3,8 @@ import type { Binary } from '../../binary/binary.ts';
 import type { Instruction } from '../../elf/disassembler.ts';
 import { VDSO } from '../../linux/mapped-paths.ts';
 import type { Capture } from '../../process/capture.ts';
+import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
+import { Layout } from '../../process/runtime/layout.ts';
 import { attempt } from '../../support/errors.ts';
 import type { Site } from '../../unwind/sites.ts';
 import { Origins, type Origin } from '../origin/origins.ts';
@@ -11,7 +13,8 @@ import type { FrameHabits } from './frame-habits.ts';
 
 export const KEEP_POINTERS = '-fno-omit-frame-pointer';
 export const KEEP_IN_LEAVES = '-mno-omit-leaf-frame-pointer';
-const JVM_FLAG = '-XX:+PreserveFramePointer';
+const JVM_SETTING = 'PreserveFramePointer';
+const JVM_FLAG = `-XX:+${JVM_SETTING}`;
 const RUST_FLAG = '-C force-frame-pointers=yes';
 /** A sample this early in a function would be in the prologue that a rebuild gives it. */
 const PROLOGUE_INSTRUCTIONS = 2;
@@ -95,10 +98,13 @@ export class Cures {
   }
 
   private ofGenerated(site: Site): string {
-    const { modules, start } = this.capture;
+    const { modules, processes, start } = this.capture;
     if (!modules.all.some(({ name }) => name === 'libjvm.so'))
       return `It was generated at run time, so only its generator can give it a frame record. ${useTables(site)}`;
-    return start.command.includes(JVM_FLAG)
+    const hasFlag = ({ layoutOrFault: layout }: KeptRuntime): boolean =>
+      layout instanceof Layout && layout.has(JVM_SETTING) && layout.get(JVM_SETTING) > 0;
+    const runtimes = processes.spaceAt(start.pid, Infinity)?.runtimes ?? [];
+    return start.command.includes(JVM_FLAG) || runtimes.some(hasFlag)
       ? `No flag cures it: even with ${JVM_FLAG}, stubs and prologues have no frame record. ${useTables(site)}`
       : `The JVM generated it. ${JVM_FLAG} gives a frame record to compiled methods, though not to stubs and prologues. ${useTables(site, 'Or unwind')}`;
   }

@@ -5,6 +5,7 @@ import type { Site } from '../../unwind/sites.ts';
 import { DOUBTS, effectOf, isDoubt, remedyOfDoubt, type Cause, type Doubt } from './causes.ts';
 import type { Cures } from './cures.ts';
 import type { Judge } from './judge.ts';
+import type { NamedSites } from './named-sites.ts';
 import { Repairs, Tally } from './repairs.ts';
 
 interface Blame {
@@ -105,7 +106,7 @@ export class Ledger {
     return this.names.get(site) ?? '';
   }
 
-  add(judge: Judge, index: number): void {
+  add(judge: Judge, index: number, names: NamedSites): void {
     const { verdict, frame, tables, pointers } = judge;
     const { counts } = this;
     counts.samples++;
@@ -116,7 +117,7 @@ export class Ledger {
     }
     const site = tables.depth > 0 ? tables.frames[frame] : undefined;
     const [name, module] = site
-      ? [this.nameOf(site), site.module]
+      ? [this.nameOf(names.of(tables, frame)), site.module]
       : [NOWHERE, tables.replay.capture.modules.unmapped];
     const key = `${module.id} ${verdict} ${name}`;
     let entry = this.entries.get(key);

@@ -20,6 +20,7 @@ import type { Sites } from '../../unwind/sites.ts';
 import { isComplete } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import type { Judge } from './judge.ts';
+import type { NamedSites } from './named-sites.ts';
 
 /** In the third, a box is as wide as in the other two together, so that none is left out. */
 export const GRAPH_SIDES = ['tables', 'pointers', 'difference'] as const;
@@ -56,20 +57,20 @@ export class PairedStacks implements StackProfile {
     this.locations = new SiteLocations(sites, true);
   }
 
-  private addWalk({ frames }: Walk, depth: number, isWhole: boolean): void {
+  private addWalk(walk: Walk, depth: number, isWhole: boolean, names: NamedSites): void {
     let stack = isWhole && depth > 0 ? NO_PARENT : this.stacks.child(NO_PARENT, INCOMPLETE);
     for (let frame = depth - 1; frame >= 0; frame--)
-      stack = this.stacks.child(stack, frames[frame].id);
+      stack = this.stacks.child(stack, names.of(walk, frame).id);
     this.stack.push(stack);
   }
 
-  add(judge: Judge, sample: number): void {
+  add(judge: Judge, sample: number, names: NamedSites): void {
     this.samples.push(sample);
     const { tables, pointers } = judge;
     let { depth } = pointers;
     while (depth > 1 && judge.isStartUp(pointers.frames[depth - 1])) depth--;
-    this.addWalk(tables, judge.within, isComplete(tables.stop));
-    this.addWalk(pointers, depth, judge.looksWhole || judge.verdict === 'agree');
+    this.addWalk(tables, judge.within, isComplete(tables.stop), names);
+    this.addWalk(pointers, depth, judge.looksWhole || judge.verdict === 'agree', names);
   }
 
   get sampleCount(): number {

@@ -4,6 +4,7 @@ import type { Evidence } from '../../unwind/evidence.ts';
 import type { Site } from '../../unwind/sites.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { interpretedCaller, ownAddress } from './jvm-frames.ts';
+import { isThawing } from './code-blob.ts';
 import type { Code } from './code-cache.ts';
 import type { KeptJvm } from './kept-jvm.ts';
 
@@ -61,10 +62,10 @@ export class Callers {
     if (code instanceof RuntimeFault) return 'unknown';
     const { kind, name } = code.value;
     if (kind === 'interpreter' || kind === 'buffer') return kind === 'interpreter';
-    // A virtual thread's outermost frame on the stack returns to a stub that no call comes before.
     if (kind === 'stub')
       return (
-        /continuation|adapters/.test(name) ||
+        isThawing(code.value) ||
+        name.includes('adapters') ||
         walk.thread.code.generated.followsCall(address) === true
       );
     const place = jvm.placeIn(code, ownAddress(walk, code, address, sp), true);

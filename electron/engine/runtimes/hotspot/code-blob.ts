@@ -49,6 +49,9 @@ const BUFFER = /temporary CodeBuffer|Temp Buffer|^Compile::/;
 /** Such code is jumped to in the middle of a call, and makes no frame. */
 export const PASSES_CALLS_ON = /adapters|^vtable chunks$|^InlineCacheBuffer$/;
 
+/** A virtual thread returns to this stub, with no call, from the last frame that has been thawed. */
+export const isThawing = ({ name }: Blob): boolean => name.includes('continuation');
+
 /** Its frames may have to be guessed from its instructions. */
 export const hasUnstatedFrames = ({ kind, name }: Blob): boolean =>
   kind === 'stub' && !PASSES_CALLS_ON.test(name);

@@ -97,6 +97,7 @@ export class CodeCache {
     if (read === undefined || read instanceof RuntimeFault) return;
     const { value } = read;
     const former = this.tenancyAt(address, Infinity);
+    if (value === null && !former?.code) return;
     const [start, end] = value ? [value.start, value.codeEnd + 1] : [former?.start, former?.end];
     if (start === undefined || end === undefined || end - start > LARGEST_BLOB) return;
     const code = value && {

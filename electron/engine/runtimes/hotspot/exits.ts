@@ -9,7 +9,7 @@ import type { Evidence } from '../../unwind/evidence.ts';
 import type { FrameEdge } from './frame-edge.ts';
 import { Slot, type Leaving } from './interpreter.ts';
 
-const [RAX, R13] = numbersOf('rax r13');
+const [RAX, RDX, R13] = numbersOf('rax rdx r13');
 
 export interface Exit {
   row: Row;
@@ -56,6 +56,11 @@ export const UNDER_PUSHES = [
     guessed(ruleAtDepth(bytes), `this stub was taken to have pushed ${bytes} bytes, and no frame.`),
   ),
 ];
+
+export const THROWING = guessed(
+  returnIn(callerSpIn(RSP), RDX),
+  'this stub passes an exception on, and is given the return address in rdx.',
+);
 
 export const BY_RECORD = guessed(
   x86_64.framePointerRule,

@@ -42,11 +42,16 @@ export function findEdge(
   const code = new DecodedCode(arch, read);
   const isEarly = address < frameComplete;
   const body: FrameEdge = { part: 'body', frameBytes, hasSavedPointer: true };
+  const popsAt = (at: number): boolean =>
+    code.at(at)?.moves.some(({ kind, register }) => kind === 'copy' && register === arch.sp) ??
+    false;
   let [popped, willSave, willRestore] = [0, false, false];
   for (let at = address, steps = 0; steps < MOST_STEPS; steps++) {
     if (isEarly ? at === frameComplete : steps >= LOOK_AHEAD && popped === 0) break;
     const effects = code.at(at);
-    if (effects === undefined || effects.control === 'call') break;
+    if (effects === undefined) break;
+    // A call may not return. One that has arguments on the stack does, and they are popped next.
+    if (effects.control === 'call' && !popsAt(at + effects.size)) break;
     const { control, target } = effects;
     const jumpsOut = target === null ? isEarly : target < codeStart || target >= codeEnd;
     if (control === 'return' || (control === 'jump' && jumpsOut)) {

@@ -2,6 +2,7 @@ import type { Language } from '../../unwind/language.ts';
 import type { Runtime, RuntimeSteps } from '../../unwind/runtime.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { createGuessedSteps } from './guessed-steps.ts';
+import { InliningAdvice } from './inlining-advice.ts';
 import { dispatchAfterReturn } from './interpreter-code.ts';
 import { JvmCollector } from './jvm-collector.ts';
 import { readJvmLayout } from './jvm-layout.ts';
@@ -22,14 +23,18 @@ export const java: Language = {
   createWeaver: (kept) => new JvmWeaver(kept),
 };
 
+function jvmOf({ thread, machine }: Walk): KeptJvm | undefined {
+  const kept = thread.code.runtimeOf?.(java);
+  return kept && KeptJvm.of(kept, machine.arch);
+}
+
 function createSteps(walk: Walk): RuntimeSteps {
   const [described, guessed] = [new JvmSteps(walk), createGuessedSteps(walk)];
   return {
     advance(site) {
       const { code } = walk.thread;
       if (site.module.kind !== 'anonymous' || !code.runs(hotspot)) return undefined;
-      const kept = code.runtimeOf?.(java);
-      const jvm = kept && KeptJvm.of(kept, walk.machine.arch);
+      const jvm = jvmOf(walk);
       const outcome = jvm && described.advance(jvm, site);
       return outcome === undefined ? guessed.advance(site) : outcome;
     },
@@ -40,6 +45,7 @@ export const hotspot: Runtime = {
   isBinary: isJvm,
   language: java,
   createSteps,
+  createAdviser: () => new InliningAdvice(jvmOf),
   returnsWithoutCall: (code, address) =>
     code.runs(hotspot) && code.generated.ask(dispatchAfterReturn, address) !== null,
 };

@@ -67,7 +67,9 @@ export function readMethod(structures: Structures, address: number): JavaMethod 
   const own = constant(structures.field(body, 'ConstMethod._name_index', 2), "The method's name");
   const fileIndex = structures.field(pool, 'ConstantPool._source_file_name_index', 2);
   const folder = owner.slice(0, owner.lastIndexOf('/') + 1);
-  const file = fileIndex === 0 ? null : folder + constant(fileIndex, "The file's name");
+  // A method that the JVM makes up has a pool of its own, with its class's index.
+  const hasFile = fileIndex > 0 && fileIndex < structures.field(pool, 'ConstantPool._length', 4);
+  const file = hasFile ? folder + constant(fileIndex, "The file's name") : null;
 
   const codeStart = body + layout.get('sizeof ConstMethod');
   const codeEnd = codeStart + structures.field(body, 'ConstMethod._code_size', 2);

@@ -31,6 +31,7 @@ export class JvmCollector implements Collector {
       this.cache.add(start, end);
       live.needsCopy(start, end, false);
     }
+    this.code.keepUnloaded();
   }
 
   examine(sample: Sample): void {
@@ -39,6 +40,7 @@ export class JvmCollector implements Collector {
     const register = (number: number): number => wordIn(sample.registers, 8 * number);
     // A heap grows by new mappings, each of which the recorder would search.
     for (const { start, end } of this.heaps) live.claim(start, end);
+    code.keepUnloaded();
     const own = stackHalves(sample);
     const leaf = cache.has(register(pc)) ? code.keepAt(register(pc), false) : undefined;
     if (leaf?.kind === 'interpreter') {

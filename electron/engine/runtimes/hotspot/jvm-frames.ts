@@ -9,6 +9,10 @@ import { Slot } from './interpreter.ts';
 import type { JavaMethod } from './java-method.ts';
 
 const [RBX, R13] = numbersOf('rbx r13');
+const NO_SLOT = new RuntimeFault(
+  'unnamed',
+  "The sample lacks the word that holds an interpreted frame's method.",
+);
 const NO_METHOD = new RuntimeFault('torn', "An interpreted frame's place is outside its method.");
 
 export interface Interpreted {
@@ -32,6 +36,7 @@ export function interpretedCaller(
   time: number,
 ): Interpreted | RuntimeFault {
   const slot = fp + Slot.method;
+  if (Number.isNaN(machine.peek(slot))) return NO_SLOT;
   const method = jvm.methodAt(machine.peek(slot), time);
   if (method instanceof RuntimeFault) return method;
   const { codeStart, codeEnd } = method.value;

@@ -7,6 +7,7 @@ import { Structures } from '../../process/runtime/structures.ts';
 import type { LayoutFacts } from '../../process/samples/events.ts';
 import type { RuntimeBinary } from '../../unwind/language.ts';
 import { readCString } from './c-string.ts';
+import { findUnloadCounter, UNLOADED } from './unloading.ts';
 import { TABLE_PREFIX, VmTables, type VmField } from './vm-tables.ts';
 
 const OLDEST_RELEASE = 17;
@@ -39,6 +40,7 @@ const FIELDS = `HeapBlock::Header._used
   ConstMethod._flags ConstMethod._flags._flags
   ConstMethod._code_size
   ConstMethod._name_index
+  ConstantPool._length
   ConstantPool._pool_holder
   ConstantPool._source_file_name_index
   Klass._name
@@ -123,7 +125,9 @@ function describe(memory: Structures, tables: VmTables): LayoutFacts {
     throw new RuntimeFault('unknown-version', message);
   }
   const flags = orFault(() => readFlags(memory, placeOf, need(sizes, 'JVMFlag')));
+  const unloaded = orFault(() => findUnloadCounter(memory, placeOf));
   const values = {
+    ...(typeof unloaded === 'number' && { [UNLOADED]: unloaded }),
     ...pickFields(fields),
     ...Object.fromEntries(TYPES.map((name) => [`sizeof ${name}`, need(sizes, name)])),
     ...readHeaps(memory, placeOf),
@@ -145,12 +149,18 @@ export function readJvmLayout(binary: RuntimeBinary): LayoutFacts | undefined {
   const openTables = (): VmTables =>
     new VmTables(memory, exportedSymbols(elf, [TABLE_PREFIX]), origin);
   const hasStarted = orFault(() => {
-    const mark = startedMarks.get(elf) ?? need(openTables().fields(), CALL_STUB).place - origin;
+    let mark = startedMarks.get(elf);
+    if (mark === undefined) {
+      const fields = openTables().fields();
+      if (fields.size === 0) return false;
+      mark = need(fields, CALL_STUB).place - origin;
+    }
     if (elf.loadAt(mark)) startedMarks.set(elf, mark);
     return memory.at(origin + mark, CALL_STUB) !== 0;
   });
-  if (hasStarted === true) return describe(memory, openTables());
+  if (!(hasStarted instanceof RuntimeFault))
+    return hasStarted ? describe(memory, openTables()) : undefined;
   // In a process that runs, the loader may not have filled in the tables yet.
-  if (hasStarted instanceof RuntimeFault && binary.memory.when === 'core') throw hasStarted;
+  if (hasStarted.code === 'unknown-version' || binary.memory.when === 'core') throw hasStarted;
   return undefined;
 }

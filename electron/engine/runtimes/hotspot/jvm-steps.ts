@@ -7,7 +7,7 @@ import type { Site } from '../../unwind/sites.ts';
 import type { StopCode } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { Callers } from './callers.ts';
-import { isMethod, PASSES_CALLS_ON } from './code-blob.ts';
+import { isMethod, isThawing, PASSES_CALLS_ON } from './code-blob.ts';
 import * as exits from './exits.ts';
 import { Slot } from './interpreter.ts';
 import { ownAddress } from './jvm-frames.ts';
@@ -33,6 +33,11 @@ export class JvmSteps {
     const code = jvm.codeAt(address, walk.thread.code.time ?? 0);
     if (code instanceof RuntimeFault || code.value.kind === 'buffer') return undefined;
     const { kind, name } = code.value;
+    const isBarrier =
+      site.isReturn &&
+      isThawing(code.value) &&
+      walk.thread.code.generated.followsCall(address) === false;
+    if (isBarrier) return 'frozen-frames';
     if (kind === 'stub')
       return this.take(jvm, site, this.ofStub(code, site), PASSES_CALLS_ON.test(name));
     const ways = isMethod(code.value)
@@ -77,6 +82,7 @@ export class JvmSteps {
     const rule = generatedRuleOf(this.walk, site);
     if (rule) yield guessOf(rule);
     yield exits.BY_RECORD;
+    if (!site.isReturn && /exception|rethrow/i.test(name)) yield exits.THROWING;
     yield* exits.UNDER_PUSHES;
     if (!site.isReturn && frameBytes > 0) yield exits.asGuess(exits.byFrameSize(frameBytes));
   }

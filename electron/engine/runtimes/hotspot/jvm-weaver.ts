@@ -6,6 +6,7 @@ import type { SourceFrame } from '../../symbols/names/source-frame.ts';
 import type { Loom, Place, Reason, Weaver } from '../../unwind/language.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import type { CodePlace } from './code-place.ts';
+import { RECORD_ALL } from './inlining-advice.ts';
 import { frameOf, type JavaMethod } from './java-method.ts';
 import { interpretedCaller, interpretedLeaf, ownAddress } from './jvm-frames.ts';
 import { KeptJvm, REPLACED } from './kept-jvm.ts';
@@ -33,10 +34,11 @@ function reasonOf(reads: Read<unknown>[], sentence: string): Reason {
 }
 
 function describeRecord({ scopes, isExact }: CodePlace, hasAllRecords: boolean): string {
-  if (scopes.length === 0) return 'It has no record of a bytecode here, so there is no line.';
+  if (scopes.length === 0)
+    return 'It has no record of a bytecode here, so there is no line, and any inlined method is missing.';
   if (isExact || hasAllRecords)
     return 'Its record of this address gives the line, and the methods inlined there.';
-  return 'The line and any inlined methods are approximate: they are those of the next address that has a record, as the JVM records only calls and safepoints. -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints has it record every address.';
+  return `The line and any inlined methods are approximate: they are those of the next address that has a record, as the JVM records only calls and safepoints. ${RECORD_ALL} has it record every address.`;
 }
 
 export class JvmWeaver implements Weaver {
@@ -116,13 +118,11 @@ export class JvmWeaver implements Weaver {
     }
     const { scopes } = place.value;
     const methods = scopes.map(({ method }) => known(jvm.methodNamedBy(place, method)));
-    const { layout } = jvm;
-    const hasAllRecords = layout.has('DebugNonSafepoints') && layout.get('DebugNonSafepoints') > 0;
     return {
       place: this.place(methods.map(({ value }, at) => frameOf(value, scopes[at].bytecode))),
       reason: reasonOf(
         [code, place, ...methods],
-        `${found} ${describeRecord(place.value, hasAllRecords)}`,
+        `${found} ${describeRecord(place.value, jvm.recordsAll)}`,
       ),
     };
   }

@@ -4,6 +4,7 @@ import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
 import { Layout } from '../../process/runtime/layout.ts';
 import type { TargetMemory } from '../../process/runtime/target-memory.ts';
+import { isMethod } from './code-blob.ts';
 import { CodeCache, readWith, type Code, type Read } from './code-cache.ts';
 import { readCodePlace, type CodePlace } from './code-place.ts';
 import { Interpreter, readInterpreter } from './interpreter.ts';
@@ -22,7 +23,7 @@ const NOT_IN_CORE = new RuntimeFault(
 );
 export const REPLACED = new RuntimeFault(
   'torn',
-  'The JVM reused the memory of some code or of a class just then, so a frame could be either of two methods.',
+  'The JVM freed some code or classes just then, so what the recorder found may not be what a frame had run.',
 );
 
 const jvms = new WeakMap<KeptRuntime, KeptJvm | undefined>();
@@ -30,6 +31,8 @@ const jvms = new WeakMap<KeptRuntime, KeptJvm | undefined>();
 export class KeptJvm {
   readonly layout: Layout;
   readonly callStubReturn: number;
+  /** It records the origin of every instruction, and not only of calls and safepoints. */
+  readonly recordsAll: boolean;
   private readonly kept: KeptRuntime;
   private readonly arch: Architecture;
   private readonly cache: CodeCache;
@@ -39,6 +42,7 @@ export class KeptJvm {
   private constructor(kept: KeptRuntime, layout: Layout, arch: Architecture) {
     [this.kept, this.layout, this.arch] = [kept, layout, arch];
     this.cache = new CodeCache(kept, layout);
+    this.recordsAll = layout.has('DebugNonSafepoints') && layout.get('DebugNonSafepoints') > 0;
     this.callStubReturn = layout.get('callStubReturn');
   }
 
@@ -76,8 +80,17 @@ export class KeptJvm {
     return place;
   }
 
+  /** If so, what was first read at the later time may have taken the place of what ran at the earlier. */
+  private mayHaveUnloaded(from: number, to: number): boolean {
+    if (from >= to) return false;
+    const counts = this.kept.later.versionsOf(Key.unloaded);
+    const last = this.kept.later.indexAt(Key.unloaded, to);
+    return last > 0 && counts[last].time > from;
+  }
+
   /** Whether a sample may have run what lay there before. A call's own record all but rules that out. */
   isDoubted(code: Code, at: number, isReturn: boolean, time: number): boolean {
+    if (isMethod(code.value) && this.mayHaveUnloaded(time, code.time)) return true;
     if (time >= code.doubtedUntil) return false;
     const place = this.placeIn(code, at, isReturn);
     return code.hasTwin || !isReturn || place instanceof RuntimeFault || !place.value.isExact;
@@ -106,7 +119,9 @@ export class KeptJvm {
     const versions = this.versionsOf(Key.method(address));
     const index = versions.findLastIndex(({ seen = 0 }) => seen <= time);
     const after = this.method(address, versions[Math.max(index, 0)]);
-    if (index <= 0 || after instanceof RuntimeFault || time >= after.time) return after;
+    if (after instanceof RuntimeFault || time >= after.time) return after;
+    if (this.mayHaveUnloaded(time, after.time)) return REPLACED;
+    if (index <= 0) return after;
     const before = this.method(address, versions[index - 1]);
     const isSame = !(before instanceof RuntimeFault) && before.value.name === after.value.name;
     return isSame ? after : REPLACED;

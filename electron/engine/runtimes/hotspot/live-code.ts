@@ -16,6 +16,7 @@ import { findRecord, type Header } from './compiled-method.ts';
 import { interpreterExtent, readInterpreter } from './interpreter.ts';
 import { readMethod } from './java-method.ts';
 import { Key } from './object-keys.ts';
+import { readUnloaded } from './unloading.ts';
 
 /** Past this many, all are forgotten and kept anew. */
 const MOST_ADDRESSES = 1 << 19;
@@ -34,20 +35,30 @@ export class LiveCode {
   private readonly byStart = new Map<number, Known>();
   /** A number is the batch in which nothing was there. */
   private readonly byAddress = new Map<number, Known | number>();
-  /** The last batch in which each was read. */
-  private readonly methodsSeen = new Map<number, number>();
+  /** The last batch in which each was looked for, and if it was found, the count of unloaded classes then. */
+  private readonly methods = new Map<number, { checked: number; unloaded?: number }>();
   private interpreterLength = 0;
 
   constructor(live: LiveRuntime, heaps: CodeHeap[]) {
     [this.live, this.heaps] = [live, heaps];
   }
 
+  /** How many classes the JVM has unloaded, as of this batch. */
+  keepUnloaded(): number | undefined {
+    return this.live.keep(Key.unloaded, readUnloaded);
+  }
+
   keepMethod(address: number): void {
-    const { live, methodsSeen } = this;
-    if (!(address > 0 && address % 8 === 0) || methodsSeen.get(address) === live.batch) return;
-    if (methodsSeen.size === MOST_ADDRESSES) methodsSeen.clear();
-    methodsSeen.set(address, live.batch);
-    live.keep(Key.method(address), (structures) => readMethod(structures, address));
+    const { live, methods } = this;
+    const last = methods.get(address);
+    if (!(address > 0 && address % 8 === 0) || last?.checked === live.batch) return;
+    if (methods.size === MOST_ADDRESSES) methods.clear();
+    const [key, unloaded] = [Key.method(address), this.keepUnloaded()];
+    const isThere = live.keep(key, (structures) => readMethod(structures, address)) !== undefined;
+    methods.set(address, { checked: live.batch, unloaded: isThere ? unloaded : undefined });
+    // An empty version says that it has gone. Where the whole process has, the last one holds.
+    const wasUnloaded = !isThere && (unloaded ?? -1) > (last?.unloaded ?? Infinity);
+    if (wasUnloaded) live.append(key, () => null);
   }
 
   keepAt(address: number, isReturn: boolean): Blob | undefined {
@@ -58,7 +69,7 @@ export class LiveCode {
     if (last === live.batch) return undefined;
     if (typeof last === 'object' && this.isThere(last)) return last.code;
     if (byAddress.size === MOST_ADDRESSES) [byAddress, this.byStart].forEach((map) => map.clear());
-    const known = this.find(address, typeof last === 'object');
+    const known = this.find(address, !isReturn || typeof last !== 'number');
     byAddress.set(key, known ?? live.batch);
     if (known?.code.parts) this.keepPlace(known, address, isReturn);
     if (known?.code.kind === 'interpreter') this.keepInterpreter();
@@ -73,11 +84,12 @@ export class LiveCode {
     return known.isThere;
   }
 
-  private find(address: number, heldCode: boolean): Known | undefined {
+  /** That an address is free is kept too, as code that had been found there has then gone. */
+  private find(address: number, keepsFree: boolean): Known | undefined {
     const { live } = this;
     const heap = heapAt(this.heaps, address);
     const blob = heap && orFault(() => findBlob(live.structures, heap, address));
-    if (!heap || blob instanceof RuntimeFault || !(blob || heldCode)) return undefined;
+    if (!heap || blob instanceof RuntimeFault || !(blob || keepsFree)) return undefined;
     const same = blob ? this.byStart.get(blob.start) : undefined;
     if (same && same.code.id === blob?.id && this.isThere(same)) return same;
     // A method is kept before whatever names it, as that is how its version is found again.

@@ -20,6 +20,11 @@ export class VmTables {
 
   constructor(memory: Structures, symbols: Map<string, number>, origin: number) {
     [this.memory, this.symbols, this.origin] = [memory, symbols, origin];
+    if (symbols.size === 0)
+      throw new RuntimeFault(
+        'unknown-version',
+        "This libjvm.so does not describe itself as HotSpot's does.",
+      );
   }
 
   private exported(name: string): number {
