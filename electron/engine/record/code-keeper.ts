@@ -29,6 +29,8 @@ interface KeptPage {
 
 interface Process {
   regions: Regions;
+  /** The parts whose runtime unwinds callers without their bytes. */
+  claimed: Regions;
   pages: Map<number, KeptPage>;
   /** Its runtime describes this code, so that no walk reads it. */
   unneeded?: Regions;
@@ -69,9 +71,11 @@ export class CodeKeeper {
 
   noteMapping(pid: number, start: number, end: number, isGenerated: boolean): void {
     const process = this.processes.get(pid);
+    process?.claimed.remove(start, end);
     if (!isGenerated) return process?.regions.remove(start, end);
     const regions = process?.regions ?? new Regions();
-    if (process === undefined) this.processes.set(pid, { regions, pages: new Map() });
+    if (process === undefined)
+      this.processes.set(pid, { regions, claimed: new Regions(), pages: new Map() });
     regions.add(start, end);
   }
 
@@ -82,6 +86,7 @@ export class CodeKeeper {
   setNeeded(pid: number, start: number, end: number, isNeeded: boolean): void {
     const process: Process = this.processes.get(pid) ?? {
       regions: new Regions(),
+      claimed: new Regions(),
       pages: new Map(),
     };
     this.processes.set(pid, process);
@@ -89,10 +94,15 @@ export class CodeKeeper {
     else (process.unneeded ??= new Regions()).add(start, end);
   }
 
+  claim(pid: number, start: number, end: number): void {
+    const claimed = this.processes.get(pid)?.claimed;
+    if (claimed && !claimed.covers(start, end)) claimed.add(start, end);
+  }
+
   fork(pid: number, parentPid: number): void {
     this.forget(pid);
     const regions = this.processes.get(parentPid)?.regions.copy();
-    if (regions) this.processes.set(pid, { regions, pages: new Map() });
+    if (regions) this.processes.set(pid, { regions, claimed: new Regions(), pages: new Map() });
   }
 
   forget(pid: number): void {
@@ -111,7 +121,7 @@ export class CodeKeeper {
       registers[2 * sp] + registers[2 * sp + 1] * WORD_RANGE,
     );
     const keepAt = (address: number, isReturn: boolean): void => {
-      if (!process.unneeded?.has(address))
+      if (!process.unneeded?.has(address) && !(isReturn && process.claimed.has(address)))
         this.keepAround(this.batchOf(sample, process), address, isReturn, stackRegion);
     };
     const consider = (low: number, high: number, isReturn: boolean): void => {
@@ -174,8 +184,9 @@ export class CodeKeeper {
     const isUsual = !isReturn || this.arch.followsCall(batch.reading.read, address);
     // A return may be arranged without a call. But executable memory may also hold the stack itself.
     if (!isUsual && batch.process.regions.startOf(address) === stackRegion) return;
+    const jumps = batch.process.claimed.has(address) ? 1 : JUMPS_FOLLOWED;
     for (const at of [address, address - LONGEST_CALL]) {
-      this.keep(batch, Math.floor(at / CODE_PAGE_BYTES), isUsual ? JUMPS_FOLLOWED : 0, isUsual);
+      this.keep(batch, Math.floor(at / CODE_PAGE_BYTES), isUsual ? jumps : 0, isUsual);
     }
   }
 

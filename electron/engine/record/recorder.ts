@@ -133,7 +133,7 @@ class Recorder {
       new RuntimeKeeper({
         ...{ arch: hostArchitecture(), writer: this.writer, now },
         generatedIn: (pid) => this.code.regionsOf(pid),
-        claim: (pid, start, end) => this.transcriber.moved.ruleOut(pid, start, end),
+        claim: (pid, start, end) => this.transcriber.claim(pid, start, end),
         scripts: files && new ScriptKeeper(this.writer),
         needsCopy: (pid, start, end, isNeeded) => this.code.setNeeded(pid, start, end, isNeeded),
         setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),

@@ -38,7 +38,7 @@ export class Transcriber {
   private readonly jit: JitKeeper;
   private readonly code: CodeKeeper;
   private readonly runtimes: RuntimeKeeper;
-  readonly moved: MovedCode;
+  private readonly moved: MovedCode;
   private readonly kernelSymbols: KernelSymbols | null;
   private readonly trimmers = RUNTIMES.flatMap(
     (each) => each.createTrimmer?.(hostArchitecture()) ?? [],
@@ -219,6 +219,11 @@ export class Transcriber {
       ...identity,
       offset: hex(mapping.offset),
     });
+  }
+
+  claim(pid: number, start: number, end: number): void {
+    this.moved.ruleOut(pid, start, end);
+    this.code.claim(pid, start, end);
   }
 
   /** Call it after each batch of records. */

@@ -47,6 +47,11 @@ export class Regions {
     }
   }
 
+  covers(start: number, end: number): boolean {
+    const first = this.startOf(start);
+    return first !== undefined && first === this.startOf(end - 1);
+  }
+
   add(start: number, end: number): void {
     const [first, touched] = this.touching(start, end);
     this.ranges.splice(first, touched.length, {

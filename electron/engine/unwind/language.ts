@@ -32,7 +32,10 @@ export interface LiveRuntime {
   readonly batch: number;
   /** Its executable memory that no file backs. */
   readonly generated: () => Regions;
-  /** The runtime has compiled this range, so the recorder need not search the binaries for its original. */
+  /**
+   * The runtime has compiled this range, and unwinds its callers without their bytes. So the recorder neither
+   * searches the binaries for its original, nor keeps more of it than surrounds a sample's own instruction.
+   */
   readonly claim: (start: number, end: number) => void;
   /** Generated code is copied for the guesses that read it, unless the runtime says that it needs none. */
   readonly needsCopy: (start: number, end: number, isNeeded: boolean) => void;
@@ -44,6 +47,8 @@ export interface LiveRuntime {
   keep<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined;
   /** The same, but it runs each time, and always adds a version. */
   append<T>(key: string, read: (structures: Structures) => T, root?: number): T | undefined;
+  /** What was kept under a key can no longer be read there. It gets a version with no bytes. */
+  noteGone(key: string): void;
 }
 
 export interface Collector {

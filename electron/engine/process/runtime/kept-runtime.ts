@@ -7,11 +7,16 @@ import { KeptObject, type TargetMemory } from './target-memory.ts';
 
 /** By key, in the order in which they were read. */
 export class KeptObjects {
+  /** Each version but a key's first, in the order of reading. */
+  readonly changes: { key: string; before: KeptObject; after: KeptObject }[] = [];
   private readonly byKey = new Map<string, KeptObject[]>();
 
   add(event: EventOf<'runtime-object'>): void {
     const object = new KeptObject(event);
-    if (!this.byKey.get(event.key)?.push(object)) this.byKey.set(event.key, [object]);
+    const versions = this.byKey.get(event.key);
+    if (versions)
+      this.changes.push({ key: event.key, before: versions[versions.length - 1], after: object });
+    if (!versions?.push(object)) this.byKey.set(event.key, [object]);
   }
 
   get isEmpty(): boolean {

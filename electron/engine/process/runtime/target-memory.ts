@@ -50,6 +50,10 @@ export class KeptObject implements TargetMemory {
     [this.since, this.seen, this.time] = [later?.since ?? 0, later?.seen ?? 0, later?.time ?? 0];
   }
 
+  get isEmpty(): boolean {
+    return this.reads.length === 0;
+  }
+
   read(address: number, length: number): DataView | undefined {
     this.pieces ??= this.reads.map(([start, text]) => ({
       start: Number(start),

@@ -12,6 +12,7 @@ import { Effort } from './effort.ts';
 import { KnownProcess } from './known-process.ts';
 
 const BLOCK_BYTES = 256;
+const PAGE_BYTES = 4096;
 /** A process that makes more such mappings is a JIT, and is compared only where samples lead. */
 const MOST_PROBED = 8;
 const NOTHING = new Uint8Array(0);
@@ -90,8 +91,7 @@ export class MovedCode {
 
   ruleOut(pid: number, start: number, end: number): void {
     const compared = this.processes.get(pid)?.compared;
-    const holder = compared?.startOf(start);
-    if (holder === undefined || holder !== compared?.startOf(end - 1)) compared?.add(start, end);
+    if (compared && !compared.covers(start, end)) compared.add(start, end);
   }
 
   /** Nothing is unwound here, so any word of the stack may be a return address. */
@@ -105,9 +105,10 @@ export class MovedCode {
     if (process.copies.length > 0) this.verify(process, sample, leaf);
     if (process.otherEnd === 0) return;
     if (process.other.has(leaf)) this.meet(process, sample, leaf);
-    process.other.visitPointers(stackHalves(sample), addressMask, (word) =>
-      this.meet(process, sample, word),
-    );
+    process.other.visitPointers(stackHalves(sample), addressMask, (word) => {
+      // A page's first byte is what a JIT's allocator points at.
+      if (word % PAGE_BYTES !== 0) this.meet(process, sample, word);
+    });
   }
 
   endBatch(): void {

@@ -106,6 +106,10 @@ export class ObjectKeeper implements LiveRuntime {
     return this.keep(key, read, root);
   }
 
+  noteGone(key: string): void {
+    if (this.written.has(key)) this.write(key, [], undefined);
+  }
+
   private write(key: string, ranges: Range[], root: number | undefined): void {
     const { memory } = this.structures;
     const digest = digestOf(memory, ranges);

@@ -7,7 +7,14 @@ import { findCode, readBaseline, readCode, readOptimized } from './heap/code.ts'
 import type { Code, OptimizedCode } from './heap/code.ts';
 import { identify } from './heap/functions.ts';
 import { blockOf, Key } from './heap/keys.ts';
-import { decodePositions, splitPosition, valueAt, type Positions } from './heap/positions.ts';
+import { bytecodeSizes } from './heap/layout.ts';
+import {
+  decodePositions,
+  pcRangesOf,
+  splitPosition,
+  valueAt,
+  type Positions,
+} from './heap/positions.ts';
 import type { KeptHeap } from './kept-heap.ts';
 import type { Activation, ScriptPlaces } from './script-places.ts';
 
@@ -94,7 +101,11 @@ export class CodeNames {
   ): Named | undefined {
     const { identity, code } = known;
     const read = (log?: FieldRead[]): Positions | undefined =>
-      this.kept.read(identity, (heap) => readBaseline(heap, code), log);
+      this.kept.read(
+        identity,
+        (heap) => pcRangesOf(readBaseline(heap, code), bytecodeSizes(heap.layout)),
+        log,
+      );
     if (!this.baseline.has(identity)) this.baseline.set(identity, read());
     const ranges = this.baseline.get(identity);
     const named = this.bytecodes.at(code.data, ranges && valueAt(ranges, pc), closure, time);

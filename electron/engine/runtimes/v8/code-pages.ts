@@ -1,9 +1,7 @@
 import type { LiveRuntime } from '../../unwind/language.ts';
 import { findCode, type Code } from './heap/code.ts';
-import type { Heap } from './heap/heap.ts';
+import { PAGE_BYTES, type Heap } from './heap/heap.ts';
 
-/** V8 takes memory in such pages. */
-const PAGE_BYTES = 256 << 10;
 /** A page with no header in so much of it holds other code, and is left alone for so many batches. */
 const TELLING_BYTES = 32 << 10;
 const BARREN_BATCHES = 40;
@@ -32,7 +30,7 @@ export class CodePages {
     if (!this.mayHoldCode(block)) return undefined;
     const page = Math.floor(block / PAGE_BYTES);
     const found = findCode(this.heap, block, (address) => this.mayHoldCode(address));
-    if (found?.length) {
+    if (found) {
       this.fertile.add(page);
       this.runtime.claim(page * PAGE_BYTES, (page + 1) * PAGE_BYTES);
     } else if (!found && !this.fertile.has(page) && block % PAGE_BYTES >= TELLING_BYTES) {

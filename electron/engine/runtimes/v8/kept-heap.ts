@@ -4,9 +4,7 @@ import type { Layout } from '../../process/runtime/layout.ts';
 import { Structures, type FieldRead } from '../../process/runtime/structures.ts';
 import type { TargetMemory } from '../../process/runtime/target-memory.ts';
 import { Heap } from './heap/heap.ts';
-
-/** What was at an address this shortly before a sample may as well have been there still. */
-const RECENT_NS = 500e6;
+import { Reuse } from './reuse.ts';
 
 /** Without the right to read a process's memory, the recorder keeps its layout and nothing more. */
 export function hasHeap({ layoutOrFault, core, later }: KeptRuntime): boolean {
@@ -18,9 +16,11 @@ export class KeptHeap {
   readonly layout: Layout;
   readonly core: TargetMemory | undefined;
   private readonly runtime: KeptRuntime;
+  private readonly reuse: Reuse;
 
   constructor(runtime: KeptRuntime, layout: Layout) {
     [this.runtime, this.layout, this.core] = [runtime, layout, runtime.core];
+    this.reuse = new Reuse(runtime.later, (object) => this.over(object));
   }
 
   over(memory: TargetMemory, log?: FieldRead[]): Heap {
@@ -34,10 +34,7 @@ export class KeptHeap {
     return outcome instanceof RuntimeFault ? undefined : outcome;
   }
 
-  /**
-   * What an address held at a sample. If it changed between the looks before and after, both are asked, and must
-   * not give different functions.
-   */
+  /** What an address held at a sample, by the looks before and after it. Undefined if that is in doubt. */
   at<T extends { identity: string }>(
     key: string,
     time: number,
@@ -49,8 +46,10 @@ export class KeptHeap {
     const index = this.runtime.later.indexAt(key, time);
     const version = versions[index];
     const after = read(version);
-    const isChanging = index > 0 && time <= version.time && time - version.since < RECENT_NS;
-    const before = isChanging ? read(versions[index - 1]) : undefined;
-    return before && after && before.identity !== after.identity ? undefined : (after ?? before);
+    if (time > version.time) return after;
+    const before = index > 0 ? read(versions[index - 1]) : undefined;
+    if (after && after.identity === before?.identity) return after;
+    const [found, seenAt] = after ? [after, version.time] : [before, version.since];
+    return found && !this.reuse.isInDoubt(key, seenAt, time) ? found : undefined;
   }
 }

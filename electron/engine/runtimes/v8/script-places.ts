@@ -62,7 +62,7 @@ export class ScriptPlaces {
       if (known === undefined) return undefined;
       const { name, start, script } = known;
       if (groups.at(-1)?.script !== script) groups.push({ script, frames: [] });
-      const line = lineOf(script, character ?? start);
+      const line = lineOf(script, Math.max(start, character ?? 0));
       groups.at(-1)?.frames.push({ function: name, file: script.path, line });
     }
     return groups.map(({ script, frames }) => this.placeOf(script, frames));

@@ -10,11 +10,10 @@ import { readFunction, readScript, type FunctionIdentity } from './heap/function
 import { Heap, isTagged, torn } from './heap/heap.ts';
 import { blockOf, Key } from './heap/keys.ts';
 import { Owners, type Leads } from './heap/owners.ts';
-import { readRun } from './heap/strings.ts';
 
 const MOST_ARGUMENTS = 1 << 17;
 const MOST_KEYS = 1 << 19;
-const MOST_WAITING = 1024;
+const MOST_WAITING = 256;
 /** Scripts beyond this give no lines. */
 const MOST_TEXT_BYTES = 256 << 20;
 
@@ -56,7 +55,7 @@ export class V8Collector implements Collector {
       this.scan(new DataView(buffer, byteOffset, length), 0, length, addresses);
     }
     addresses.forEach((address, at) => this.keepCodeAt(at === arch.pc ? address : address - 1));
-    if (this.waiting.size === 0 || !this.owners.search()) return;
+    if (this.waiting.size === 0 || !this.owners.search(this.waiting)) return;
     for (const bytecode of this.waiting) this.keepBytecode(bytecode);
     this.waiting.clear();
   }
@@ -124,26 +123,31 @@ export class V8Collector implements Collector {
   }
 
   private keepBlock(block: number): Code[] | undefined {
-    return this.runtime.keep(Key.block(block), (structures) => {
-      const found = this.pages.findCode(block) ?? torn('No code is there.');
+    const key = Key.block(block);
+    const found = this.runtime.keep(key, (structures) => {
+      const all = this.pages.findCode(block) ?? torn('No code is there.');
       const heap = new Heap(structures);
-      return found.map(({ stream }) => readCode(heap, stream));
+      return all.map(({ stream }) => readCode(heap, stream));
     });
+    if (found === undefined) this.runtime.noteGone(key);
+    return found;
   }
 
   private keepBytecode(address: number): void {
-    const { heap, waiting } = this;
-    if (orFault(() => heap.is(address, 'BytecodeArray')) !== true)
-      return void this.seen.add(address);
-    const shared = this.owners.find(address, this.leads.get(address) ?? []);
-    if (shared === undefined) return void (waiting.size < MOST_WAITING && waiting.add(address));
-    this.seen.add(address);
-    const bytecode = this.runtime.keep(
-      Key.bytecode(address),
-      (structures) => readOwnedBytecode(new Heap(structures), address, shared),
-      shared,
-    );
-    if (bytecode === undefined) return;
+    const { heap, runtime, waiting } = this;
+    const key = Key.bytecode(address);
+    const isBytecode = orFault(() => heap.is(address, 'BytecodeArray')) === true;
+    const shared = isBytecode
+      ? this.owners.find(address, this.leads.get(address) ?? [])
+      : undefined;
+    // Another frame may yet lead to its function, or else a search.
+    if (!isBytecode || shared !== undefined) this.seen.add(address);
+    else if (waiting.size < MOST_WAITING) waiting.add(address);
+    const bytecode =
+      shared === undefined
+        ? undefined
+        : runtime.keep(key, (each) => readOwnedBytecode(new Heap(each), address, shared), shared);
+    if (bytecode === undefined) return runtime.noteGone(key);
     const { owner, positions } = bytecode;
     this.keepFunction(owner);
     if (positions)
@@ -151,11 +155,13 @@ export class V8Collector implements Collector {
   }
 
   private keepFunction(identity: FunctionIdentity): boolean {
-    this.owners.noteScript(identity.script);
+    this.owners.noteFunction(identity);
     const hasScript = this.keepOnce(Key.script(identity), (heap) => {
       readScript(heap, identity).text.forEach((run, piece) => {
         if ((this.textBytes += run.length * run.width) > MOST_TEXT_BYTES) return;
-        this.keepOnce(Key.text(identity, piece), (each) => readRun(each, run, 'A script'));
+        this.keepOnce(Key.text(identity, piece), ({ structures }) =>
+          structures.bytes(run.address, run.length * run.width, 'A script'),
+        );
       });
     });
     return (

@@ -163,7 +163,9 @@ export class V8Steps implements RuntimeSteps {
   /** V8 may be part of any program. Its frame records lead to one of its builtins. */
   private leadsToBuiltin(): boolean {
     const { machine, thread } = this.walk;
-    if (thread.code.runs(this.runtime)) return true;
+    const { language } = this.runtime;
+    if (thread.code.runs(this.runtime) || (language && thread.code.runtimeOf?.(language)))
+      return true;
     let record = machine.valueOf(machine.arch.fp);
     for (let left = RECORDS_SEARCHED; left > 0; left--) {
       const site = this.walk.callerAt(machine.peek(record + 8));

@@ -17,7 +17,7 @@ const UNNAMED: Place = {
   frames: [{ function: null, file: null, line: null }],
 };
 const NOT_CHECKED =
-  'A JavaScript function had moved or been freed when it was looked for, or its process had ended, so no name could be checked.';
+  'A function had moved or been freed, or its process had ended, before the recorder could read it. A name that cannot be checked is not given.';
 const NOT_JAVASCRIPT =
   "Generated code that is not JavaScript's, such as WebAssembly's, has names only if node runs with --perf-basic-prof.";
 const NOTHING_READ =

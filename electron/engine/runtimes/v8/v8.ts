@@ -12,7 +12,7 @@ const javaScript: Language = {
   title: 'JavaScript',
   mark: '_[js]',
   recognises: holdsV8,
-  readLayout: ({ elf, origin }) => readLayout(elf, origin),
+  readLayout: ({ elf }) => readLayout(elf),
   createCollector: (runtime) => new V8Collector(runtime),
   createWeaver: (runtime, layout) => new V8Weaver(runtime, layout),
 };

@@ -1,11 +1,12 @@
 /** Compiled code lies in an InstructionStream, and a Code object elsewhere says what it is. */
 import { hex } from '../../../bytes/addresses.ts';
 import { orFault, RuntimeFault } from '../../../process/runtime/faults.ts';
+import { KeptObject } from '../../../process/runtime/target-memory.ts';
 import { bytecodeBehind } from './bytecode.ts';
 import { identify, type FunctionIdentity } from './functions.ts';
 import { BYTE_ARRAYS, torn, type Heap } from './heap.ts';
 import { BLOCK_BYTES } from './keys.ts';
-import { pcRangesOf, type Positions } from './positions.ts';
+import type { BaselineCode } from './positions.ts';
 
 /** V8 numbers them in this order. */
 const TIERS = ['Sparkplug', 'Maglev', 'TurboFan'] as const;
@@ -75,6 +76,8 @@ export function findCode(
   const body = heap.layout.get('InstructionStream.body');
   const to = from + BLOCK_BYTES;
   const found: Code[] = [];
+  if (heap.structures.memory instanceof KeptObject && heap.structures.memory.isEmpty)
+    return undefined;
   for (let end = to; end > Math.max(BLOCK_BYTES, from - LONGEST_CODE); end -= BLOCK_BYTES) {
     if (!mayHoldCode(end - 1)) break;
     for (const stream of possibleHeaders(heap, end - BLOCK_BYTES, body)) {
@@ -130,13 +133,9 @@ export function readOptimized(heap: Heap, { data, table }: Code): OptimizedCode 
   return { owner, inlinings, table: heap.bytesOf(table, "The code's table of positions") };
 }
 
-/** Which offset of the bytecode each stretch of Sparkplug's code stands for. */
-export function readBaseline(heap: Heap, { data, table }: Code): Positions {
-  const { structures, layout } = heap;
-  const sizes = layout.get('origin') + layout.get('sizes.at');
-  return pcRangesOf(
-    heap.bytesOf(table, "The code's table of bytecode offsets"),
-    heap.bytesOf(data, 'The bytecode', 'BytecodeArray.data'),
-    structures.bytes(sizes, layout.get('sizes.length'), "V8's table of the sizes of bytecodes"),
-  );
+export function readBaseline(heap: Heap, { data, table }: Code): BaselineCode {
+  return {
+    table: heap.bytesOf(table, "The code's table of bytecode offsets"),
+    bytecode: heap.bytesOf(data, 'The bytecode', 'BytecodeArray.data'),
+  };
 }

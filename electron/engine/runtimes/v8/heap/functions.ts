@@ -49,13 +49,11 @@ export function identify(heap: Heap, shared: number): FunctionIdentity {
 export function readFunction(heap: Heap, { scope }: FunctionIdentity): FunctionFacts {
   const { structures, layout } = heap;
   const flags = structures.field(scope, 'ScopeInfo.flags', 4);
+  if ((flags & Flag.type) === layout.get('scope.module')) return { name: '', start: 0 };
   const locals = heap.integer(scope, 'ScopeInfo.local_count');
   if (locals < 0) torn('A scope has a negative number of variables.');
-  const isModule = layout.has('scope.module') && (flags & Flag.type) === layout.get('scope.module');
   const skipped =
-    Number(isModule) +
-    (locals < MOST_LISTED_LOCALS ? 2 * locals : 1 + locals) +
-    (flags & Flag.savedClass ? 1 : 0);
+    (locals < MOST_LISTED_LOCALS ? 2 * locals : 1 + locals) + (flags & Flag.savedClass ? 1 : 0);
   const ownName = scope + layout.get('ScopeInfo.locals') + 8 * skipped;
   const inferredName = ownName + (flags & Flag.ownName ? 16 : 0);
   const nameAt = (flag: number, address: number, what: string): string => {

@@ -7,6 +7,8 @@ import type { Structures } from '../../../process/runtime/structures.ts';
 export const isTagged = (value: number): boolean =>
   value > 0xffff && value <= Number.MAX_SAFE_INTEGER && value % 8 === 1;
 
+/** V8 takes memory in such pages. */
+export const PAGE_BYTES = 256 << 10;
 export const BYTE_ARRAYS = ['ByteArray', 'TrustedByteArray'];
 /** The tables of the largest function that V8 compiles are smaller. */
 const LONGEST_TABLE = 2 << 20;

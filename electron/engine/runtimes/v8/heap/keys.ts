@@ -26,3 +26,8 @@ export const Key = {
   text: ({ script, scriptId }: FunctionIdentity, piece: number) =>
     joined('text', script, scriptId, piece),
 };
+
+export function parseKey(key: string): { kind: string; address: number } {
+  const [kind, digits] = key.split(' ');
+  return { kind, address: parseInt(digits, 16) };
+}

@@ -2,10 +2,12 @@
 import type { ElfFile } from '../../../elf/elf-file.ts';
 import { exportedSymbols, exportsSymbol, sizedSymbol } from '../../../elf/exported-data.ts';
 import { RuntimeFault } from '../../../process/runtime/faults.ts';
+import type { Layout } from '../../../process/runtime/layout.ts';
 import type { LayoutFacts } from '../../../process/samples/events.ts';
 import { KNOWN_RELEASES, KNOWN_VERSIONS } from './versions.ts';
 
 const PREFIX = 'v8dbg_';
+const MOST_SIZES = 3 * 256;
 const VERSION = '_ZN2v88internal7Version6';
 const BYTECODE_SIZES = '_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE';
 
@@ -103,6 +105,26 @@ function exportedNumbers(elf: ElfFile): Map<string, number> {
   return numbers;
 }
 
+/** A layout holds only numbers, so V8's table of the sizes of bytecodes goes into it a word at a time. */
+function packedSizes(elf: ElfFile): Record<string, number> {
+  const symbol = sizedSymbol(elf, BYTECODE_SIZES);
+  if (symbol === undefined || symbol.size > MOST_SIZES) return {};
+  const words = Array.from({ length: Math.ceil(symbol.size / 4) }, (_, at): [string, number] => [
+    `sizes.${at}`,
+    numberAt(elf, symbol.offset + 4 * at),
+  ]);
+  return { 'sizes.length': symbol.size, ...Object.fromEntries(words) };
+}
+
+/** From Node 24 on, a stripped binary has none. */
+export function bytecodeSizes(layout: Layout): Uint8Array {
+  const length = Math.max(0, Math.min(MOST_SIZES, layout.get('sizes.length')));
+  const words = Int32Array.from({ length: Math.ceil(length / 4) }, (_, at) =>
+    layout.get(`sizes.${at}`),
+  );
+  return new Uint8Array(words.buffer, 0, length);
+}
+
 function refuse(cause: string): never {
   throw new RuntimeFault('unknown-version', cause);
 }
@@ -129,8 +151,7 @@ function describe(elf: ElfFile): LayoutFacts {
     values[name] = header === undefined ? value : header + 8 * value;
     otherSources.delete(name);
   }
-  const sizes = sizedSymbol(elf, BYTECODE_SIZES);
-  if (sizes) Object.assign(values, { 'sizes.at': sizes.offset, 'sizes.length': sizes.size });
+  Object.assign(values, packedSizes(elf));
   return {
     version: `V8 ${version}`,
     source: `Node's ${PREFIX} symbols`,
@@ -142,8 +163,8 @@ function describe(elf: ElfFile): LayoutFacts {
 const described = new WeakMap<ElfFile, LayoutFacts>();
 
 /** All of it is in the file, so it is known before the process has run. */
-export function readLayout(elf: ElfFile, origin: number): LayoutFacts {
+export function readLayout(elf: ElfFile): LayoutFacts {
   const facts = described.get(elf) ?? describe(elf);
   described.set(elf, facts);
-  return { ...facts, values: { ...facts.values, origin } };
+  return facts;
 }

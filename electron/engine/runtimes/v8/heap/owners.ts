@@ -1,10 +1,11 @@
 import { orFault } from '../../../process/runtime/faults.ts';
 import { bytecodeOf } from './bytecode.ts';
-import { scriptOf } from './functions.ts';
-import { isTagged, type Heap } from './heap.ts';
+import { scriptOf, type FunctionIdentity } from './functions.ts';
+import { isTagged, PAGE_BYTES, type Heap } from './heap.ts';
 
 const MOST_REMEMBERED = 1 << 18;
 const MOST_SCRIPTS = 4096;
+const MOST_PAGES = 32;
 const MOST_CONSTANTS = 4096;
 const MOST_FUNCTIONS = 1 << 18;
 /** A search takes no longer, and the next one waits for this many times as long as it took. */
@@ -27,20 +28,28 @@ export function ownerByLeads(heap: Heap, bytecode: number, leads: Leads): number
   return undefined;
 }
 
+function addLatest(recent: Set<number>, value: number, most: number): void {
+  recent.delete(value);
+  const [oldest] = recent.add(value);
+  if (recent.size > most) recent.delete(oldest);
+}
+
 /** Finds the functions that own bytecode in a running process, where young closures soon move. */
 export class Owners {
   private readonly heap: Heap;
   private readonly byBytecode = new Map<number, number>();
   private readonly scripts = new Set<number>();
+  private readonly pages = new Set<number>();
   private nextSearch = 0;
 
   constructor(heap: Heap) {
     this.heap = heap;
   }
 
-  noteScript(script: number): void {
-    if (this.scripts.size === MOST_SCRIPTS) this.scripts.clear();
-    this.scripts.add(script);
+  noteFunction({ shared, script }: FunctionIdentity): void {
+    addLatest(this.scripts, script, MOST_SCRIPTS);
+    for (const object of [shared, script])
+      addLatest(this.pages, object - (object % PAGE_BYTES), MOST_PAGES);
   }
 
   find(bytecode: number, leads: Leads): number | undefined {
@@ -63,7 +72,7 @@ export class Owners {
       if (!constant || !heap.is(constant, 'SharedFunctionInfo')) continue;
       const script = scriptOf(heap, constant);
       if (this.scripts.has(script)) return;
-      this.noteScript(script);
+      addLatest(this.scripts, script, MOST_SCRIPTS);
       return this.searchScript(script);
     }
   }
@@ -73,16 +82,39 @@ export class Owners {
     this.byBytecode.set(bytecode, shared);
   }
 
-  /** Learns the bytecode of every function of the scripts that stacks have met. False if it is too soon. */
-  search(): boolean {
+  /**
+   * Looks for the owners of some bytecode in the scripts that stacks have met, and then in the pages where their
+   * functions lay. False if it is too soon for another search.
+   */
+  search(wanted: Set<number>): boolean {
     const began = performance.now();
     if (began < this.nextSearch) return false;
+    const isOver = (): boolean =>
+      performance.now() - began > LONGEST_SEARCH_MS ||
+      [...wanted].every((bytecode) => owns(this.heap, this.byBytecode.get(bytecode), bytecode));
     for (const script of [...this.scripts].reverse()) {
-      if (performance.now() - began > LONGEST_SEARCH_MS) break;
+      if (isOver()) break;
       if (orFault(() => this.searchScript(script))) this.scripts.delete(script);
+    }
+    for (const page of [...this.pages].reverse()) {
+      if (isOver()) break;
+      if (orFault(() => this.searchPage(page, wanted))) this.pages.delete(page);
     }
     this.nextSearch = began + (1 + REST_FACTOR) * (performance.now() - began);
     return true;
+  }
+
+  private searchPage(page: number, wanted: Set<number>): undefined {
+    const { heap } = this;
+    const bytes = heap.structures.bytes(page, PAGE_BYTES, 'A page');
+    const field = heap.layout.get('SharedFunctionInfo.data');
+    for (let at = field; at < PAGE_BYTES; at += 8) {
+      if ((bytes[at] & 7) !== 1) continue;
+      const bytecode = bytes.readUIntLE(at, 6) - 1;
+      const shared = page + at - field;
+      if (wanted.has(bytecode) && orFault(() => heap.is(shared, 'SharedFunctionInfo')) === true)
+        this.remember(bytecode, shared);
+    }
   }
 
   private searchScript(script: number): undefined {

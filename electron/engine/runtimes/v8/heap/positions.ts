@@ -9,6 +9,9 @@ export interface Positions {
   values: number[];
 }
 
+/** What leads from an offset in Sparkplug's code to one in its bytecode. */
+export type BaselineCode = Record<'table' | 'bytecode', Uint8Array>;
+
 const LONGEST_NUMBER = 8;
 /** The first bytecodes are prefixes, which make the next one's operands 2 or 4 times as wide. */
 const PREFIX_ROWS = [1, 2, 1, 2];
@@ -48,7 +51,7 @@ export function decodePositions(table: Uint8Array, layout: Layout): Positions {
 }
 
 /** Sparkplug lists the length of its prologue, and then of the code for each bytecode in turn. */
-export function pcRangesOf(table: Uint8Array, bytecode: Uint8Array, sizes: Uint8Array): Positions {
+export function pcRangesOf({ table, bytecode }: BaselineCode, sizes: Uint8Array): Positions {
   const [prologue = 0, ...lengths] = numbersIn(table);
   const rowLength = Math.floor(sizes.length / SIZE_ROWS);
   const ranges: Positions = { offsets: [], values: [] };

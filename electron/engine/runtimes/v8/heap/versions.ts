@@ -24,6 +24,7 @@ const NODE_20: Values = {
   'Code.flags': 48,
   'Code.instruction_size': 56,
   'kind.regexp': 3,
+  'scope.module': 3,
 };
 
 const NODE_21: Values = {
