@@ -130,6 +130,7 @@ test | check | bench)
   install_from_conda python-3.10:python=3.10 python-3.12:python=3.12 python-3.13:python=3.13 \
     python-3.14:python=3.14 python-3.15:python=3.15 \
     python-3.13t:python-freethreading=3.13 python-3.14t:python-freethreading=3.14
+  install_from_conda node-22:nodejs=22 node-current:'nodejs>=26'
   build_pprof
   [ "$job" != bench ] || install_from_conda samply:samply
   ;;

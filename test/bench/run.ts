@@ -6,6 +6,7 @@ import deep from './deep.ts';
 import ebpf from './ebpf.ts';
 import endurance from './endurance.ts';
 import java from './java.ts';
+import javascript from './javascript.ts';
 import python from './python.ts';
 import recording from './recording.ts';
 import report from './report.ts';
@@ -30,6 +31,7 @@ const suites = {
   waiting,
   python,
   java,
+  javascript,
   workbench,
   endurance,
 };
