@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { hasEnded, threadName } from '../../electron/engine/linux/proc.ts';
 import { shellLine } from '../../electron/workbench/shell-line.ts';
@@ -189,7 +190,11 @@ test('Record again finds a process that has restarted, even from another workben
 
 test('a wall-clock recording is read again once when it ends, and then stays', async () => {
   const call = await openService();
-  await call('startRecording', { ...SAMPLING, wall: true, target: { shellCommand: 'sleep 0.3' } });
+  await call('startRecording', {
+    ...SAMPLING,
+    wall: true,
+    target: { shellCommand: 'sleep 0.3', terminate: true },
+  });
   await ended(call);
   const readings = new Set();
   for (let turn = 0; turn < 20; turn++) {
