@@ -73,29 +73,23 @@ function sharedNotes(count) {
 const many = (length, make) => Array.from({ length }, (_, index) => make(index));
 const hex = (value) => `0x${value.toString(16)}`;
 
+/** Children share their parent's mappings, so it makes another before each fork. */
 function forksOfManyMappings() {
-  const place = (page) => ({ start: hex(8192 * page), end: hex(8192 * page + 1), offset: '0x0' });
+  const mapping = (page) => ({
+    ...{ type: 'mapping', time: 1, pid: 1, path: '' },
+    ...{ start: hex(8192 * page), end: hex(8192 * page + 1), offset: '0x0' },
+  });
+  const fork = (at) => ({ type: 'fork', time: 1, pid: at + 2, tid: 2, parentPid: 1, parentTid: 1 });
   return capture(
-    events(
-      many(10_000, (page) => ({ type: 'mapping', time: 0, pid: 1, path: '', ...place(page) })),
-    ),
-    events(
-      many(10_000, (at) => ({
-        type: 'fork',
-        time: 1,
-        pid: at + 2,
-        tid: 2,
-        parentPid: 1,
-        parentTid: 1,
-      })),
-    ),
+    events(many(20_000, mapping)),
+    events(many(10_000, (at) => [mapping(20_000 + at), fork(at)]).flat()),
   );
 }
 
 test.for([
   [
     'a bomb of events',
-    () => capture(repeated(events([{ type: 'note', text: 'x'.repeat(15 * MIB) }]), 8)),
+    () => capture(repeated(events([{ type: 'note', text: 'x'.repeat(500_000) }]), 240)),
     'bytes of mappings, names and other events',
   ],
   [
