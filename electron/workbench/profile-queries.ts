@@ -136,6 +136,8 @@ export async function listInstructionCosts(
   return workbench.tasks.run('Counting', instructionCosts(tree, module, start, end));
 }
 
+const UNCHECKED = 'This file was found by its name alone, and may not be the version that ran.';
+
 async function findSource(
   { document: { session, finder } }: Workbench,
   { file, moduleId }: Request<'listSource'>,
@@ -147,6 +149,14 @@ async function findSource(
     throw new UserError(
       `${file} is no file: that code was frozen into the runtime, or made from a string.`,
     );
+  if (module?.kind === 'script' && !file.startsWith('/')) {
+    const below = finder.search.belowDebugFolders(file).find((place) => existsSync(place));
+    if (below) return { ...sourceOnDisk(file, below, module), warning: UNCHECKED };
+    throw new UserError(
+      `The process did not say which folder ${file} is in.`,
+      'Name that folder, such as src/main/java, with --debug-dir.',
+    );
+  }
   const buildId = module?.buildId;
   const path =
     finder.search.atPath(file).find((place) => existsSync(place)) ??

@@ -61,15 +61,23 @@ async function reuse() {
   }
 }
 
-/** Every javac compiles the same 1,800 files: the java.xml module of JDK 21. */
+/** Every javac compiles the same files: the XML parser of JDK 21. */
 function javacCommand(jdk, flags) {
   const [folder, list] = [scratchFolder(), scratchPath('sources')];
   const own = findJdk('21');
   tool(join(jdk, 'bin/jar'), ['xf', join(own, 'lib/src.zip'), 'java.xml'], { cwd: folder });
   const root = join(folder, 'java.xml');
-  const names = readdirSync(root, { recursive: true }).filter((name) => /\/.*\.java$/.test(name));
+  const names = readdirSync(root, { recursive: true }).filter((name) =>
+    /xerces.*\.java$/.test(name),
+  );
   writeFileSync(list, names.map((name) => join(root, name)).join('\n'));
-  const options = ['-nowarn', '-Xlint:none', '--patch-module', `java.xml=${root}`];
+  const options = [
+    '-nowarn',
+    '-Xlint:none',
+    '-implicit:none',
+    '--patch-module',
+    `java.xml=${root}`,
+  ];
   const output = ['-d', scratchFolder(), `@${list}`];
   return [join(jdk, 'bin/javac'), ...flags.map((flag) => `-J${flag}`), ...options, ...output];
 }
@@ -105,13 +113,12 @@ async function javac() {
     const recording = scratchPath('flight.jfr');
     const settings = `filename=${recording},settings=none,+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=5ms`;
     const command = javacCommand(jdk, [`-XX:StartFlightRecording:${settings}`]);
-    const capture = await recordCommand(command, ['--backend', backend, '-F', 499]);
+    const capture = await recordCommand(command, ['--backend', backend, '-F', 249]);
     const { stacks, count } = await folded(capture);
     const java = '_\\[j\\]|\\[unnamed Java|\\[anon\\]|^\\[incomplete\\];\\[';
     const whole = count(`^(?!\\[incomplete)(?!.*\\[unnamed Java).*(${java})`);
-    const health = await json('health', capture);
     console.log(
-      ` ${title}: ${count()} samples, ${count(java)} in Java, ${statSync(capture).size >> 20} MiB, ${percent(health.proven, health.samples).toFixed(1)}% proven`,
+      ` ${title}: ${count()} samples, ${count(java)} in Java, ${statSync(capture).size >> 20} MiB`,
     );
     const bounds = { atLeast: 99, unit: '%' };
     target('complete', percent(count('^(?!\\[incomplete)'), count()), bounds);

@@ -10,6 +10,7 @@ import { readHeader, type Header } from './compiled-method.ts';
 import { Key } from './object-keys.ts';
 
 const BUCKET_BYTES = 4096;
+const MOST_FORMERS = 64;
 /** The JVM's largest buffers are for its compilers, and hold no code that runs. */
 const LARGEST_BLOB = 8 << 20;
 
@@ -22,10 +23,8 @@ export interface Read<T> {
 }
 
 export interface Code extends Read<Blob & Header> {
-  /** Other code had been seen here, so either may have run in a sample from before this. */
-  doubtedUntil: number;
-  /** That code had the same extent, so that not even a call's address tells the two apart. */
-  hasTwin: boolean;
+  /** The code that had been seen in any of its memory. */
+  formers: Set<Code>;
   /** By address, negated for a return address. */
   places: Map<number, Read<CodePlace> | RuntimeFault>;
 }
@@ -103,18 +102,16 @@ export class CodeCache {
     const code = value && {
       ...read,
       value,
-      doubtedUntil: -Infinity,
-      hasTwin: false,
+      formers: new Set<Code>(),
       places: new Map(),
     };
     if (code && former?.code?.value.id === code.value.id) return;
     for (let at = Math.floor(start / BUCKET_BYTES); at * BUCKET_BYTES < end; at++) {
       const bucket = this.buckets.get(at) ?? [];
-      for (const other of bucket) {
-        const ranHere = other.code !== null && other.code.value.kind !== 'buffer';
-        if (!code || !ranHere || other.end <= start || end <= other.start) continue;
-        code.doubtedUntil = code.time;
-        code.hasTwin ||= other.start === start && other.end === end;
+      for (const other of bucket.slice(-MOST_FORMERS)) {
+        const overlaps = other.start < end && start < other.end;
+        if (overlaps && other.code && other.code.value.kind !== 'buffer')
+          code?.formers.add(other.code);
       }
       this.buckets.set(at, bucket);
       bucket.push({ start, end, seen, code });

@@ -13,6 +13,8 @@ import { Key } from './object-keys.ts';
 
 type Version = TargetMemory & { seen?: number; time?: number; root?: number };
 
+const NEW_CODE_NS = 1e9;
+
 const NOT_KEPT = new RuntimeFault(
   'unnamed',
   'The JVM had exited, or freed the code, before the recorder could read what a frame was running.',
@@ -88,12 +90,18 @@ export class KeptJvm {
     return last > 0 && counts[last].time > from;
   }
 
-  /** Whether a sample may have run what lay there before. A call's own record all but rules that out. */
+  /**
+   * Whether a sample from before the code was first read may have run what lay there earlier. Most
+   * such code was long idle: it counts if it had been sampled at that very address, or was itself new.
+   */
   isDoubted(code: Code, at: number, isReturn: boolean, time: number): boolean {
+    if (time >= code.time) return false;
     if (isMethod(code.value) && this.mayHaveUnloaded(time, code.time)) return true;
-    if (time >= code.doubtedUntil) return false;
-    const place = this.placeIn(code, at, isReturn);
-    return code.hasTwin || !isReturn || place instanceof RuntimeFault || !place.value.isExact;
+    return [...code.formers].some(
+      (former) =>
+        this.versionsOf(Key.place(former.value, at, isReturn)).length > 0 ||
+        (!isReturn && time - former.time < NEW_CODE_NS),
+    );
   }
 
   private method(address: number, version: Version | undefined): Read<JavaMethod> | RuntimeFault {

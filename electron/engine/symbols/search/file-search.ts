@@ -51,6 +51,11 @@ export class FileSearch {
     return this.sysroot === undefined ? [path] : [join(this.sysroot, path), path];
   }
 
+  /** For a relative path from a target, which must not lead out of those folders. */
+  belowDebugFolders(path: string): string[] {
+    return path.split('/').includes('..') ? [] : this.debugDirs.map((folder) => join(folder, path));
+  }
+
   inDebugFolders(name: string): string[] {
     return [
       ...this.added.filter((path) => basename(path) === name && !this.onlyByBuildId.has(path)),
