@@ -29,12 +29,13 @@ export interface Code extends Read<Blob & Header> {
   places: Map<number, Read<CodePlace> | RuntimeFault>;
 }
 
-/** From `seen` on, a range held this code, or none. */
+/** A range held this code from the sample for which it was first seen, until one for which it had gone. */
 interface Tenancy {
   start: number;
   end: number;
   seen: number;
-  code: Code | null;
+  gone: number;
+  code: Code;
 }
 
 export function readWith<T>(
@@ -79,7 +80,8 @@ export class CodeCache {
       this.add(version, version.root ?? 0, version.seen);
     }
     if (core && this.tenancyAt(address, time) === undefined) this.add(core, address, -Infinity);
-    return this.tenancyAt(address, time)?.code ?? undefined;
+    const tenancy = this.tenancyAt(address, time);
+    return tenancy && time < tenancy.gone ? tenancy.code : undefined;
   }
 
   private tenancyAt(address: number, time: number): Tenancy | undefined {
@@ -95,26 +97,23 @@ export class CodeCache {
     const read = heap && readWith(this.layout, memory, (each) => readCode(each, heap, address));
     if (read === undefined || read instanceof RuntimeFault) return;
     const { value } = read;
-    const former = this.tenancyAt(address, Infinity);
-    if (value === null && !former?.code) return;
-    const [start, end] = value ? [value.start, value.codeEnd + 1] : [former?.start, former?.end];
-    if (start === undefined || end === undefined || end - start > LARGEST_BLOB) return;
-    const code = value && {
-      ...read,
-      value,
-      formers: new Set<Code>(),
-      places: new Map(),
-    };
-    if (code && former?.code?.value.id === code.value.id) return;
+    const last = this.tenancyAt(address, Infinity);
+    if (last?.gone === Infinity && last.code.value.id === value?.id) return;
+    if (last) last.gone = Math.min(last.gone, seen);
+    if (value === null || value.codeEnd - value.start > LARGEST_BLOB) return;
+    const code: Code = { ...read, value, formers: new Set(), places: new Map() };
+    // A call may be its last instruction.
+    const [start, end] = [value.start, value.codeEnd + 1];
+    const tenancy = { start, end, seen, gone: Infinity, code };
     for (let at = Math.floor(start / BUCKET_BYTES); at * BUCKET_BYTES < end; at++) {
       const bucket = this.buckets.get(at) ?? [];
       for (const other of bucket.slice(-MOST_FORMERS)) {
-        const overlaps = other.start < end && start < other.end;
-        if (overlaps && other.code && other.code.value.kind !== 'buffer')
-          code?.formers.add(other.code);
+        if (other.end <= start || end <= other.start) continue;
+        other.gone = Math.min(other.gone, seen);
+        if (other.code.value.kind !== 'buffer') code.formers.add(other.code);
       }
       this.buckets.set(at, bucket);
-      bucket.push({ start, end, seen, code });
+      bucket.push(tenancy);
     }
   }
 }
