@@ -74,6 +74,9 @@ function sharesOf(names) {
   return shares;
 }
 
+/** V8 samples by the wall clock, and so counts Node's waits for files, which use no CPU. */
+const isCompilers = (script) => script.includes('typescript/lib');
+
 /** The innermost function that has a script. V8 lists its collector's time apart, with no stack. */
 function leavesOf(cpuProfile) {
   const { nodes, samples } = JSON.parse(readFileSync(cpuProfile, 'utf8'));
@@ -82,7 +85,9 @@ function leavesOf(cpuProfile) {
   return samples.flatMap((id) => {
     let node = byId.get(id);
     while (node && node.callFrame.url === '') node = parents.get(node.id);
-    return node ? node.callFrame.functionName || '(anonymous)' : [];
+    return node && isCompilers(node.callFrame.url)
+      ? node.callFrame.functionName || '(anonymous)'
+      : [];
   });
 }
 
@@ -111,8 +116,8 @@ async function compiler() {
     const leaves = stacks
       .filter(({ names }) => !names.some((name) => name.includes('Heap::CollectGarbage')))
       .flatMap(({ frames }) => frames.findLast((frame) => !/^\(regular/.test(frame.function)) ?? [])
-      .map((frame) => frame.function.replace(/^\((anonymous|top level).*/, '(anonymous)'))
-      .filter((name) => !name.startsWith('[unnamed'));
+      .filter(({ file }) => isCompilers(file ?? ''))
+      .map((frame) => frame.function.replace(/^\((anonymous|top level).*/, '(anonymous)'));
     const both = [leaves, leavesOf(theirs)].map(sharesOf);
     const hottest = (shares) => [...shares].sort((a, b) => b[1] - a[1]).slice(0, 10);
     const sharesIn = (name) => both.map((shares) => shares.get(name) ?? 0);

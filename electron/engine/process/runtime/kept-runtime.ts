@@ -7,15 +7,14 @@ import { KeptObject, type TargetMemory } from './target-memory.ts';
 
 /** By key, in the order in which they were read. */
 export class KeptObjects {
-  /** Each version but a key's first, in the order of reading. */
-  readonly changes: { key: string; before: KeptObject; after: KeptObject }[] = [];
+  /** Every version, in the order of reading. */
+  readonly changes: { key: string; before: KeptObject | undefined; after: KeptObject }[] = [];
   private readonly byKey = new Map<string, KeptObject[]>();
 
   add(event: EventOf<'runtime-object'>): void {
     const object = new KeptObject(event);
     const versions = this.byKey.get(event.key);
-    if (versions)
-      this.changes.push({ key: event.key, before: versions[versions.length - 1], after: object });
+    this.changes.push({ key: event.key, before: versions?.at(-1), after: object });
     if (!versions?.push(object)) this.byKey.set(event.key, [object]);
   }
 

@@ -1,7 +1,10 @@
 /** V8's builtins are generated code that is linked into the binary, without tables. */
 import { DWARF } from '../../arch/x86-64/written-registers.ts';
+import type { Binary } from '../../binary/binary.ts';
+import { attempt } from '../../support/errors.ts';
 import type { ModuleTables } from '../../tables/module-tables.ts';
 import type { Site } from '../../unwind/sites.ts';
+import { holdsV8 } from './heap/layout.ts';
 
 /** What an x86-64 builtin's bytes say about its frame at one instruction. */
 export interface Builtin {
@@ -45,10 +48,18 @@ const INTERPRETS = /Interpreter(?:EntryTrampoline|EnterAt)/;
 /** Where a handler returns to the interpreter, that loads the bytecode and the offset from its frame. */
 const RESUMES_INTERPRETER = '\x4c\x8b\x65\xe0\x44\x8b\x4d\xdc';
 
+const hosts = new WeakMap<Binary, boolean>();
 const builtins = new WeakMap<Site, Builtin | null>();
 
 export function isNode(path: string): boolean {
   return /\/(?:node(?:js)?[-\d.]*|libnode\.so[\d.]*)$/.test(path);
+}
+
+/** A program may be Node under another name. */
+function isV8({ path, binary }: Site['module']): boolean {
+  if (!binary || isNode(path)) return isNode(path);
+  if (!hosts.has(binary)) hosts.set(binary, attempt(() => holdsV8(binary.elf)) === true);
+  return hosts.get(binary) === true;
 }
 
 export function isBuiltinName(name: string): boolean {
@@ -81,7 +92,7 @@ function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | 
   if (tables === undefined || row !== null || damage !== null) return null;
   const isBuiltin = symbol
     ? isBuiltinName(symbol.name)
-    : isNode(module.path) && isInLongGap(tables, address);
+    : isV8(module) && isInLongGap(tables, address);
   if (!isBuiltin) return null;
 
   const start = Math.max(symbol?.start ?? 0, address - LONGEST_BUILTIN);

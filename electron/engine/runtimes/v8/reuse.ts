@@ -11,12 +11,15 @@ import { findCode } from './heap/code.ts';
 import type { Heap } from './heap/heap.ts';
 import { Key, parseKey } from './heap/keys.ts';
 
-/** A look is doubted if an address changed hands in less than so many times its distance from the sample. */
-const MARGIN = 4;
-/** It may have changed hands many times between two looks, so the sample's own address gets a wider one. */
-const OWN_MARGIN = 40;
-/** And if that was within so many such distances of the sample. */
+/** A handover is quick if it took less than so many times the distance between a sample and its look. */
+const QUICK = 4;
+/** It counts if it was within so many such distances of the sample. */
 const REACH = 3;
+/** Any program reuses some addresses after a collection. One that churns does so for this share of what is new. */
+const CHURNING_SHARE = 0.1;
+/** So many handovers of one address show that it may have had more between two looks, however slow they seem. */
+const REPEATED = 2;
+const SLOWEST_REPEATED = 40;
 const MOST_DEPARTED = 32;
 
 interface Occupant {
@@ -25,11 +28,20 @@ interface Occupant {
   identity: string;
 }
 
+/** One function was last seen at an address at `since`, and another was there at `time`. */
+interface Handover {
+  since: number;
+  time: number;
+}
+
 export class Reuse {
   private readonly objects: KeptObjects;
   private readonly heapOf: (object: KeptObject) => Heap;
-  /** One function was last seen at an address at `since`, and another was there at `time`. In order of `time`. */
-  private readonly handovers: { key: string; since: number; time: number }[] = [];
+  /** All three are in order of time. */
+  private readonly handovers: Handover[] = [];
+  private readonly byKey = new Map<string, Handover[]>();
+  /** When anything new was found at an address. */
+  private readonly sightings: number[] = [];
   private readonly departed = new Map<string, (Occupant & { since: number })[]>();
   private judged = 0;
 
@@ -40,23 +52,33 @@ export class Reuse {
   /** Whether what was seen at one time may differ from what a sample at another ran. */
   isInDoubt(key: string, seenAt: number, sampledAt: number): boolean {
     this.catchUp();
-    const { handovers } = this;
+    const { handovers, sightings } = this;
     const distance = Math.abs(seenAt - sampledAt);
     const [from, to] = [sampledAt - REACH * distance, sampledAt + REACH * distance];
-    const first = 1 + lastAtOrBefore(handovers.length, (at) => handovers[at].time, from);
-    for (let at = first; at < handovers.length; at++) {
-      const { since, time } = handovers[at];
-      if (time > to + OWN_MARGIN * distance) break;
-      const margin = handovers[at].key === key ? OWN_MARGIN : MARGIN;
-      if (since <= to && time - since <= margin * distance) return true;
-    }
-    return false;
+    const own = (this.byKey.get(key) ?? []).filter(
+      ({ since, time }) =>
+        time >= from && since <= to && time - since <= SLOWEST_REPEATED * distance,
+    );
+    const isQuick = ({ since, time }: Handover): boolean => time - since <= QUICK * distance;
+    if (own.length >= REPEATED || own.some(isQuick)) return true;
+    const countBy = (length: number, timeAt: (at: number) => number): [number, number] => [
+      1 + lastAtOrBefore(length, timeAt, from),
+      1 + lastAtOrBefore(length, timeAt, to + QUICK * distance),
+    ];
+    const quick = handovers
+      .slice(...countBy(handovers.length, (at) => handovers[at].time))
+      .filter(isQuick);
+    const [first, last] = countBy(sightings.length, (at) => sightings[at]);
+    return quick.length > CHURNING_SHARE * (last - first);
   }
 
   private catchUp(): void {
     const { changes } = this.objects;
     for (; this.judged < changes.length; this.judged++) {
       const { key, before, after } = changes[this.judged];
+      if (!/^(block|bytecode) /.test(key)) continue;
+      if (!after.isEmpty) this.sightings.push(after.time);
+      if (before === undefined) continue;
       const [former, present] = [before, after].map((each) => this.occupantsOf(key, each));
       // An address may stand empty for some looks.
       const known = [
@@ -67,9 +89,17 @@ export class Reuse {
         present.find(({ start, end }) => start < old.end && old.start < end);
       const replaced = known.filter((old) => (overlapping(old) ?? old).identity !== old.identity);
       const since = Math.max(...replaced.map((old) => old.since));
-      if (replaced.length > 0) this.handovers.push({ key, since, time: after.time });
+      if (replaced.length > 0) this.add(key, { since, time: after.time });
+      // What has just been freed is about to be reused. A process that has ended leaves an empty version.
+      else if (!after.isEmpty && !former.every(overlapping))
+        this.handovers.push({ since: after.since, time: after.time });
       this.departed.set(key, known.filter((old) => !overlapping(old)).slice(-MOST_DEPARTED));
     }
+  }
+
+  private add(key: string, handover: Handover): void {
+    this.handovers.push(handover);
+    if (!this.byKey.get(key)?.push(handover)) this.byKey.set(key, [handover]);
   }
 
   private occupantsOf(key: string, object: KeptObject): Occupant[] {
@@ -78,8 +108,7 @@ export class Reuse {
     const heap = this.heapOf(object);
     if (kind === 'block')
       return (findCode(heap, address) ?? []).map((code) => ({ ...code, identity: Key.code(code) }));
-    const found =
-      kind === 'bytecode' && root && orFault(() => readOwnedBytecode(heap, address, root));
+    const found = root && orFault(() => readOwnedBytecode(heap, address, root));
     if (!found || found instanceof RuntimeFault) return [];
     return [{ start: address, end: address + 1, identity: Key.function(found.owner) }];
   }
