@@ -1,5 +1,4 @@
 /** JavaScript's stacks: true chains, memory that is reused, tsc beside --cpu-prof, and the cost. */
-import { spawnSync } from 'node:child_process';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { json, recordCommand, recordPid } from '../support/cli.ts';
@@ -99,7 +98,8 @@ async function compiler() {
       `--cpu-prof-dir=${dirname(theirs)}`,
       `--cpu-prof-name=${basename(theirs)}`,
     ];
-    spawnSync(node, tsc(node, flags).slice(1));
+    // The compilers choose differently in each run, so both profilers watch the same one.
+    const shared = await recordCommand(tsc(node, flags), ['--backend', backend, '-F', 499]);
     const capture = await recordCommand(tsc(node), ['--backend', backend, '-F', 499]);
     const stacks = javaScriptStacks(capture);
     const health = await json('health', capture);
@@ -113,7 +113,7 @@ async function compiler() {
       `  of JavaScript's, ${percent(named.length, stacks.length).toFixed(2)}% are complete with every frame named`,
     );
 
-    const leaves = stacks
+    const leaves = javaScriptStacks(shared)
       .filter(({ names }) => !names.some((name) => name.includes('Heap::CollectGarbage')))
       .flatMap(({ frames }) => frames.findLast((frame) => !/^\(regular/.test(frame.function)) ?? [])
       .filter(({ file }) => isCompilers(file ?? ''))
