@@ -104,13 +104,17 @@ export function judgeSwaps(stacks) {
   return { ...tally, all };
 }
 
-/** Each sample's frames, root first, in order of time. Inlined methods are left out. */
+/** Each sample's frames, root first, in order of time. */
 export function wovenLines(path) {
   using capture = open(path);
   const walk = new SampleWalk(new Replay(capture), 'auto');
   return Array.from({ length: capture.sampleCount }, (_, index) => {
     walk.runOn(capture.sampleAt(index));
-    const names = walk.woven.frames.map(({ site }) => site.name).reverse();
+    const namesOf = ({ site: { module, address, name } }) =>
+      module.kind === 'script'
+        ? module.framesAt(address).map((each) => each.function + module.mark)
+        : name;
+    const names = walk.woven.frames.flatMap(namesOf).reverse();
     return [...(isComplete(walk.stop) ? [] : ['[incomplete]']), ...names].join(';');
   });
 }

@@ -67,6 +67,11 @@ export const BY_RECORD = guessed(
   'the JVM states no frame size that holds here, so the frame pointer was followed.',
 );
 
+export const ENTRY_BARRIER = guessed(
+  ruleAtDepth(0).withCfa(RBP, 24).withRegister(RBP, 'offset', -24),
+  "the stub that guards a method's entry has one more word between its frame record and its return address.",
+);
+
 const BETWEEN =
   "this code passes a call on, moving the return address through rax, and keeping the caller's stack pointer in r13.";
 

@@ -82,6 +82,7 @@ export class JvmSteps {
     const rule = generatedRuleOf(this.walk, site);
     if (rule) yield guessOf(rule);
     yield exits.BY_RECORD;
+    if (name.startsWith('StubRoutines')) yield exits.ENTRY_BARRIER;
     if (!site.isReturn && /exception|rethrow/i.test(name)) yield exits.THROWING;
     yield* exits.UNDER_PUSHES;
     if (!site.isReturn && frameBytes > 0) yield exits.asGuess(exits.byFrameSize(frameBytes));
@@ -99,8 +100,9 @@ export class JvmSteps {
     const { known, arch } = machine;
     saved.set(machine.registers);
     for (const { row, evidence } of ways) {
-      if (!evidence.isProven && row.rule.cfaRegister === arch.fp && this.callers.wouldSkip(jvm))
-        continue;
+      // Any outer frame's record would pass for this one's. The barrier's has a shape of its own.
+      const isByRecord = row.rule.cfaRegister === arch.fp && row !== exits.ENTRY_BARRIER.row;
+      if (isByRecord && !evidence.isProven && this.callers.wouldSkip(jvm)) continue;
       const failure = walk.stepper.step(site, row);
       if (failure && LACKS_WORDS.includes(failure) && evidence.isProven) return failure;
       // Java code keeps no other register for its caller.
