@@ -33,10 +33,9 @@ export class JvmSteps {
     const code = jvm.codeAt(address, walk.thread.code.time ?? 0);
     if (code instanceof RuntimeFault || code.value.kind === 'buffer') return undefined;
     const { kind, name } = code.value;
+    // Those stubs call only the JVM's C++, so Java that returns to one was not called by it.
     const isBarrier =
-      site.isReturn &&
-      isThawing(code.value) &&
-      walk.thread.code.generated.followsCall(address) === false;
+      site.isReturn && isThawing(code.value) && jvm.holds(walk.addresses[walk.depth - 2]);
     if (isBarrier) return 'frozen-frames';
     if (kind === 'stub')
       return this.take(jvm, site, this.ofStub(code, site), PASSES_CALLS_ON.test(name));
