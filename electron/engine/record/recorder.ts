@@ -86,6 +86,7 @@ class Recorder {
   private readonly images: ImageKeeper;
   private readonly jit: JitKeeper;
   private readonly code: CodeKeeper;
+  private readonly runtimes: RuntimeKeeper;
   private readonly began: EventOf<'start'>;
   private readonly time: TimeKeeper | undefined;
   private readonly wall: WallClock | undefined;
@@ -129,7 +130,7 @@ class Recorder {
       new CodeKeeper(this.writer, hostArchitecture(), now, (text) => this.note(text)),
     );
     const reader = wall ?? sampler;
-    const runtimes = closing(
+    this.runtimes = closing(
       new RuntimeKeeper({
         ...{ arch: hostArchitecture(), writer: this.writer, now },
         generatedIn: (pid) => this.code.regionsOf(pid),
@@ -139,14 +140,14 @@ class Recorder {
         setProgram: (pid, program, language) => reader.setReadProgram?.(pid, program, language),
       }),
     );
-    reader.onObject = (event, pid) => runtimes.addSent(event, pid);
+    reader.onObject = (event, pid) => this.runtimes.addSent(event, pid);
     this.transcriber = new Transcriber(
       this.sampler,
       this.writer,
       this.images,
       this.jit,
       this.code,
-      runtimes,
+      this.runtimes,
       setup.kernelSymbols,
       setup.period,
     );
@@ -263,6 +264,8 @@ class Recorder {
     transcriber.addLoss(time, lostInAll - transcriber.lost);
     this.checkForChanges();
     this.images.doChores(Infinity);
+    const { lagNote } = this.runtimes;
+    if (lagNote) this.note(lagNote);
     const left = this.target.leftBehind?.() ?? [];
     if (left.length > 0)
       this.note(

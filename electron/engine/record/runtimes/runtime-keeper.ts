@@ -50,7 +50,11 @@ export interface RuntimeHost {
   setProgram(pid: number, program: ReadProgram, language?: Language): void;
 }
 
+/** The usual lag is a tenth of this. */
+const NOTABLE_LAG_NS = 1e9;
+
 export class RuntimeKeeper {
+  private slowest = { lag: 0, title: '' };
   private readonly host: RuntimeHost;
   private readonly languages = new WeakMap<ElfFile, Language[]>();
   private readonly processes = new Map<number, Process>();
@@ -152,9 +156,17 @@ export class RuntimeKeeper {
       const { reading } = found;
       if (reading === undefined) continue;
       reading.objects.seen = sample.time;
+      const lag = this.host.now() - sample.time;
+      if (lag > this.slowest.lag) this.slowest = { lag, title: found.language.title };
       const instant = runtimeWords.count > 0 ? new InstantMemory(runtimeWords) : undefined;
       orFault(() => reading.collector.examine(sample, instant));
     }
+  }
+
+  get lagNote(): string | undefined {
+    const { lag, title } = this.slowest;
+    if (lag < NOTABLE_LAG_NS) return undefined;
+    return `The recorder fell up to ${(lag / 1e9).toFixed(1)} s behind the samples, so frames of ${title} that had gone by then are unnamed. It needs more CPU time, or a lower rate of sampling.`;
   }
 
   /** Each CPU sends an object when it first meets it. */
