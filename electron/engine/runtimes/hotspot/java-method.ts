@@ -78,7 +78,9 @@ export function readMethod(structures: Structures, address: number): JavaMethod 
   const flags = layout.has('ConstMethod._flags') ? '_flags' : '_flags._flags';
   const hasLines = structures.field(body, `ConstMethod.${flags}`, 1) & HAS_LINES;
   const lines = hasLines ? readLines(structures, codeEnd, end) : [];
-  return { name: `${owner.replaceAll('/', '.')}.${own}`, file, codeStart, codeEnd, lines };
+  // A lambda's class ends in an address, which no two runs share.
+  const className = owner.replace(/\+0x[0-9a-f]+$/, '').replaceAll('/', '.');
+  return { name: `${className}.${own}`, file, codeStart, codeEnd, lines };
 }
 
 /** Without a bytecode, it has no line. The table is in no order. */
