@@ -27,6 +27,7 @@ import type { WallClock } from './wall/wall-clock.ts';
 /** With the time for chores, well within the quarter second that a killed recorder may lose. */
 const FLUSH_INTERVAL_MS = 50;
 const CHORES_MS = 25;
+const BRIEF_MS = 5;
 const JIT_NAMES_MS = 15;
 const MOST_LISTED = 20;
 const CHECK_INTERVAL_NS = 500e6;
@@ -219,16 +220,19 @@ class Recorder {
     const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
     // The first samples are looked at soon, as they show which pages of the stacks need reading.
     for (let checkedAt = 0, wait = 2; ; wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)) {
+      const began = performance.now();
       this.drain(false);
+      // A runtime frees what its frames are named from, so reading that comes before copies and rest.
+      const isBehind = this.runtimes.hasCollected && performance.now() - began > CHORES_MS;
       this.time?.catchUp();
       if (this.sampler.now() - checkedAt > CHECK_INTERVAL_NS) {
         this.checkForChanges();
         checkedAt = this.sampler.now();
       }
-      this.images.doChores(CHORES_MS);
+      this.images.doChores(isBehind ? BRIEF_MS : CHORES_MS);
       this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
       const left = (deadline - this.sampler.now()) / 1e6;
-      await this.sampler.pause(Math.max(0, Math.min(wait, left)));
+      await this.sampler.pause(Math.max(0, Math.min(isBehind ? BRIEF_MS : wait, left)));
       if (stop.aborted) return String(stop.reason);
       const ending = this.sampler.ending ?? this.target.ending();
       if (ending !== undefined) return ending;

@@ -163,6 +163,10 @@ export class RuntimeKeeper {
     }
   }
 
+  get hasCollected(): boolean {
+    return this.slowest.lag > 0;
+  }
+
   get lagNote(): string | undefined {
     const { lag, title } = this.slowest;
     if (lag < NOTABLE_LAG_NS) return undefined;
