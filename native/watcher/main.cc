@@ -42,6 +42,7 @@ class Session {
     while (is_connected_ || child_ != 0 || MayStillStop()) {
       Wait();
       while (const auto stop = NextStop()) Serve(*stop);
+      if (watcher_) watcher_->ForgetLostPauses();
       while (is_connected_ && Receive()) {
       }
       if (next_tick_ != kNever) Watch();
@@ -57,7 +58,8 @@ class Session {
   void Wait() {
     const short events = POLLIN | (outbox_.has_unsent() ? POLLOUT : 0);
     pollfd watched[] = {{child_signals_, POLLIN, 0}, {is_connected_ ? kRecorder : -1, events, 0}};
-    const uint64_t now = Now(), until = std::min(next_tick_, next_batch_);
+    const uint64_t now = Now(), until = std::min({next_tick_, next_batch_,
+                                                  MayStillStop() ? now + kBatchNs : kNever});
     const uint64_t wait = until > now ? until - now : 0;
     const timespec time{static_cast<time_t>(wait / 1'000'000'000),
                         static_cast<long>(wait % 1'000'000'000)};

@@ -14,6 +14,9 @@ constexpr uint64_t kNoticeNs = 30'000;
 // A thread that we have pushed off its CPU began to wait this long before our round, at most.
 constexpr uint64_t kOwnWakeNs = 20'000;
 constexpr uint64_t kFreshNs = 200'000;
+constexpr uint64_t kSlowPauseNs = 2'000'000;
+// The scheduler's total of a running thread lags by less than this.
+constexpr uint64_t kLagNs = 20'000'000;
 
 bool OnlyWaits(int64_t call) {
 #ifdef SYS_epoll_wait
@@ -29,7 +32,9 @@ Observer::Observer(const Settings& settings, Outbox* outbox)
 
 void Observer::TakeUsage(Thread& thread, const Usage& usage) {
   // A thread that execs takes over its leader's id, and brings its own totals.
-  if (usage.run < thread.last.run || usage.wait < thread.last.wait) {
+  const bool is_leap =
+      thread.is_settled && usage.run > thread.last.run + (Now() - thread.looked_at) + kLagNs;
+  if (is_leap || usage.run < thread.last.run || usage.wait < thread.last.wait) {
     thread.first.run += usage.run - thread.last.run;
     thread.first.wait += usage.wait - thread.last.wait;
   } else {
@@ -186,6 +191,14 @@ bool Observer::ServeRemainder(const Stop& stop) {
 void Observer::Forget(pid_t tid) {
   pauses_.erase(tid);
   remainders_.Forget(tid);
+}
+
+void Observer::ForgetLostPauses() {
+  const uint64_t now = Now();
+  for (auto each = pauses_.begin(); each != pauses_.end();) {
+    const bool is_lost = now - each->second.began > kSlowPauseNs && !IsPauseStillDue(each->first);
+    each = is_lost ? pauses_.erase(each) : std::next(each);
+  }
 }
 
 void Observer::Finish(Thread& thread) {

@@ -37,6 +37,8 @@ class Observer {
   // True if the stop is of a thread that is finishing a call for us, and has been dealt with.
   bool ServeRemainder(const Stop& stop);
   void Forget(pid_t tid);
+  // When another thread execs, the leader ends with no word to its tracer.
+  void ForgetLostPauses();
   bool is_pausing() const { return !pauses_.empty() || !remainders_.empty(); }
   // Reports the time since its last report, with no new stack.
   void Finish(Thread& thread);

@@ -11,10 +11,12 @@
 namespace unspool {
 
 int RequestPause(pid_t tid) {
-  if (!Request(PTRACE_SEIZE, tid, 0, 0)) return errno;
-  Request(PTRACE_INTERRUPT, tid, 0, 0);
-  return 0;
+  const int error = Request(PTRACE_SEIZE, tid, 0, 0) ? 0 : errno;
+  // A thread that we seized under another id, as it execed, is still ours.
+  return Request(PTRACE_INTERRUPT, tid, 0, 0) ? 0 : error;
 }
+
+bool IsPauseStillDue(pid_t tid) { return Request(PTRACE_INTERRUPT, tid, 0, 0); }
 
 std::optional<Stop> NextStop() {
   siginfo_t info = {};

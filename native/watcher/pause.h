@@ -12,6 +12,9 @@ namespace unspool {
 // Returns 0, or the errno of the refusal. The thread stops a little later.
 int RequestPause(pid_t tid);
 
+// False if the thread that we asked to pause has gone, and its id is now another's.
+bool IsPauseStillDue(pid_t tid);
+
 struct Stop {
   pid_t tid;
   bool has_ended;

@@ -25,6 +25,7 @@ class Watcher {
   void Serve(const Stop& stop);
 
   void SetReadProgram(pid_t pid, const std::vector<uint64_t>& code);
+  void ForgetLostPauses() { observer_.ForgetLostPauses(); }
   bool is_pausing() const { return observer_.is_pausing(); }
   // In a single look, every thread has been reported.
   bool has_seen_all() const;
