@@ -5,7 +5,7 @@ import { Capture } from '../../electron/engine/process/capture.ts';
 import { Replay } from '../../electron/engine/replay/replay.ts';
 import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';
 import { json, recordCommand, recordPid } from '../support/cli.ts';
-import { cpython, scratchPath, tool } from '../support/machine.ts';
+import { cpython, scratchPath } from '../support/machine.ts';
 import { judgeSwapping, PYTHONS, SWAPPING } from '../support/python-chains.ts';
 import { obstacleTo } from '../support/recording.ts';
 import { start } from '../support/subjects.ts';
@@ -68,25 +68,15 @@ function ourShares(path) {
   return sharesOf(leaves);
 }
 
-function spysShares(spy) {
+/** Two runs differ by several points, so both profilers watch the same one. */
+async function besideSpy(spy, backend) {
   const output = scratchPath('spy.folded');
-  // It fails if its child has been reaped, with the profile already written.
-  tool('sh', [
-    '-c',
-    '"$@" || true',
-    'sh',
-    spy,
-    'record',
-    '-r',
-    '250',
-    '-f',
-    'raw',
-    '--nolineno',
-    '-o',
-    output,
-    '--',
-    ...SUITE,
-  ]);
+  const flags = ['record', '-r', '250', '-f', 'raw', '--nolineno', '-o', output];
+  const capture = await recordCommand([spy, ...flags, '--', ...SUITE], ['--backend', backend]);
+  return [ourShares(capture), spysShares(output)];
+}
+
+function spysShares(output) {
   const lines = readFileSync(output, 'utf8').matchAll(/([^;\s]+) \(([^;\n]*)\) (\d+)$/gm);
   return sharesOf(
     [...lines].flatMap(([, name, file, count]) => Array(Number(count)).fill([name, file])),
@@ -95,7 +85,6 @@ function spysShares(spy) {
 
 async function suite() {
   const spy = installed('py-spy', 'py-spy');
-  const theirs = spy && spysShares(spy);
   for (const backend of await samplers()) {
     const capture = await recordCommand(SUITE, ['--backend', backend]);
     const { samples, complete, languages } = await json('health', capture);
@@ -105,8 +94,8 @@ async function suite() {
       (100 * (complete - lacking)) / samples,
       { atLeast: 99, ...PERCENT },
     );
-    if (!theirs) continue;
-    const ours = ourShares(capture);
+    if (!spy) continue;
+    const [ours, theirs] = await besideSpy(spy, backend);
     const hottest = [ours, theirs].flatMap((shares) =>
       [...shares].sort((a, b) => b[1] - a[1]).slice(0, 10),
     );
