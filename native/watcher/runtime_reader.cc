@@ -1,5 +1,7 @@
 #include "runtime_reader.h"
 
+#include <sys/uio.h>
+
 #include <algorithm>
 #include <cstring>
 #include <string>
@@ -22,7 +24,8 @@ void HostCommit(unspool::RuntimeReader* host, __u64 bytes) { host->Commit(bytes)
 namespace unspool {
 namespace {
 
-constexpr size_t kCachedPages = 251;
+constexpr size_t kCachedBlocks = 1021;
+constexpr size_t kMostPrefetched = 256;
 
 pid_t OwnTid(const Thread& thread) {
   const std::string status = ProcFile(thread.pid, thread.tid, "status").ReadAll();
@@ -42,7 +45,7 @@ void RuntimeReader::SetProgram(pid_t pid, const std::vector<uint64_t>& code) {
   if (reader_) return;
   reader_ = std::make_unique<Reader>();
   output_.resize(kMostReadBytes / 8);
-  pages_.resize(kCachedPages);
+  blocks_.resize(kCachedBlocks);
 }
 
 void RuntimeReader::Inherit(pid_t child, pid_t parent) {
@@ -60,10 +63,29 @@ void RuntimeReader::Run(Thread& thread, const Registers& registers, uint64_t sta
   reader->inputs[kRemembered] = thread.remembered;
   tid_ = thread.tid;
   run_++;
+  Prefetch(thread.blocks_read);
+  used_.clear();
   BeginReading(reader);
   for (int step = 0; step < kMostReadSteps && ReadStep(this, reader); step++) {
   }
   thread.remembered = reader->inputs[kRemembered];
+  thread.blocks_read = used_;
+}
+
+// Most of what a sample needs is what the last one did, and one call can bring all of that.
+void RuntimeReader::Prefetch(const std::vector<uint64_t>& addresses) {
+  iovec ours[kMostPrefetched], theirs[kMostPrefetched];
+  size_t count = 0;
+  for (const uint64_t address : addresses) {
+    ours[count] = {SlotOf(address).bytes.data(), kBlockBytes};
+    theirs[count++] = {reinterpret_cast<void*>(address), kBlockBytes};
+  }
+  const ssize_t bytes = count ? process_vm_readv(tid_, ours, count, theirs, count, 0) : 0;
+  for (ssize_t done = 0; done < bytes / static_cast<ssize_t>(kBlockBytes); done++) {
+    Block& block = SlotOf(addresses[done]);
+    block.address = addresses[done];
+    block.run = run_;
+  }
 }
 
 std::string_view RuntimeReader::Take() {
@@ -76,15 +98,19 @@ void RuntimeReader::Discard() {
 
 bool RuntimeReader::Fetch(void* into, uint64_t length, uint64_t address) {
   for (uint64_t done = 0; done < length;) {
-    const uint64_t within = (address + done) % kPageBytes, start = address + done - within;
-    Page& page = pages_[start / kPageBytes % kCachedPages];
-    if (page.run != run_ || page.address != start) {
-      page.address = start;
-      page.run = ReadMemory(tid_, start, page.bytes.data(), kPageBytes) == kPageBytes ? run_ : 0;
-      if (page.run == 0) return false;
+    const uint64_t within = (address + done) % kBlockBytes, start = address + done - within;
+    Block& block = SlotOf(start);
+    if (block.run != run_ || block.address != start) {
+      block.address = start;
+      block.run =
+          ReadMemory(tid_, start, block.bytes.data(), kBlockBytes) == kBlockBytes ? run_ : 0;
+      if (block.run == 0) return false;
     }
-    const uint64_t count = std::min(length - done, kPageBytes - within);
-    memcpy(static_cast<char*>(into) + done, &page.bytes[within], count);
+    if (std::exchange(block.used_in_run, run_) != run_ && used_.size() < kMostPrefetched) {
+      used_.push_back(start);
+    }
+    const uint64_t count = std::min(length - done, kBlockBytes - within);
+    memcpy(static_cast<char*>(into) + done, &block.bytes[within], count);
     done += count;
   }
   return true;

@@ -30,11 +30,14 @@ class RuntimeReader {
   void Commit(uint64_t bytes) { length_ += bytes; }
 
  private:
-  static constexpr uint64_t kPageBytes = 4096;
-  struct Page {
-    uint64_t run = 0, address = 0;
-    std::array<char, kPageBytes> bytes;
+  static constexpr uint64_t kBlockBytes = 1024;
+  struct Block {
+    uint64_t run = 0, used_in_run = 0, address = 0;
+    std::array<char, kBlockBytes> bytes;
   };
+
+  Block& SlotOf(uint64_t address) { return blocks_[address / kBlockBytes % blocks_.size()]; }
+  void Prefetch(const std::vector<uint64_t>& addresses);
 
   std::unordered_map<pid_t, std::shared_ptr<const ReadProgram>> programs_;
   std::unique_ptr<Reader> reader_;
@@ -42,7 +45,8 @@ class RuntimeReader {
   uint64_t length_ = 0, run_ = 0;
   pid_t tid_ = 0;
   // A system call for each word would hold the thread for too long.
-  std::vector<Page> pages_;
+  std::vector<Block> blocks_;
+  std::vector<uint64_t> used_;
 };
 
 }  // namespace unspool

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "proc_file.h"
 
@@ -55,6 +56,7 @@ class Thread {
   // For read programs: its id inside its container, once needed, and what the last one left.
   pid_t own_tid = 0;
   uint64_t remembered = 0;
+  std::vector<uint64_t> blocks_read;
 
  private:
   ProcFile schedstat_, syscall_, stat_;
