@@ -6,6 +6,7 @@
 // process trace only its descendants. We then last as long as that child.
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -24,6 +25,7 @@ constexpr int kNotStarted = 127;
 constexpr uint64_t kBatchNs = 40'000'000;
 // A thread may take long to stop, or to stand still for long enough to be read.
 constexpr uint64_t kPatienceNs = 1'000'000'000;
+constexpr uint64_t kPromptStopNs = 150'000;
 constexpr uint64_t kNever = UINT64_MAX;
 
 // electron/engine/record/ptrace/protocol.ts writes these.
@@ -46,6 +48,7 @@ class Session {
       while (is_connected_ && Receive()) {
       }
       if (next_tick_ != kNever) Watch();
+      ServePromptStops();
       if (Now() >= next_batch_ || (outbox_.is_urgent && next_batch_ != kNever)) CloseBatch(false);
       outbox_.Send();
     }
@@ -67,6 +70,14 @@ class Session {
     has_request_ = (watched[1].revents & ~POLLOUT) != 0;
     signalfd_siginfo unused;
     if (watched[0].revents && read(child_signals_, &unused, sizeof unused) < 0) return;
+  }
+
+  // A thread stops within microseconds, and would stand for much longer while we woke from a sleep.
+  void ServePromptStops() {
+    for (const uint64_t until = Now() + kPromptStopNs; MayStillStop() && Now() < until;) {
+      const auto stop = NextStop();
+      stop ? Serve(*stop) : void(sched_yield());
+    }
   }
 
   void Serve(const Stop& stop) {

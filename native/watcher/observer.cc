@@ -162,11 +162,15 @@ void Observer::Serve(const Stop& stop, Thread& thread, Program& program) {
   const StackCopy& copy = WithRuntime(thread, copier_.OfPaused(thread, now), now);
   const int64_t call = SystemCallUnderWay(thread.tid).number;
   const Usage usage = thread.ReadUsage().value_or(thread.last);
-  // Once it is let go, it may exec before we could read its mappings.
-  if (settings_.announces) program.CatchUp(thread, now, outbox_);
+  // Once it is let go, a young program may exec or end before we could read its mappings.
+  const bool may_wait = program.IsSteady(now);
+  if (settings_.announces && !may_wait) program.CatchUp(thread, now, outbox_);
   const bool may_be_cut = call >= 0 && stop.signal == 0 && !copy.is_32_bit;
   if (!may_be_cut || !remainders_.Begin(thread.tid, copy.registers)) Release(stop);
   thread.held_ns += Now() - now + std::min(now - pause.began, kNoticeNs);
+  if (settings_.announces && may_wait) {
+    program.CatchUp(thread, program.NoticeExec(thread) ? Now() : now, outbox_);
+  }
   // It was killed while it stood.
   if (copy.chain.empty() && !copy.is_32_bit) return;
 

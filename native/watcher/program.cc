@@ -22,6 +22,7 @@ constexpr uint64_t kRereadNs = 100'000'000;
 constexpr uint64_t kRestAfterChange = 50, kRestOtherwise = 500;
 // A reading that is quicker than this is made at every change.
 constexpr uint64_t kQuickNs = 1'000'000;
+constexpr uint64_t kSteadyNs = 200'000'000;
 
 uint64_t CpuTime() { return Now(CLOCK_THREAD_CPUTIME_ID); }
 
@@ -69,6 +70,8 @@ bool Program::NoticeExec(Thread& thread) {
   return is_exec;
 }
 
+bool Program::IsSteady(uint64_t now) const { return changed_at_ && now > changed_at_ + kSteadyNs; }
+
 void Program::CatchUp(Thread& thread, uint64_t now, Outbox* outbox) {
   NoticeExec(thread);
   if (outbox && (has_execed_ || seen_name_ != thread.name)) {
@@ -99,6 +102,7 @@ void Program::ReadMappings(const Thread& thread, uint64_t now, Outbox* outbox) {
     if (outbox && mappings_.count(line) == 0) SendMapping(thread, line, now, outbox);
     found.insert(std::move(line));
   }
+  if (found != mappings_) changed_at_ = now;
   if (!found.empty()) mappings_ = std::move(found);
   const uint64_t cost = CpuTime() - used;
   may_read_at_ = cost < kQuickNs ? 0 : now + kRestAfterChange * cost;

@@ -17,6 +17,9 @@ class Program {
   bool NoticeExec(Thread& thread);
   // With no outbox, it only takes note of how things are.
   void CatchUp(Thread& thread, uint64_t now, Outbox* outbox);
+  void NoteChange(uint64_t now) { changed_at_ = now; }
+  // Its mappings have stayed as they are for a good while.
+  bool IsSteady(uint64_t now) const;
 
   // It is the launcher still, and not yet the command.
   bool is_held = false;
@@ -31,7 +34,7 @@ class Program {
   std::string seen_name_;
   // Pages that are not private data. Mapping code changes their count, and malloc does not.
   uint64_t fixed_pages_ = 0;
-  uint64_t may_read_at_ = 0, must_read_at_ = 0;
+  uint64_t may_read_at_ = 0, must_read_at_ = 0, changed_at_ = 0;
   std::unordered_set<std::string> mappings_;
 };
 

@@ -69,6 +69,7 @@ void Watcher::Adopt(const Birth& birth) {
   if (is_process && programs_.count(parent)) {
     Program inherited = programs_[parent];
     inherited.threads = 0;
+    inherited.NoteChange(Now());
     programs_[birth.pid] = inherited;
     observer_.runtimes.Inherit(birth.pid, parent);
   }
