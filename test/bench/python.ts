@@ -8,7 +8,7 @@ import { json, recordCommand, recordPid } from '../support/cli.ts';
 import { cpython, scratchPath } from '../support/machine.ts';
 import { judgeSwapping, PYTHONS, SWAPPING } from '../support/python-chains.ts';
 import { obstacleTo } from '../support/recording.ts';
-import { start } from '../support/subjects.ts';
+import { start, subjectPath } from '../support/subjects.ts';
 import { findPython } from '../support/toolchains.ts';
 import { installed } from './installed.ts';
 import { target } from './measure.ts';
@@ -69,10 +69,10 @@ function ourShares(path) {
 }
 
 /** Two runs differ by several points, so both profilers watch the same one. */
-async function besideSpy(spy, backend) {
+async function besideSpy(spy, backend, command = SUITE) {
   const output = scratchPath('spy.folded');
   const flags = ['record', '-r', '250', '-f', 'raw', '--nolineno', '-o', output];
-  const capture = await recordCommand([spy, ...flags, '--', ...SUITE], ['--backend', backend]);
+  const capture = await recordCommand([spy, ...flags, '--', ...command], ['--backend', backend]);
   return [ourShares(capture), spysShares(output)];
 }
 
@@ -109,6 +109,21 @@ async function suite() {
   }
 }
 
+/** Where the two differ, a program that times itself says which is right. */
+async function calls() {
+  const spy = installed('py-spy', 'py-spy');
+  for (const backend of spy ? await samplers() : []) {
+    const output = scratchPath('share');
+    const command = [cpython(), subjectPath('python-cases.py'), 'brief_calls', output];
+    const shares = await besideSpy(spy, backend, command);
+    const [ours, theirs] = shares.map((each) => each.get('ask (python-cases.py)').toFixed(1));
+    const truth = Number(readFileSync(output, 'utf8')).toFixed(1);
+    console.log(
+      `  brief system calls take ${truth}%; ${backend} gives them ${ours}%, and py-spy ${theirs}%`,
+    );
+  }
+}
+
 async function cost() {
   if (!(await samplers()).includes('ebpf')) return;
   const { ebpf } = await json(
@@ -123,7 +138,7 @@ async function cost() {
   );
 }
 
-const PARTS = { chains, suite, cost };
+const PARTS = { chains, suite, calls, cost };
 
 export default async function python(parts) {
   for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) await PARTS[part]();

@@ -85,6 +85,22 @@ def greenlets():
         one.switch()
 
 
+def brief_calls():
+    """Makes a brief system call every few microseconds, and prints the percentage of its time that those took."""
+    def ask(): os.access("/nonexistent/file", os.F_OK)
+    def work():
+        for step in range(400): pass
+    clock, asking = time.perf_counter_ns, 0
+    began = clock()
+    while clock() - began < 4e9:
+        before = clock()
+        ask()
+        asking += clock() - before
+        work()
+    with open(sys.argv[2], "w") as output:
+        print(100 * asking / (clock() - began), file=output)
+
+
 def napping():
     time.sleep(1.5)
 
