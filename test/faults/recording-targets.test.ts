@@ -11,7 +11,7 @@ import { compile, NO_FP, start } from '../support/subjects.ts';
 
 /** Without PIE, a program and the one that it execs use the same addresses. */
 const FIXED = `${NO_FP} -no-pie -pthread`;
-const inThread = (name) => `^[^[][^;]*;[^;]+;${name};burn$`;
+const inThread = (name) => `^[^[][^;]*;[^;]+;${name};burn(;|$)`;
 
 let upheaval, spin;
 beforeAll(() => {
@@ -50,9 +50,10 @@ describe.for(SAMPLERS)('with %s', (backend) => {
     child.kill('SIGINT');
     expect((await done).stderr).not.toContain('warning');
     const stacks = await folded(capture);
-    expect(stacks.share(inThread('before_exec'), 'burn$')).toBe(1);
+    // On a busy machine, ptrace mostly finds it in the call with which it reads its clock.
+    expect(stacks.share(inThread('before_exec'), ';burn(;|$)')).toBe(1);
     expect(stacks.share(`${TO_MAIN};outer;spin$`, 'spin$')).toBe(1);
-    expect(stacks.share('(burn|spin)$')).toBeGreaterThan(0.9);
+    expect(stacks.share(';(burn|spin)(;|$)')).toBeGreaterThan(0.9);
   });
 
   test('the main thread exits, and another runs on', async () => {
