@@ -27,7 +27,7 @@ describe.for(SAMPLERS)('with %s', (backend) => {
     const { capture, done } = await startRecording(subject.pid, [...flags, '-F', 4999]);
     subject.child.stdin.write('!');
     expect((await done).status).toBe(0);
-    expect((await folded(capture)).share(inThread('brief'), 'burn$')).toBe(1);
+    expect((await folded(capture)).share(inThread('brief'), ';burn(;|$)')).toBe(1);
     const threads = new Set(explainAll(capture).map(({ sample }) => sample.tid));
     // The ptrace sampler finds threads by looking, so on a busy machine some come and go unseen.
     expect(threads.size).toBeGreaterThan(backend === 'ptrace' ? 300 : 950);
@@ -38,7 +38,7 @@ describe.for(SAMPLERS)('with %s', (backend) => {
     subject.child.stdin.write('!');
     const { capture, done } = await startRecording(subject.pid, [...flags, '-F', 4999, '-d', 0.4]);
     expect((await done).status).toBe(0);
-    expect((await folded(capture)).share(inThread('brief'), 'burn$')).toBe(1);
+    expect((await folded(capture)).share(inThread('brief'), ';burn(;|$)')).toBe(1);
   });
 
   test('a second thread execs, and both programs keep their names', async () => {
@@ -64,8 +64,8 @@ describe.for(SAMPLERS)('with %s', (backend) => {
     subject.child.stdin.write('!');
     await done;
     const stacks = await folded(capture);
-    expect(stacks.share(inThread('survivor'), 'burn$')).toBe(1);
-    expect(stacks.count('burn$')).toBeGreaterThan(250);
+    expect(stacks.share(inThread('survivor'), ';burn(;|$)')).toBe(1);
+    expect(stacks.count(';burn(;|$)')).toBeGreaterThan(250);
   });
 
   test(`a setuid program ${backend === 'ptrace' ? 'is followed by root' : 'that the kernel stops sampling is named'}`, async (context) => {
@@ -80,7 +80,7 @@ describe.for(SAMPLERS)('with %s', (backend) => {
       backend === 'ptrace' ? ['sh', '-c', `echo | ${program} brief 400`] : ['env', program];
     const capture = await recordCommand(command, flags);
     if (backend === 'ptrace')
-      return expect((await folded(capture)).count('burn$')).toBeGreaterThan(0);
+      return expect((await folded(capture)).count(';burn(;|$)')).toBeGreaterThan(0);
     const { warnings } = await json('report', capture);
     expect(warnings.join()).toMatch(/stopped sampling process \d+ when it ran upheaval, .*setuid/);
   });
