@@ -20,10 +20,10 @@ test('the flame graph has twenty rows, names have room, and breadcrumbs can be r
   const capture = await recordRunning(program);
   await using server = await serve(capture);
   await page.goto(server.url);
-  const expectRoom = async (name) =>
-    expect((await page.getByRole('img', { name }).boundingBox()).height).toBeGreaterThanOrEqual(
-      20 * ROW_HEIGHT,
-    );
+  const expectRoom = (name) =>
+    expect
+      .poll(async () => (await page.getByRole('img', { name }).boundingBox()).height)
+      .toBeGreaterThanOrEqual(20 * ROW_HEIGHT);
   await expectRoom(/Flame graph of/);
   await expect(pane(page, 'Processes')).toBeHidden();
 
