@@ -3,7 +3,7 @@ import { joinWords } from '../../bytes/addresses.ts';
 import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
 import { Layout } from '../../process/runtime/layout.ts';
-import { Input } from '../../process/runtime/read-program.ts';
+import { Input, type ReadProgram } from '../../process/runtime/read-program.ts';
 import { runProgram } from '../../process/runtime/run-program.ts';
 import { InstantMemory, type TargetMemory } from '../../process/runtime/target-memory.ts';
 import type { Sample } from '../../process/samples/sample.ts';
@@ -15,6 +15,8 @@ export class ProcessLanguage {
   readonly kept: KeptRuntime | undefined;
   readonly layout: Layout | undefined;
   readonly weaver: Weaver | RuntimeFault | undefined;
+  /** No sampler has run it on a core's threads, so we do. */
+  private coreProgram: ReadProgram | undefined;
 
   constructor(language: Language, kept?: KeptRuntime) {
     [this.language, this.kept] = [language, kept];
@@ -28,7 +30,8 @@ export class ProcessLanguage {
 
   instantOf(sample: Sample, arch: Architecture): TargetMemory | undefined {
     const { language, layout, kept } = this;
-    const program = kept?.core && layout && language.readProgram?.(layout, arch);
+    const program =
+      kept?.core && layout && (this.coreProgram ??= language.readProgram?.(layout, arch));
     if (!program)
       return sample.runtimeWords.count > 0 ? new InstantMemory(sample.runtimeWords) : kept?.core;
     const { registers, tid, stackLength } = sample;
