@@ -18,7 +18,7 @@ export function wordedForCommand<T>(write: () => T): T {
   }
 }
 
-export function forSurface(words: Record<Surface, string>): string {
+export function forSurface<Words = string>(words: Record<Surface, Words>): Words {
   return words[current];
 }
 

@@ -1,13 +1,12 @@
 import type { Capture } from '../../process/capture.ts';
 import { RuntimeFault } from '../../process/runtime/faults.ts';
-import type { Sample } from '../../process/samples/sample.ts';
 import { forSurface } from '../../support/surface.ts';
 import type { Language } from '../../unwind/language.ts';
 
-/** Why a sample holds none of the words that a language's frames must be read from. */
+/** Why a sample of that event holds none of the words that a language's frames must be read from. */
 export function lackOfInstant(
   { start, sampled }: Capture,
-  sample: Sample,
+  event: number,
   { title }: Language,
 ): RuntimeFault {
   const { backend, readsRuntimes } = start;
@@ -21,7 +20,7 @@ export function lackOfInstant(
   const cause = isAble
     ? 'This recording is from a release that did not read them.'
     : `They are on the heap and must be read at the sample's instant, which ${backend === 'perf.data' ? 'perf record' : 'the perf sampler'} cannot do.`;
-  const { unit } = sampled[sample.event];
+  const { unit } = sampled[event];
   const sampler = forSurface({
     command: '--backend ptrace, or as root with --backend ebpf',
     window: 'the ptrace or the eBPF sampler',

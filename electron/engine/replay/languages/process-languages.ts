@@ -1,5 +1,6 @@
 import type { Architecture } from '../../arch/rules/architecture.ts';
 import { joinWords } from '../../bytes/addresses.ts';
+import type { Capture } from '../../process/capture.ts';
 import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
 import { Layout } from '../../process/runtime/layout.ts';
@@ -7,7 +8,9 @@ import { Input, type ReadProgram } from '../../process/runtime/read-program.ts';
 import { runProgram } from '../../process/runtime/run-program.ts';
 import { InstantMemory, type TargetMemory } from '../../process/runtime/target-memory.ts';
 import type { Sample } from '../../process/samples/sample.ts';
+import { forSurface, type Surface } from '../../support/surface.ts';
 import type { Language, Weaver } from '../../unwind/language.ts';
+import { lackOfInstant } from './lack-of-instant.ts';
 
 /** A language that one process runs. Without `kept`, its runtime is known only by a path. */
 export class ProcessLanguage {
@@ -17,6 +20,8 @@ export class ProcessLanguage {
   readonly weaver: Weaver | RuntimeFault | undefined;
   /** No sampler has run it on a core's threads, so we do. */
   private coreProgram: ReadProgram | undefined;
+  /** By event. Under perf, every sample has one. */
+  private readonly lacks: Record<Surface, RuntimeFault[]> = { command: [], window: [] };
 
   constructor(language: Language, kept?: KeptRuntime) {
     [this.language, this.kept] = [language, kept];
@@ -26,6 +31,10 @@ export class ProcessLanguage {
       kept && layout instanceof Layout
         ? orFault(() => language.createWeaver(kept, layout))
         : (layout as RuntimeFault | undefined);
+  }
+
+  lackIn({ event }: Sample, capture: Capture): RuntimeFault {
+    return (forSurface(this.lacks)[event] ??= lackOfInstant(capture, event, this.language));
   }
 
   instantOf(sample: Sample, arch: Architecture): TargetMemory | undefined {

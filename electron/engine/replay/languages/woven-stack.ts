@@ -6,7 +6,6 @@ import type { Language, Loom, Place, Reason } from '../../unwind/language.ts';
 import type { Site, Sites } from '../../unwind/sites.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import type { GapTally, LanguageGap } from './gap-tally.ts';
-import { lackOfInstant } from './lack-of-instant.ts';
 import type { ProcessLanguage } from './process-languages.ts';
 
 export interface WovenFrame {
@@ -64,10 +63,11 @@ export class WovenStack implements Loom {
     if (isReadable) this.markMachinery(of);
     const firstHost = (): number => language.firstHost?.(walk) ?? -1;
     const fault = orFault(() => {
-      if (weaver instanceof RuntimeFault) throw weaver;
+      if (weaver instanceof RuntimeFault) return weaver;
       this.instant = of.instantOf(sample, shared.capture.arch);
       if (weaver && (this.instant || !language.needsInstant)) weaver.weave(walk, this);
-      else if (firstHost() >= 0) throw lackOfInstant(shared.capture, sample, language);
+      else if (firstHost() >= 0) return of.lackIn(sample, shared.capture);
+      return undefined;
     });
     if (fault) {
       added.length = before;
