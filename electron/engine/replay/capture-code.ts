@@ -27,6 +27,8 @@ interface Survey {
   /** How much of its history has been searched for runtimes, and which were found. */
   searched: number;
   found: Runtime[];
+  /** A core names no runtimes, so we look for them. */
+  inCore?: KeptRuntime[];
   /** They hold for as long as this many runtimes have been found and kept. */
   languages?: { all: ProcessLanguage[]; known: number };
 }
@@ -51,7 +53,8 @@ export class CaptureCode implements CodeFinder {
 
   moveTo({ pid, time }: Sample): this {
     const space = this.capture.processes.spaceAt(pid, time) ?? EMPTY_SPACE;
-    if (space !== this.cursor.space) this.enter(space);
+    if (space !== this.cursor.space)
+      ({ cursor: this.cursor, survey: this.survey } = this.knownOf(space));
     this.cursor.moveTo(time);
     const { survey } = this;
     while (survey.searched < space.history.length)
@@ -78,7 +81,7 @@ export class CaptureCode implements CodeFinder {
     return [...found];
   }
 
-  private enter(space: AddressSpace): void {
+  private knownOf(space: AddressSpace): { cursor: SpaceCursor; survey: Survey } {
     let known = this.spaces.get(space);
     if (known === undefined) {
       known = {
@@ -87,7 +90,15 @@ export class CaptureCode implements CodeFinder {
       };
       this.spaces.set(space, known);
     }
-    ({ cursor: this.cursor, survey: this.survey } = known);
+    return known;
+  }
+
+  /** The runtimes of a process whose structures can be read. */
+  keptIn(space: AddressSpace): readonly KeptRuntime[] {
+    const { capture } = this;
+    if (capture.start.backend !== 'core') return space.runtimes;
+    const { survey } = this.knownOf(space);
+    return (survey.inCore ??= runtimesInCore(capture, new SpaceCursor(space).moveTo(Infinity)));
   }
 
   get version(): number {
@@ -113,19 +124,17 @@ export class CaptureCode implements CodeFinder {
 
   get languages(): readonly ProcessLanguage[] {
     const { survey, capture, cursor } = this;
-    const known = (): number => survey.found.length + cursor.space.runtimes.length;
-    if (survey.languages?.known === known()) return survey.languages.all;
+    const kept = this.keptIn(cursor.space);
+    const known = survey.found.length + kept.length;
+    if (survey.languages?.known === known) return survey.languages.all;
     const isCore = capture.start.backend === 'core';
-    if (isCore && cursor.space.runtimes.length === 0)
-      cursor.space.runtimes = runtimesInCore(capture, cursor);
-    const kept = cursor.space.runtimes;
     const all = this.runtimes.flatMap((runtime) => {
       const { language } = runtime;
       const own = kept.find((each) => each.language === language?.id);
       const isSought = own !== undefined || (!isCore && this.runs(runtime));
       return language && isSought ? [new ProcessLanguage(language, own)] : [];
     });
-    return (survey.languages = { all, known: known() }).all;
+    return (survey.languages = { all, known }).all;
   }
 
   runtimeOf(language: Language): KeptRuntime | undefined {

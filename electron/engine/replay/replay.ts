@@ -19,7 +19,9 @@ export class Replay {
   readonly placeSites = new WeakMap<Place, Map<Site | null, Site>>();
   private madeJoins: Joins | undefined;
   private readonly threads: SampleThread[] = [];
-  private readonly advisers = new Map(RUNTIMES.map((each) => [each, each.createAdviser?.()]));
+  private readonly advisers = new Map(
+    RUNTIMES.map((each) => [each, each.createAdviser?.((space) => this.code.keptIn(space))]),
+  );
 
   constructor(capture: Capture) {
     this.capture = capture;

@@ -3,7 +3,7 @@ import type { AddressSpace } from '../process/address-space.ts';
 import { RuntimeFault } from '../process/runtime/faults.ts';
 import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
-import type { Adviser, Runtime } from '../unwind/runtime.ts';
+import type { Adviser, KeptIn, Runtime } from '../unwind/runtime.ts';
 import { OTHER_RUNTIMES, otherRuntimeOf } from './other-runtimes.ts';
 import { isNode } from './v8/builtins.ts';
 
@@ -45,7 +45,7 @@ function mayBeMovedText({ everMapped }: AddressSpace): boolean {
   );
 }
 
-function adviceFor(space: AddressSpace): string | undefined {
+function adviceFor(space: AddressSpace, kept: readonly KeptRuntime[]): string | undefined {
   const { pid, everMapped, code, jits } = space;
   const paths = [...new Set(everMapped.map(({ module }) => module.path))];
   if (code === undefined && jits.length === 0 && mayBeMovedText(space)) {
@@ -55,13 +55,18 @@ function adviceFor(space: AddressSpace): string | undefined {
   if (paths.some(isNode)) return undefined;
   const namesItsCode = ({ language, layoutOrFault }: KeptRuntime): boolean =>
     ['hotspot', 'v8'].includes(language) && !(layoutOrFault instanceof RuntimeFault);
-  if (space.runtimes.some(namesItsCode)) return undefined;
+  if (kept.some(namesItsCode)) return undefined;
   const remedy = REMEDIES.find(([binary]) => paths.some((path) => binary.test(path)))?.[1];
   return `Generated code of process ${pid} has no names. ${(remedy ?? generalRemedy)(pid)}`;
 }
 
 class NamingAdvice implements Adviser {
   private readonly tallies = new Map<AddressSpace, { stacks: number; unnamed: number }>();
+  private readonly keptIn: KeptIn;
+
+  constructor(keptIn: KeptIn) {
+    this.keptIn = keptIn;
+  }
 
   observe(space: AddressSpace, { frames, depth }: FrameList): void {
     let tally = this.tallies.get(space);
@@ -84,7 +89,7 @@ class NamingAdvice implements Adviser {
       )
       .sort(([, a], [, b]) => b.unnamed - a.unnamed);
     for (const [space] of notable) {
-      const advice = adviceFor(space);
+      const advice = adviceFor(space, this.keptIn(space));
       if (advice !== undefined) return [advice];
     }
     return this.ofInterpreters;
@@ -109,5 +114,5 @@ class NamingAdvice implements Adviser {
 export const anyJit: Runtime = {
   isBinary: (path) => path === '[anon]' || otherRuntimeOf(path) !== undefined,
   createSteps: () => ({ advance: () => undefined }),
-  createAdviser: () => new NamingAdvice(),
+  createAdviser: (keptIn) => new NamingAdvice(keptIn),
 };

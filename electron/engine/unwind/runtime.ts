@@ -2,6 +2,7 @@ import type { Architecture } from '../arch/rules/architecture.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import type { ReportedMapping } from '../linux/mapped-paths.ts';
 import type { AddressSpace } from '../process/address-space.ts';
+import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { Sample } from '../process/samples/sample.ts';
 import type { Row } from '../tables/rows/unwind-table.ts';
 import type { FrameList } from './frame-list.ts';
@@ -21,6 +22,9 @@ export interface RuntimeSteps {
    */
   advance(site: Site): StopCode | null | undefined;
 }
+
+/** The runtimes of a process whose structures can be read. */
+export type KeptIn = (space: AddressSpace) => readonly KeptRuntime[];
 
 /** Watches the stacks of a runtime's processes, and says what would make them more useful. */
 export interface Adviser {
@@ -49,7 +53,7 @@ export interface Runtime {
   readonly language?: Language;
 
   createSteps(walk: Walk): RuntimeSteps;
-  createAdviser?(): Adviser;
+  createAdviser?(keptIn: KeptIn): Adviser;
   createTrimmer?(arch: Architecture): StackTrimmer;
 
   /**

@@ -42,10 +42,11 @@ export class Comparison {
   private readonly stream: SampleStream;
   private done = 0;
 
-  private constructor({ capture, sites }: Replay, judge: Judge) {
+  private constructor(replay: Replay, judge: Judge) {
+    const { capture, sites } = replay;
     this.stacks = new PairedStacks(sites);
     this.judge = judge;
-    this.ledger = new Ledger(new Cures(judge.habits, capture));
+    this.ledger = new Ledger(new Cures(judge.habits, replay));
     this.stream = capture.samples();
   }
 

@@ -2,9 +2,9 @@
 import type { Binary } from '../../binary/binary.ts';
 import type { Instruction } from '../../elf/disassembler.ts';
 import { VDSO } from '../../linux/mapped-paths.ts';
-import type { Capture } from '../../process/capture.ts';
 import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
 import { Layout } from '../../process/runtime/layout.ts';
+import type { Replay } from '../../replay/replay.ts';
 import { attempt } from '../../support/errors.ts';
 import type { Site } from '../../unwind/sites.ts';
 import { Origins, type Origin } from '../origin/origins.ts';
@@ -77,14 +77,14 @@ function ofAssembly({ isStated, source }: Origin, site: Site, { tables }: Binary
 
 export class Cures {
   private readonly habits: FrameHabits;
-  private readonly capture: Capture;
+  private readonly replay: Replay;
   private readonly origins = new Map<Binary, Origins>();
   private readonly functions = new Map<Instruction[], { origin: Origin; shape: Shape }>();
   private readonly bySite = new Map<Site, Cure>();
 
-  constructor(habits: FrameHabits, capture: Capture) {
+  constructor(habits: FrameHabits, replay: Replay) {
     this.habits = habits;
-    this.capture = capture;
+    this.replay = replay;
   }
 
   of(site: Site, cause: Cause): Cure {
@@ -98,12 +98,13 @@ export class Cures {
   }
 
   private ofGenerated(site: Site): string {
-    const { modules, processes, start } = this.capture;
+    const { modules, processes, start } = this.replay.capture;
     if (!modules.all.some(({ name }) => name === 'libjvm.so'))
       return `It was generated at run time, so only its generator can give it a frame record. ${useTables(site)}`;
     const hasFlag = ({ layoutOrFault: layout }: KeptRuntime): boolean =>
       layout instanceof Layout && layout.has(JVM_SETTING) && layout.get(JVM_SETTING) > 0;
-    const runtimes = processes.spaceAt(start.pid, Infinity)?.runtimes ?? [];
+    const space = processes.spaceAt(start.pid, Infinity);
+    const runtimes = space ? this.replay.code.keptIn(space) : [];
     return start.command.includes(JVM_FLAG) || runtimes.some(hasFlag)
       ? `No flag cures it: even with ${JVM_FLAG}, stubs and prologues have no frame record. ${useTables(site)}`
       : `The JVM generated it. ${JVM_FLAG} gives a frame record to compiled methods, though not to stubs and prologues. ${useTables(site, 'Or unwind')}`;
