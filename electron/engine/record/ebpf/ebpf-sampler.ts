@@ -47,7 +47,6 @@ export class EbpfSampler extends Sampler {
   private arrived: PerfRecord[] = [];
   private caughtUpTo = 0;
   private hasUrgentRecords = false;
-  private wake: (() => void) | undefined;
 
   constructor(
     options: EbpfOptions,
@@ -79,7 +78,7 @@ export class EbpfSampler extends Sampler {
     if (kind !== Answer.caughtUp) return;
     this.caughtUpTo = Number(body.readBigUInt64LE() - this.epoch);
     this.lostSamples = Number(body.readBigUInt64LE(8));
-    if (this.hasUrgentRecords) this.wake?.();
+    if (this.hasUrgentRecords) this.endPause?.();
   }
 
   /** Loads the tables that the first samples will need. */
@@ -153,20 +152,14 @@ export class EbpfSampler extends Sampler {
     return this.caughtUpTo;
   }
 
-  private async listen(milliseconds: number): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>((resolve) => (timer = setTimeout((this.wake = resolve), milliseconds)));
-    clearTimeout(timer);
-  }
-
   /** Ends early for a new mapping, or with tables to make: the kernel is waiting for those. */
   override async pause(milliseconds: number): Promise<void> {
     const hasMore = this.tables.work(this.tables.isAwaited ? AWAITED_TABLES_MS : TABLES_MS);
-    await this.listen(hasMore || this.hasUrgentRecords ? 1 : milliseconds);
+    await super.pause(hasMore || this.hasUrgentRecords ? 1 : milliseconds);
     // The pipe holds only a few large copies, and news of a mapping may be queued behind many.
     const end = performance.now() + CATCHING_UP_MS;
     while (this.now() - this.caughtUpTo > USUAL_LAG_NS && performance.now() < end)
-      await this.listen(1);
+      await super.pause(1);
     if (this.loader.failure) throw this.loader.failure;
   }
 

@@ -42,6 +42,8 @@ export class PtraceSampler extends Sampler {
     const obstacle = lackOfTotals() ?? (this.mustPause ? filterRefusal() : undefined);
     if (obstacle) throw obstacle;
     this.link = new WatcherLink(this.epoch, socket);
+    // A new mapping may be a runtime's.
+    this.link.onMapping = () => this.endPause?.();
     const flags = [task !== 'waits', task !== 'cpu', this.mustPause, task === 'snapshot'];
     this.link.send('configure', Math.round(1e9 / frequency), stackBytes, flags);
   }
@@ -113,15 +115,6 @@ export class PtraceSampler extends Sampler {
     for (let at = 0; at < bytes.length; at += 8)
       this.link.send('instruction', 0, bytes.readBigInt64LE(at));
     this.link.send('program', pid);
-  }
-
-  /** Ends early for a new mapping, as it may be a runtime's. */
-  override async pause(milliseconds: number): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>(
-      (resolve) => (timer = setTimeout((this.link.onMapping = resolve), milliseconds)),
-    );
-    clearTimeout(timer);
   }
 
   lookOf(record: PerfRecord): Look {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import {
   fields,
@@ -35,6 +34,8 @@ export abstract class Sampler {
   onAttach: ((tid: number, atExec: boolean) => void) | undefined;
   /** Told of each that a read program sends, before any sample needs it. */
   onObject: ((event: EventOf<'runtime-object'>, pid: number) => void) | undefined;
+  /** For a backend that has records which must not wait. */
+  protected endPause: (() => void) | undefined;
   private waiting: PerfRecord[] = [];
   /** For each thread, on each CPU, the event whose samples count and the one whose other records do. */
   private readonly chosenEvents = new Map<number, number[]>();
@@ -79,7 +80,11 @@ export abstract class Sampler {
 
   /** Waits for more records, for at most this long. */
   async pause(milliseconds: number): Promise<void> {
-    await sleep(milliseconds);
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>(
+      (resolve) => (timer = setTimeout((this.endPause = resolve), milliseconds)),
+    );
+    clearTimeout(timer);
   }
 
   async attachAtExec(pid: number): Promise<void> {
