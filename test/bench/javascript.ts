@@ -55,7 +55,7 @@ async function reuse() {
 }
 
 /** It checks this project's own Node code. */
-function tsc(node, flags = []) {
+function tsc(node) {
   const project = scratchPath('tsconfig.json');
   const compilerOptions = { noEmit: true, typeRoots: [join(ROOT, 'node_modules/@types')] };
   const settings = {
@@ -64,7 +64,7 @@ function tsc(node, flags = []) {
     include: [join(ROOT, 'electron')],
   };
   writeFileSync(project, JSON.stringify(settings));
-  return [node, ...flags, join(ROOT, 'node_modules/typescript/lib/tsc.js'), '-p', project];
+  return [node, join(ROOT, 'node_modules/typescript/lib/tsc.js'), '-p', project];
 }
 
 function sharesOf(names) {
@@ -77,29 +77,55 @@ function sharesOf(names) {
 const isCompilers = (script) => script.includes('typescript/lib');
 
 /** The innermost function that has a script. V8 lists its collector's time apart, with no stack. */
-function leavesOf(cpuProfile) {
+function leavesOf(cpuProfile, isWanted) {
   const { nodes, samples } = JSON.parse(readFileSync(cpuProfile, 'utf8'));
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const parents = new Map(nodes.flatMap((node) => (node.children ?? []).map((id) => [id, node])));
   return samples.flatMap((id) => {
     let node = byId.get(id);
     while (node && node.callFrame.url === '') node = parents.get(node.id);
-    return node && isCompilers(node.callFrame.url)
-      ? node.callFrame.functionName || '(anonymous)'
-      : [];
+    return node && isWanted(node.callFrame.url) ? node.callFrame.functionName || '(anonymous)' : [];
   });
+}
+
+/** The compilers choose differently in each run, so both profilers watch the same one. */
+async function ownShares([node, ...args], backend, isWanted) {
+  const theirs = scratchPath('v8.cpuprofile');
+  const flags = [`--cpu-prof-dir=${dirname(theirs)}`, `--cpu-prof-name=${basename(theirs)}`];
+  const command = [node, '--cpu-prof', ...flags, ...args];
+  const stacks = javaScriptStacks(await recordCommand(command, ['--backend', backend, '-F', 499]));
+  const leavesIn = (key) =>
+    stacks
+      .filter(({ names }) => !names.some((name) => name.includes('Heap::CollectGarbage')))
+      .flatMap((stack) => stack[key].findLast((frame) => !/^\(regular/.test(frame.function)) ?? [])
+      .filter(({ file }) => isWanted(file ?? ''))
+      .map((frame) => frame.function.replace(/^\((anonymous|top level).*/, '(anonymous)'));
+  return [leavesIn('frames'), leavesOf(theirs, isWanted), leavesIn('framed')].map(sharesOf);
+}
+
+function widestGap(...both) {
+  const hottest = (shares) => [...shares].sort((a, b) => b[1] - a[1]).slice(0, 10);
+  const sharesIn = (name) => both.map((shares) => shares.get(name) ?? 0);
+  const gap = (name) => Math.abs(sharesIn(name)[0] - sharesIn(name)[1]);
+  const [[worst]] = both.flatMap(hottest).sort((a, b) => gap(b[0]) - gap(a[0]));
+  const shares = sharesIn(worst).map((share) => `${share.toFixed(1)}%`);
+  return { points: gap(worst), where: `${worst} (${shares.join(' and ')})` };
+}
+
+/** Shows which of the two is wrong where they differ. */
+async function relay() {
+  for await (const { node, backend, title } of eachWay(['perf'])) {
+    const script = subjectPath('relay.js');
+    const command = [node, '--no-turbo-inlining', '--no-maglev', script, 3000];
+    const shares = await ownShares(command, backend, (file) => file.endsWith('relay.js'));
+    const [ours, theirs] = shares.map((each) => each.get('relay') ?? 0);
+    const label = `${title}: a function that only calls another gets ${theirs.toFixed(1)}% from --cpu-prof, and from us`;
+    target(label, ours, { atMost: 1, unit: '%' });
+  }
 }
 
 async function compiler() {
   for await (const { node, backend, title } of eachWay()) {
-    const theirs = scratchPath('tsc.cpuprofile');
-    const flags = [
-      '--cpu-prof',
-      `--cpu-prof-dir=${dirname(theirs)}`,
-      `--cpu-prof-name=${basename(theirs)}`,
-    ];
-    // The compilers choose differently in each run, so both profilers watch the same one.
-    const shared = await recordCommand(tsc(node, flags), ['--backend', backend, '-F', 499]);
     const capture = await recordCommand(tsc(node), ['--backend', backend, '-F', 499]);
     const stacks = javaScriptStacks(capture);
     const health = await json('health', capture);
@@ -113,19 +139,15 @@ async function compiler() {
       `  of JavaScript's, ${percent(named.length, stacks.length).toFixed(2)}% are complete with every frame named`,
     );
 
-    const leaves = javaScriptStacks(shared)
-      .filter(({ names }) => !names.some((name) => name.includes('Heap::CollectGarbage')))
-      .flatMap(({ frames }) => frames.findLast((frame) => !/^\(regular/.test(frame.function)) ?? [])
-      .filter(({ file }) => isCompilers(file ?? ''))
-      .map((frame) => frame.function.replace(/^\((anonymous|top level).*/, '(anonymous)'));
-    const both = [leaves, leavesOf(theirs)].map(sharesOf);
-    const hottest = (shares) => [...shares].sort((a, b) => b[1] - a[1]).slice(0, 10);
-    const sharesIn = (name) => both.map((shares) => shares.get(name) ?? 0);
-    const gap = (name) => Math.abs(sharesIn(name)[0] - sharesIn(name)[1]);
-    const [[worst]] = both.flatMap(hottest).sort((a, b) => gap(b[0]) - gap(a[0]));
-    const shares = sharesIn(worst).map((share) => `${share.toFixed(1)}%`);
-    const label = `against --cpu-prof, the ten hottest differ most in ${worst} (${shares.join(' and ')})`;
-    target(label, gap(worst), { atMost: 3, unit: ' points' });
+    const [ours, theirs, framed] = await ownShares(tsc(node), backend, isCompilers);
+    const [plain, alike] = [widestGap(ours, theirs), widestGap(framed, theirs)];
+    console.log(
+      `  against --cpu-prof, the ten hottest differ by ${plain.points.toFixed(2)} points, in ${plain.where}`,
+    );
+    console.log(
+      `  skipping a frameless builtin's caller as it does, by ${alike.points.toFixed(2)}, in ${alike.where}`,
+    );
+    target('the lesser', Math.min(plain.points, alike.points), { atMost: 3, unit: ' points' });
   }
 }
 
@@ -138,7 +160,7 @@ async function cost() {
   }
 }
 
-const PARTS = { chains, reuse, tsc: compiler, cost };
+const PARTS = { chains, reuse, relay, tsc: compiler, cost };
 
 export default async function javascript(parts) {
   for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) await PARTS[part]();

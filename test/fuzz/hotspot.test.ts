@@ -9,7 +9,7 @@ import { orFault } from '../../electron/engine/process/runtime/faults.ts';
 import { Layout } from '../../electron/engine/process/runtime/layout.ts';
 import { KeptObject } from '../../electron/engine/process/runtime/target-memory.ts';
 import { Structures } from '../../electron/engine/process/runtime/structures.ts';
-import { LiveMemory } from '../../electron/engine/record/runtimes/live-memory.ts';
+import { LiveMemory } from '../../electron/engine/record/sampling/live-memory.ts';
 import { ObjectKeeper } from '../../electron/engine/record/runtimes/object-keeper.ts';
 import { explainSample } from '../../electron/engine/replay/explain.ts';
 import { Replay } from '../../electron/engine/replay/replay.ts';

@@ -5,7 +5,7 @@ import { Layout } from '../../electron/engine/process/runtime/layout.ts';
 import { orFault } from '../../electron/engine/process/runtime/faults.ts';
 import { KeptObjects, KeptRuntime } from '../../electron/engine/process/runtime/kept-runtime.ts';
 import { Structures } from '../../electron/engine/process/runtime/structures.ts';
-import { LiveMemory } from '../../electron/engine/record/runtimes/live-memory.ts';
+import { LiveMemory } from '../../electron/engine/record/sampling/live-memory.ts';
 import { ObjectKeeper } from '../../electron/engine/record/runtimes/object-keeper.ts';
 import { Replay } from '../../electron/engine/replay/replay.ts';
 import { SampleWalk } from '../../electron/engine/replay/sample-walk.ts';

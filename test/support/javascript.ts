@@ -33,15 +33,23 @@ export function javaScriptStacks(path) {
     const { pid, tid, time } = sample;
     walk.runOn(sample);
     const native = walk.frames.slice(0, walk.depth);
-    const frames = walk.woven.frames
-      .filter(({ site }) => site.module.kind === 'script')
-      .flatMap(({ site }) => site.module.framesAt(site.address))
-      .reverse();
+    const framesFrom = (first) =>
+      walk.woven.frames
+        .filter(({ site, native }) => site.module.kind === 'script' && native >= first)
+        .flatMap(({ site }) => site.module.framesAt(site.address))
+        .reverse();
+    const frames = framesFrom(0);
+    // What is left to a profiler that follows frame pointers out of a builtin that has no frame.
+    const isSkipped =
+      walk.depth > 1 &&
+      native[1].module.kind === 'anonymous' &&
+      walk.framePointers[0] === walk.framePointers[1];
+    const framed = framesFrom(isSkipped ? 2 : 0);
     const isV8s = ({ module, name }) => module.kind === 'anonymous' || name.startsWith('Builtins_');
     if (frames.length === 0 && !native.some(isV8s)) return [];
     const isWhole = isComplete(walk.stop);
     const names = native.map(({ name }) => name);
-    return { index, pid, tid, time, frames, names, isWhole, gap: walk.woven.gap };
+    return { index, pid, tid, time, frames, framed, names, isWhole, gap: walk.woven.gap };
   }).flat();
 }
 

@@ -3,10 +3,10 @@ import type { Architecture } from '../arch/rules/architecture.ts';
 import { hex, WORD_RANGE } from '../bytes/addresses.ts';
 import { readMappings } from '../linux/proc.ts';
 import type { CaptureWriter } from '../process/file/writer.ts';
-import { CODE_PAGE_BYTES } from '../process/kept-code.ts';
+import { CODE_PAGE_BYTES, pagedReader } from '../process/kept-code.ts';
 import { RegisterAbi, stackHalves, type Sample } from '../process/samples/sample.ts';
 import { Regions } from '../support/regions.ts';
-import { CodeReading } from './code-reading.ts';
+import { LiveMemory } from './sampling/live-memory.ts';
 
 /** A frame shows in the instructions around an address, so the pages this many jumps away are kept too. */
 const JUMPS_FOLLOWED = 2;
@@ -27,13 +27,17 @@ interface KeptPage {
   neighbours: number[];
 }
 
-interface Process {
-  regions: Regions;
+class Process {
+  readonly regions: Regions;
   /** The parts whose runtime unwinds callers without their bytes. */
-  claimed: Regions;
-  pages: Map<number, KeptPage>;
-  /** Its runtime describes this code, so that no walk reads it. */
-  unneeded?: Regions;
+  readonly claimed = new Regions();
+  /** The parts in which it needs none for the innermost frame either. */
+  readonly unneeded = new Regions();
+  readonly pages = new Map<number, KeptPage>();
+
+  constructor(regions = new Regions()) {
+    this.regions = regions;
+  }
 }
 
 /** The samples of one process among those that arrive together. */
@@ -41,7 +45,7 @@ interface Batch {
   process: Process;
   first: Pick<Sample, 'pid' | 'time'>;
   beganAt: number;
-  reading: CodeReading;
+  memory: LiveMemory;
   addresses: Set<number>;
   /** By page, how many jumps have been followed from it. */
   followed: Map<number, number>;
@@ -73,10 +77,13 @@ export class CodeKeeper {
     const process = this.processes.get(pid);
     process?.claimed.remove(start, end);
     if (!isGenerated) return process?.regions.remove(start, end);
-    const regions = process?.regions ?? new Regions();
-    if (process === undefined)
-      this.processes.set(pid, { regions, claimed: new Regions(), pages: new Map() });
-    regions.add(start, end);
+    this.processOf(pid).regions.add(start, end);
+  }
+
+  private processOf(pid: number): Process {
+    const process = this.processes.get(pid) ?? new Process();
+    this.processes.set(pid, process);
+    return process;
   }
 
   regionsOf(pid: number): Regions {
@@ -84,14 +91,9 @@ export class CodeKeeper {
   }
 
   setNeeded(pid: number, start: number, end: number, isNeeded: boolean): void {
-    const process: Process = this.processes.get(pid) ?? {
-      regions: new Regions(),
-      claimed: new Regions(),
-      pages: new Map(),
-    };
-    this.processes.set(pid, process);
-    if (isNeeded) process.unneeded?.remove(start, end);
-    else (process.unneeded ??= new Regions()).add(start, end);
+    const { unneeded } = this.processOf(pid);
+    if (isNeeded) unneeded.remove(start, end);
+    else unneeded.add(start, end);
   }
 
   claim(pid: number, start: number, end: number): void {
@@ -102,11 +104,11 @@ export class CodeKeeper {
   fork(pid: number, parentPid: number): void {
     this.forget(pid);
     const regions = this.processes.get(parentPid)?.regions.copy();
-    if (regions) this.processes.set(pid, { regions, claimed: new Regions(), pages: new Map() });
+    if (regions) this.processes.set(pid, new Process(regions));
   }
 
   forget(pid: number): void {
-    this.batches.get(pid)?.reading.close();
+    this.batches.get(pid)?.memory.close();
     this.batches.delete(pid);
     this.processes.delete(pid);
   }
@@ -121,7 +123,7 @@ export class CodeKeeper {
       registers[2 * sp] + registers[2 * sp + 1] * WORD_RANGE,
     );
     const keepAt = (address: number, isReturn: boolean): void => {
-      if (!process.unneeded?.has(address) && !(isReturn && process.claimed.has(address)))
+      if (!process.unneeded.has(address) && !(isReturn && process.claimed.has(address)))
         this.keepAround(this.batchOf(sample, process), address, isReturn, stackRegion);
     };
     const consider = (low: number, high: number, isReturn: boolean): void => {
@@ -138,7 +140,7 @@ export class CodeKeeper {
 
   /** Later samples have the code read anew. */
   endBatch(): void {
-    for (const { reading } of this.batches.values()) reading.close();
+    for (const { memory } of this.batches.values()) memory.close();
     this.batches.clear();
     if (this.pagesHeld < MOST_PAGES) return;
     for (const { pages } of this.processes.values())
@@ -153,9 +155,10 @@ export class CodeKeeper {
   private batchOf({ pid, tid, time }: Sample, process: Process): Batch {
     let batch = this.batches.get(pid);
     if (batch) return batch;
-    const [beganAt, reading] = [this.now(), new CodeReading([tid, pid], process.regions)];
+    const [beganAt, memory] = [this.now(), new LiveMemory(tid, pid)];
+    const isRefused = memory.open() === undefined && memory.isRefused;
     // A process that is exiting refuses too, but has no mappings.
-    if (reading.isRefused && !this.hasToldOfRefusal && readMappings(pid).length > 0) {
+    if (isRefused && !this.hasToldOfRefusal && readMappings(pid).length > 0) {
       this.hasToldOfRefusal = true;
       const remedy =
         globalThis.process.getuid?.() === 0
@@ -169,7 +172,7 @@ export class CodeKeeper {
       process,
       first: { pid, time },
       beganAt,
-      reading,
+      memory,
       addresses: new Set(),
       followed: new Map(),
     };
@@ -181,7 +184,8 @@ export class CodeKeeper {
     const key = isReturn ? -address : address;
     if (batch.addresses.has(key)) return;
     batch.addresses.add(key);
-    const isUsual = !isReturn || this.arch.followsCall(batch.reading.read, address);
+    const read = pagedReader((page) => pageIn(batch, page));
+    const isUsual = !isReturn || this.arch.followsCall(read, address);
     // A return may be arranged without a call. But executable memory may also hold the stack itself.
     if (!isUsual && batch.process.regions.startOf(address) === stackRegion) return;
     const jumps = batch.process.claimed.has(address) ? 1 : JUMPS_FOLLOWED;
@@ -198,14 +202,15 @@ export class CodeKeeper {
     const hasChanged = (mustBeFresh || age > NEIGHBOUR_INTERVAL_NS) && this.refresh(batch, page);
     if (jumps === 0) return;
     const isNeeded = (each: number): boolean =>
-      !unneeded?.has(each * CODE_PAGE_BYTES) || !unneeded.has((each + 1) * CODE_PAGE_BYTES - 1);
+      !unneeded.has(each * CODE_PAGE_BYTES) || !unneeded.has((each + 1) * CODE_PAGE_BYTES - 1);
     for (const each of pages.get(page)?.neighbours ?? [])
       if (isNeeded(each)) this.keep(batch, each, jumps - 1, hasChanged);
   }
 
   /** True if the page is new, or has changed. */
-  private refresh({ process, reading, first, beganAt }: Batch, page: number): boolean {
-    const [bytes, known] = [reading.page(page), process.pages.get(page)];
+  private refresh(batch: Batch, page: number): boolean {
+    const { process, first, beganAt } = batch;
+    const [bytes, known] = [pageIn(batch, page), process.pages.get(page)];
     if (bytes === undefined) return false;
     if (known?.bytes && Buffer.compare(known.bytes, bytes) === 0) {
       known.seenAt = beganAt;
@@ -223,7 +228,7 @@ export class CodeKeeper {
     }
     if (!known?.bytes) this.pagesHeld++;
     process.pages.set(page, {
-      bytes,
+      bytes: bytes.slice(),
       seenAt: beganAt,
       neighbours: this.neighboursOf(page, bytes, process.regions),
     });
@@ -237,6 +242,13 @@ export class CodeKeeper {
     });
     return [...pages].filter((each) => each !== page && regions.has(each * CODE_PAGE_BYTES));
   }
+}
+
+/** Valid until the batch ends. */
+function pageIn({ process, memory }: Batch, page: number): Uint8Array | undefined {
+  const start = page * CODE_PAGE_BYTES;
+  const view = process.regions.has(start) ? memory.read(start, CODE_PAGE_BYTES) : undefined;
+  return view && new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
 function changedRanges(

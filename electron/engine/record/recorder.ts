@@ -220,19 +220,19 @@ class Recorder {
     const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
     // The first samples are looked at soon, as they show which pages of the stacks need reading.
     for (let checkedAt = 0, wait = 2; ; wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)) {
-      const began = performance.now();
+      const known = this.runtimes.objectsWritten;
       this.drain(false);
-      // A runtime frees what its frames are named from, so reading that comes before copies and rest.
-      const isBehind = this.runtimes.hasCollected && performance.now() - began > CHORES_MS;
+      // A runtime frees what its frames are named from, so while it shows anything new, looking comes before copies and rest.
+      const isUrgent = this.runtimes.objectsWritten > known;
       this.time?.catchUp();
       if (this.sampler.now() - checkedAt > CHECK_INTERVAL_NS) {
         this.checkForChanges();
         checkedAt = this.sampler.now();
       }
-      this.images.doChores(isBehind ? BRIEF_MS : CHORES_MS);
+      this.images.doChores(isUrgent ? BRIEF_MS : CHORES_MS);
       this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
       const left = (deadline - this.sampler.now()) / 1e6;
-      await this.sampler.pause(Math.max(0, Math.min(isBehind ? BRIEF_MS : wait, left)));
+      await this.sampler.pause(Math.max(0, Math.min(isUrgent ? BRIEF_MS : wait, left)));
       if (stop.aborted) return String(stop.reason);
       const ending = this.sampler.ending ?? this.target.ending();
       if (ending !== undefined) return ending;

@@ -1,11 +1,13 @@
 /** JavaScript's frames, read from V8's heap with no flag. */
-import { copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { json, recordCommand, recordPid, succeed, SYSTEM_NODE } from '../../support/cli.ts';
+import { startUnspool } from '../../support/cli.ts';
 import { gcore } from '../../support/imports.ts';
 import { javaScriptStacks, judgeAlternating, judgeChurn } from '../../support/javascript.ts';
 import { needNode, NODES } from '../../support/javascript.ts';
-import { scratchPath } from '../../support/machine.ts';
+import { scratchPath, until } from '../../support/machine.ts';
 import { needSampler, usedCpu } from '../../support/recording.ts';
 import { openService } from '../../support/service.ts';
 import { folded } from '../../support/stacks.ts';
@@ -122,6 +124,20 @@ test('a function whose memory is soon reused does not get the name of another', 
   const tally = judgeChurn(javaScriptStacks(await recordPid(subject.pid, ['-d', 1.5])));
   expect(tally.functions).toBeGreaterThan(0);
   expect(tally.false / tally.all, tally.examples.join('\n')).toBeLessThan(0.01);
+});
+
+test('a recorder that was held up says so', async () => {
+  await using subject = await start(SYSTEM_NODE, [subjectPath('churn.js'), 300]);
+  const flags = ['--pid', subject.pid, '-F', 49, '--no-keep-binaries'];
+  const capture = scratchPath('late.unspool');
+  const recorder = startUnspool(['record', ...flags, '-o', capture]);
+  await until(() => existsSync(capture));
+  recorder.child.kill('SIGSTOP');
+  await setTimeout(1300);
+  recorder.child.kill('SIGCONT');
+  recorder.child.kill('SIGINT');
+  await recorder.done;
+  expect((await folded(capture)).stderr).toMatch(/fell up to 1?\d\.\d s behind .* JavaScript/);
 });
 
 test.for([

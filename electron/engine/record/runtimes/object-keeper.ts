@@ -53,6 +53,7 @@ export class ObjectKeeper implements LiveRuntime {
   batch = 0;
   /** The time of the sample in hand. */
   seen = 0;
+  writes = 0;
   private readonly owner: { language: string; pid: number };
   private readonly writer: CaptureWriter;
   private readonly now: () => number;
@@ -116,6 +117,7 @@ export class ObjectKeeper implements LiveRuntime {
     const last = this.written.get(key);
     this.written.set(key, { digest, intactAt: this.beganAt });
     if (last?.digest === digest) return;
+    this.writes++;
     const reads: EventOf<'runtime-object'>['reads'] = ranges.map(([start, end]) => {
       const view = memory.read(start, end - start);
       const bytes = view && Buffer.from(view.buffer, view.byteOffset, view.byteLength);

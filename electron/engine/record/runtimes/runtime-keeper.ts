@@ -16,7 +16,7 @@ import { LANGUAGES } from '../../runtimes/runtimes.ts';
 import { attempt } from '../../support/errors.ts';
 import type { Regions } from '../../support/regions.ts';
 import type { Collector, Language } from '../../unwind/language.ts';
-import { LiveMemory } from './live-memory.ts';
+import { LiveMemory } from '../sampling/live-memory.ts';
 import { MOST_KEYS, ObjectKeeper } from './object-keeper.ts';
 import type { ScriptKeeper } from './script-keeper.ts';
 
@@ -54,6 +54,7 @@ export interface RuntimeHost {
 const NOTABLE_LAG_NS = 1e9;
 
 export class RuntimeKeeper {
+  objectsWritten = 0;
   private slowest = { lag: 0, title: '' };
   private readonly host: RuntimeHost;
   private readonly languages = new WeakMap<ElfFile, Language[]>();
@@ -159,12 +160,10 @@ export class RuntimeKeeper {
       const lag = this.host.now() - sample.time;
       if (lag > this.slowest.lag) this.slowest = { lag, title: found.language.title };
       const instant = runtimeWords.count > 0 ? new InstantMemory(runtimeWords) : undefined;
+      const { writes } = reading.objects;
       orFault(() => reading.collector.examine(sample, instant));
+      this.objectsWritten += reading.objects.writes - writes;
     }
-  }
-
-  get hasCollected(): boolean {
-    return this.slowest.lag > 0;
   }
 
   get lagNote(): string | undefined {

@@ -49,7 +49,8 @@ export class KeptHeap {
     if (time > version.time) return after;
     const before = index > 0 ? read(versions[index - 1]) : undefined;
     if (after && after.identity === before?.identity) return after;
-    const [found, seenAt] = after ? [after, version.time] : [before, version.since];
-    return found && !this.reuse.isInDoubt(key, seenAt, time) ? found : undefined;
+    // The dead stay intact until their place is taken, so the look before may have seen one that had already gone.
+    const [found, unseenFrom] = after ? [after, time] : [before, version.since];
+    return found && !this.reuse.isInDoubt(key, time, version.time - unseenFrom) ? found : undefined;
   }
 }

@@ -17,9 +17,9 @@ const QUICK = 4;
 const REACH = 3;
 /** Any program reuses some addresses after a collection. One that churns does so for this share of what is new. */
 const CHURNING_SHARE = 0.1;
-/** So many handovers of one address show that it may have had more between two looks, however slow they seem. */
+/** So many handovers of one address, within so many distances, show that it may have had more that no look saw. */
 const REPEATED = 2;
-const SLOWEST_REPEATED = 40;
+const REPEATED_REACH = 50;
 const MOST_DEPARTED = 32;
 
 interface Occupant {
@@ -49,18 +49,18 @@ export class Reuse {
     [this.objects, this.heapOf] = [objects, heapOf];
   }
 
-  /** Whether what was seen at one time may differ from what a sample at another ran. */
-  isInDoubt(key: string, seenAt: number, sampledAt: number): boolean {
+  /** Whether an address may have changed hands within the `distance` about a sample that no look covers. */
+  isInDoubt(key: string, sampledAt: number, distance: number): boolean {
     this.catchUp();
     const { handovers, sightings } = this;
-    const distance = Math.abs(seenAt - sampledAt);
     const [from, to] = [sampledAt - REACH * distance, sampledAt + REACH * distance];
-    const own = (this.byKey.get(key) ?? []).filter(
-      ({ since, time }) =>
-        time >= from && since <= to && time - since <= SLOWEST_REPEATED * distance,
-    );
+    const ownWithin = (reach: number): Handover[] =>
+      (this.byKey.get(key) ?? []).filter(
+        ({ since, time }) =>
+          time >= sampledAt - reach * distance && since <= sampledAt + reach * distance,
+      );
     const isQuick = ({ since, time }: Handover): boolean => time - since <= QUICK * distance;
-    if (own.length >= REPEATED || own.some(isQuick)) return true;
+    if (ownWithin(REPEATED_REACH).length >= REPEATED || ownWithin(REACH).some(isQuick)) return true;
     const countBy = (length: number, timeAt: (at: number) => number): [number, number] => [
       1 + lastAtOrBefore(length, timeAt, from),
       1 + lastAtOrBefore(length, timeAt, to + QUICK * distance),

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import type { TargetMemory } from '../../process/runtime/target-memory.ts';
-import { attempt } from '../../support/errors.ts';
+import { attempt, errorCode, rethrowShortage } from '../../support/errors.ts';
 
 const PAGE_BYTES = 4096;
 const PAGES_PER_SLAB = 64;
@@ -13,6 +13,8 @@ export class LiveMemory implements TargetMemory {
   readonly when = 'later';
   /** Once its first thread has exited, only the others lead to it. */
   threads: number[];
+  /** The kernel does not let us read it. */
+  isRefused = false;
   private fd: number | undefined;
   private readonly refused = new Set<number>();
   /** Each page's number among those in the slabs, or -1 if it cannot be read. */
@@ -20,15 +22,20 @@ export class LiveMemory implements TargetMemory {
   private readonly slabs: ArrayBuffer[] = [];
   private used = 0;
 
-  constructor(pid: number) {
-    this.threads = [pid];
+  constructor(...threads: number[]) {
+    this.threads = threads;
   }
 
-  private open(): number | undefined {
+  open(): number | undefined {
     for (const tid of this.threads) {
       if (this.fd !== undefined || this.refused.has(tid)) continue;
-      this.fd = attempt(() => openSync(`/proc/${tid}/mem`, 'r'));
-      if (this.fd === undefined) this.refused.add(tid);
+      try {
+        this.fd = openSync(`/proc/${tid}/mem`, 'r');
+      } catch (error) {
+        rethrowShortage(error);
+        this.refused.add(tid);
+        this.isRefused = errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM';
+      }
     }
     return this.fd;
   }
