@@ -19,7 +19,7 @@ const REACH = 3;
 const CHURNING_SHARE = 0.1;
 /** So many handovers of one address, within so many distances, show that it may have had more that no look saw. */
 const REPEATED = 2;
-const REPEATED_REACH = 50;
+const REPEATED_REACH = 20;
 const MOST_DEPARTED = 32;
 
 interface Occupant {
