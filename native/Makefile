@@ -9,11 +9,12 @@ LIBSTDCXX ?= -static-libstdc++
 
 # Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
 ADDON_FLAGS = -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
-	-DNAPI_CPP_EXCEPTIONS -DNODE_API_NO_EXTERNAL_BUFFERS_ALLOWED \
+	-DNAPI_CPP_EXCEPTIONS -DNODE_ADDON_API_CPP_EXCEPTIONS_ALL -DNODE_API_NO_EXTERNAL_BUFFERS_ALLOWED \
 	-isystem "$(call folder_of,node-addon-api)" -isystem "$(call folder_of,node-api-headers)/include"
 ADDON_LINK := -shared -pthread $(LIBSTDCXX) -Wl,--exclude-libs,ALL -Wl,-Bsymbolic
 
-OBJECTS := $(addprefix $(OUT)/,addon.o demangle.o sampler.o ring.o perf_event.o later_reads.o stack_tops.o)
+OBJECTS := $(addprefix $(OUT)/,addon.o demangle.o sampler.o ring.o perf_event.o later_reads.o stack_tops.o) \
+	$(patsubst bulk/%.cc,$(OUT)/bulk-%.o,$(wildcard bulk/*.cc))
 
 CPU := $(firstword $(subst -, ,$(shell $(CXX) -dumpmachine)))
 TRACER_PARTS := main tracer stepping shadow_stack snapshot space restraints signals channel cpu_$(CPU)
@@ -23,6 +24,9 @@ all: $(OUT)/unspool.node $(OUT)/unspool-gate $(OUT)/unspool-keeper $(OUT)/unspoo
 	$(OUT)/unspool-watcher
 
 $(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
+	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
+
+$(OUT)/bulk-%.o: bulk/%.cc $(wildcard bulk/*.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
 
 $(OUT)/unspool.node: $(OBJECTS)

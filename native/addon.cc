@@ -7,6 +7,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "bulk/exports.h"
 #include "demangle.h"
 #include "later_reads.h"
 #include "sampler.h"
@@ -214,6 +215,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("nameFile", Napi::Function::New<NameFile>(env));
   exports.Set("lockFile", Napi::Function::New<LockFile>(env));
   exports.Set("demangle", Napi::Function::New<Demangle>(env));
+  for (const auto add : BulkExports::All()) add(env, exports);
   return exports;
 }
 

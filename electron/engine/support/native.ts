@@ -59,3 +59,8 @@ export function addon(): Addon {
     );
   }
 }
+
+/** The functions of one file of native/bulk, whose types stand beside their use. */
+export function bulk<Exports>(): Exports {
+  return addon() as Exports;
+}

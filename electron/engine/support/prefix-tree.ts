@@ -1,5 +1,14 @@
 import { Column } from './columns.ts';
 
+/** See native/bulk/tree.h. */
+export interface LentTree {
+  parents: Int32Array;
+  labels: Int32Array;
+  slots: Int32Array;
+  /** How many nodes there are, and how many of them are in `slots`. */
+  counts: Int32Array;
+}
+
 /**
  * Interns paths: each node is a parent and a label, and a parent's number is below its children's.
  * It serves for stacks of sites and for trees of functions. Roots have negative parents.
@@ -55,6 +64,21 @@ export class PrefixTree {
       if (slot !== 0)
         this.slots[this.slotFor(this.parents.values[slot - 1], this.labels.values[slot - 1])] =
           slot;
+    }
+  }
+
+  /** Lets native code add nodes, with room for at least so many. Nothing else may add any meanwhile. */
+  lend<T>(room: number, action: (tree: LentTree) => T): T {
+    const { parents, labels } = this;
+    parents.reserve(room);
+    labels.reserve(room);
+    while (2 * (this.hashed + room) > this.slots.length) this.grow();
+    const counts = Int32Array.of(this.size, this.hashed);
+    try {
+      return action({ parents: parents.values, labels: labels.values, slots: this.slots, counts });
+    } finally {
+      [labels.length, this.hashed] = counts;
+      parents.length = labels.length;
     }
   }
 
