@@ -1,4 +1,5 @@
 import { elfAddressPrinter, type Hex } from '../bytes/addresses.ts';
+import { AnswerCache, type CachedAnswers } from '../elf/answer-cache.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { ModuleSymbols } from '../symbols/module-symbols.ts';
 import { findDebugFile, type DebugFile } from '../symbols/search/debug-file.ts';
@@ -19,6 +20,7 @@ export class Binary {
   readonly path: string;
   readonly search: FileSearch;
   readonly kept: KeptFiles;
+  private readonly answers: AnswerCache;
   private readonly givenDebug: DebugFile | undefined;
   private debug: DebugFile | undefined;
 
@@ -36,6 +38,7 @@ export class Binary {
     this.hex = elfAddressPrinter(elf.base);
     this.path = path;
     this.search = search;
+    this.answers = new AnswerCache(elf, () => this.warnings.length === 0);
     this.tables = new ModuleTables(elf, () => this.debugFile);
     this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile);
     this.source = new SourceFrames(this);
@@ -70,7 +73,22 @@ export class Binary {
     return [...new Set(all.flat())];
   }
 
+  /**
+   * Answers of one kind from earlier runs, and a way to keep more; undefined where none are kept.
+   * Each call reads the entry. Nothing is saved of a binary that has `warnings`.
+   *
+   * Answers that rest on the debug file, or on there being none, must name `this.debugFile` in
+   * `others`. Asking for it shows in `debugTrail`, so do that only where the answer itself would.
+   */
+  cached(kind: string, ...others: (ElfFile | undefined)[]): CachedAnswers | undefined {
+    return this.answers.open(
+      kind,
+      others.filter((file) => file !== undefined),
+    );
+  }
+
   close(): void {
+    this.answers.save();
     this.source.close();
     this.elf.close();
     this.debug?.elf?.close();

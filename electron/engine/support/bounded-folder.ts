@@ -1,5 +1,4 @@
 /** A folder of the cache that keeps the entries last used. Any number of processes may share it. */
-import { randomUUID } from 'node:crypto';
 import { appendFileSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from './errors.ts';
@@ -36,7 +35,7 @@ export function* writeEntry(
   entry: string,
   pieces: Iterable<Uint8Array>,
 ): Work<void> {
-  const draft = join(folder, randomUUID() + DRAFT);
+  const draft = join(folder, `${process.pid}-${Math.random().toString(36).slice(2)}${DRAFT}`);
   try {
     for (const piece of pieces) {
       appendFileSync(draft, piece, { mode: 0o600 });

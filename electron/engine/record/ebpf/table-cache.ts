@@ -4,14 +4,11 @@
  * rest, so what is stale is never found and what is damaged is never used.
  */
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import manifest from '../../../../package.json' with { type: 'json' };
 import type { Binary } from '../../binary/binary.ts';
 import { FileSource } from '../../bytes/byte-source.ts';
 import { Cursor } from '../../bytes/cursor.ts';
-import type { ElfFile } from '../../elf/elf-file.ts';
+import { thisBuild, versionOf } from '../../elf/answer-cache.ts';
 import { evict, markUsed, writeEntry } from '../../support/bounded-folder.ts';
 import { attempt } from '../../support/errors.ts';
 import { cacheFolder, cachePath } from '../../support/paths.ts';
@@ -31,22 +28,12 @@ function digest(...pieces: (string | Uint8Array)[]): Buffer {
   return pieces.reduce((hash, piece) => hash.update(piece), createHash('sha256')).digest();
 }
 
-/** A build id is not enough, as it survives stripping and patching. */
-function versionOf({ source, buildId, goBuildId }: ElfFile): string | undefined {
-  if (!(source instanceof FileSource)) return undefined;
-  const { dev, ino, size, ctimeNs, mtimeNs } = source.opened;
-  // Devices may be renumbered at boot, so they count only for want of an id.
-  return `${buildId ?? goBuildId ?? dev}:${ino}:${size}:${ctimeNs}:${mtimeNs}`;
-}
-
 /** Undefined for a binary that is no file of its own. */
 export function entryFor({ elf, debugFile, path }: Binary): string | undefined {
   const versions = [elf, debugFile ?? []].flat().map(versionOf);
-  // Two builds of one version of Unspool may differ too.
-  const builtAt = attempt(() => statSync(fileURLToPath(import.meta.url)).mtimeMs);
-  if (versions.includes(undefined) || builtAt === undefined) return undefined;
+  if (versions.includes(undefined)) return undefined;
   // A runtime is known by its file's name.
-  const key = digest([manifest.version, builtAt, basename(path), ...versions].join(' '));
+  const key = digest([thisBuild(), basename(path), ...versions].join(' '));
   return `${elf.buildId?.slice(0, 128) ?? 'none'}-${key.toString('hex')}`;
 }
 
