@@ -51,7 +51,7 @@ export async function flameGraph(
 ): Promise<Responses['flameGraph']> {
   const captureTree = request.trust ? document.captureSession.tree(request) : undefined;
   const shown = await document.session.namedTree(request);
-  if (derived(shown.weights(), 'negative', () => hasNegative(shown.weights().self))) {
+  if (derived(shown.weights(), 'negative', () => hasNegative(shown.weights().ends.weights))) {
     throw new UserError(
       'The profile has negative values, as a difference of two does, and a flame graph cannot show those.',
       'Use the call tree or the functions, or open the two that it was made from.',

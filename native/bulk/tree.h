@@ -28,18 +28,38 @@ class Tree {
     const int32_t next = parent + 1;
     if (parent >= 0 && next == size_) return Add(parent, label);
     if (parent >= 0 && Is(next, parent, label)) return next;
-    const uint32_t mixed = parent * 0x9e3779b1u ^ label * 0x85ebca6bu;
-    const size_t mask = slots_.size() - 1;
-    size_t slot = (mixed ^ mixed >> 15) & mask;
-    for (; slots_[slot] != 0; slot = (slot + 1) & mask)
-      if (Is(slots_[slot] - 1, parent, label)) return slots_[slot] - 1;
+    const size_t slot = SlotFor(parent, label);
+    if (slots_[slot] != 0) return slots_[slot] - 1;
     if (!HasRoom(1)) OutOfBounds();
     hashed_++;
     slots_[slot] = size_ + 1;
     return Add(parent, label);
   }
 
+  // For slots that are new and empty.
+  void FillSlots() {
+    for (int32_t node = 0; node < size_; node++) {
+      const int32_t parent = parents_[node];
+      if (parent >= 0 && parent + 1 == node) continue;
+      size_t slot = FirstSlotFor(parent, labels_[node]);
+      while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
+      slots_[slot] = node + 1;
+    }
+  }
+
  private:
+  size_t FirstSlotFor(int32_t parent, int32_t label) const {
+    const uint32_t mixed = parent * 0x9e3779b1u ^ label * 0x85ebca6bu;
+    return (mixed ^ mixed >> 15) & (slots_.size() - 1);
+  }
+
+  size_t SlotFor(int32_t parent, int32_t label) const {
+    size_t slot = FirstSlotFor(parent, label);
+    while (slots_[slot] != 0 && !Is(slots_[slot] - 1, parent, label))
+      slot = (slot + 1) & (slots_.size() - 1);
+    return slot;
+  }
+
   bool Is(int32_t node, int32_t parent, int32_t label) const {
     return parents_[node] == parent && labels_[node] == label;
   }

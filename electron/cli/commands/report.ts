@@ -2,10 +2,11 @@ import { UserError } from '../../engine/support/errors.ts';
 import { refuseToOverwrite } from '../../engine/support/output-file.ts';
 import { grouped, percent } from '../../engine/support/text.ts';
 import type { ExportFormat, FrameChoice } from '../../library/choices.ts';
+import type { OpenProfile } from '../../library/profile/open-profile.ts';
 import { refuseGrouping, Report } from '../../library/profile/report.ts';
 import { verdictLine } from '../../library/profile/verdict-line.ts';
 import type { JsonFlag } from '../shared/arguments.ts';
-import { warn, withOutput, type Output } from '../shared/output.ts';
+import { toJson, warn, withOutput, type Output } from '../shared/output.ts';
 import { openProfile, type ViewFlags } from '../shared/profile-input.ts';
 
 interface Flags extends ViewFlags, JsonFlag {
@@ -43,6 +44,12 @@ function printTop(output: Output, report: Report): void {
   ]);
 }
 
+function printJsonStacks(output: Output, report: Report, opened: OpenProfile): void {
+  output.text(`${toJson(report.summary()).slice(0, -1)},"stacks":[`);
+  for (const piece of report.stacksAsJson(toJson)) output.piece(piece);
+  output.line(`],"warnings":${toJson(opened.warnings())}}`);
+}
+
 async function writeBundle(input: string, flags: Flags): Promise<void> {
   const { output } = flags;
   if (output === undefined || output === '-')
@@ -68,10 +75,13 @@ export async function run(input: string, flags: Flags): Promise<void> {
   const report = await Report.of(opened, { ...flags, format });
 
   await withOutput(flags.output, async (output) => {
-    const printJson = (body: object): void =>
-      output.json({ ...report.summary(), ...body, warnings: opened.warnings() });
-    if (flags.json && format === 'top') printJson({ functions: report.functions() });
-    else if (flags.json && format === 'folded') printJson({ stacks: report.stacks() });
+    if (flags.json && format === 'top')
+      output.json({
+        ...report.summary(),
+        functions: report.functions(),
+        warnings: opened.warnings(),
+      });
+    else if (flags.json && format === 'folded') printJsonStacks(output, report, opened);
     else if (format === 'top') printTop(output, report);
     else for (const piece of await report.export(format)) output.piece(piece);
   });

@@ -89,7 +89,7 @@ export class Output {
   flush(): void {
     const { length } = this;
     this.length = 0;
-    this.write(this.bytes.subarray(0, length));
+    if (length > 0) this.write(this.bytes.subarray(0, length));
   }
 }
 

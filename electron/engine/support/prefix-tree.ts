@@ -1,13 +1,22 @@
 import { Column } from './columns.ts';
+import { bulk } from './native.ts';
 
-/** See native/bulk/tree.h. */
-export interface LentTree {
+/** For native code that only reads. */
+export interface TreeNodes {
   parents: Int32Array;
   labels: Int32Array;
+}
+
+/** See native/bulk/tree.h. */
+export interface LentTree extends TreeNodes {
   slots: Int32Array;
   /** How many nodes there are, and how many of them are in `slots`. */
   counts: Int32Array;
 }
+
+/** Between these sizes a tree grows sixteenfold: room costs nothing until it is used, and copies do. */
+const LARGE = 1 << 16;
+const HUGE = 1 << 23;
 
 /**
  * Interns paths: each node is a parent and a label, and a parent's number is below its children's.
@@ -48,38 +57,53 @@ export class PrefixTree {
     if (this.slots[slot] !== 0) return this.slots[slot] - 1;
     const node = this.add(parent, label);
     this.slots[slot] = node + 1;
-    if (2 * ++this.hashed > this.slots.length) this.grow();
+    if (2 * ++this.hashed > this.slots.length) this.growSlots(0);
     return node;
   }
 
   private add(parent: number, label: number): number {
+    if (this.parents.length === this.parents.values.length) this.reserve(1);
     this.parents.push(parent);
     return this.labels.push(label);
   }
 
-  private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(2 * old.length);
-    for (const slot of old) {
-      if (slot !== 0)
-        this.slots[this.slotFor(this.parents.values[slot - 1], this.labels.values[slot - 1])] =
-          slot;
-    }
+  /** Makes room for so many more nodes. */
+  reserve(count: number): void {
+    const { size, parents, labels } = this;
+    if (size + count <= parents.values.length) return;
+    const room = size < LARGE ? count : Math.max(count, Math.min(16 * size, HUGE) - size);
+    parents.reserve(room);
+    labels.reserve(room);
+  }
+
+  private growSlots(room: number): void {
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * (this.hashed + room))));
+    if (this.hashed > 0) bulk<{ fillSlots(tree: LentTree): void }>().fillSlots(this.lent());
+  }
+
+  private lent(): LentTree {
+    const { parents, labels, slots } = this;
+    const counts = Int32Array.of(this.size, this.hashed);
+    return { parents: parents.values, labels: labels.values, slots, counts };
   }
 
   /** Lets native code add nodes, with room for at least so many. Nothing else may add any meanwhile. */
   lend<T>(room: number, action: (tree: LentTree) => T): T {
-    const { parents, labels } = this;
-    parents.reserve(room);
-    labels.reserve(room);
-    while (2 * (this.hashed + room) > this.slots.length) this.grow();
-    const counts = Int32Array.of(this.size, this.hashed);
+    this.reserve(room);
+    if (2 * (this.hashed + room) > this.slots.length) this.growSlots(room);
+    const tree = this.lent();
     try {
-      return action({ parents: parents.values, labels: labels.values, slots: this.slots, counts });
+      return action(tree);
     } finally {
-      [labels.length, this.hashed] = counts;
-      parents.length = labels.length;
+      this.parents.length = this.labels.length = tree.counts[0];
+      this.hashed = tree.counts[1];
     }
+  }
+
+  /** Its first so many nodes, which are a tree too. */
+  view(size = this.size): TreeNodes {
+    const { parents, labels } = this;
+    return { parents: parents.values.subarray(0, size), labels: labels.values.subarray(0, size) };
   }
 
   /** The nodes from the root down to `node`. */

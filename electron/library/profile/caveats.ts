@@ -50,14 +50,16 @@ export function doubts({
 }
 
 export function unnamedCosts(tree: CallTree): string[] {
-  const { sum, byStack } = tree.weights();
+  const { nodes, weights } = tree.stackWeights().ends;
   const unnamed = new Map<Module, number>();
-  byStack.forEach((weight, stack) => {
-    const id = tree.stacks.labels.values[stack];
-    if (weight === 0 || id < 0) return;
+  weights.forEach((weight, at) => {
+    const id = tree.stacks.labels.values[nodes[at]];
+    if (id < 0) return;
     const { module, named } = tree.profile.location(id);
     if (module.kind === 'file' && !named) unnamed.set(module, (unnamed.get(module) ?? 0) + weight);
   });
+  if (unnamed.size === 0) return [];
+  const { sum } = tree.weights();
   return [...unnamed]
     .filter(([, weight]) => weight > NOTABLE_SHARE * Math.abs(sum))
     .sort(([, a], [, b]) => b - a)

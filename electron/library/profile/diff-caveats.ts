@@ -44,9 +44,10 @@ function unlikeBrokenShares(functions: FunctionChange[]): string[] {
 /** By module: the weight of the leaves that have no name. */
 function unnamedWeights(tree: CallTree): Map<Module, number> {
   const weights = new Map<Module, number>();
-  tree.weights().byStack.forEach((weight, stack) => {
-    const id = tree.stacks.labels.values[stack];
-    if (weight === 0 || id < 0) return;
+  const { ends } = tree.stackWeights();
+  ends.weights.forEach((weight, at) => {
+    const id = tree.stacks.labels.values[ends.nodes[at]];
+    if (id < 0) return;
     const { module, named } = tree.profile.location(id);
     const isUnnamed = !named || ADDRESS_NAME.test(named.name);
     weights.set(module, (weights.get(module) ?? 0) + (isUnnamed ? weight : 0));

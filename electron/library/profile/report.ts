@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { foldStacks, type FoldedStack } from '../../engine/profile/export/folded.ts';
+import { foldedAsJson, foldStacks, type FoldedStack } from '../../engine/profile/export/folded.ts';
 import {
   exportProfile,
   unnamedFor,
@@ -71,7 +71,12 @@ export class Report {
     return foldStacks(this.tree);
   }
 
-  /** The pieces of a file. */
+  /** The elements of `stacks`, in pieces. */
+  stacksAsJson(quote: (name: string) => string): Iterable<Uint8Array> {
+    return foldedAsJson(this.tree, quote);
+  }
+
+  /** The pieces of a file, each valid until the next is taken. */
   export(format: ExportFormat): Promise<Iterable<string | Uint8Array>> {
     return exportProfile(this.tree, format, basename(this.opened.name));
   }

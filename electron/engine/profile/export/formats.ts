@@ -1,5 +1,6 @@
 import { UserError } from '../../support/errors.ts';
 import type { CallTree } from '../views/call-tree.ts';
+import { hasNegative } from '../views/function-tree.ts';
 import type { Naming } from '../views/functions.ts';
 
 export const EXPORT_FORMATS = ['folded', 'pprof', 'speedscope', 'svg'] as const;
@@ -11,7 +12,7 @@ export function unnamedFor(format: ExportFormat | 'top'): Naming['unnamed'] {
   return format === 'top' || format === 'svg' ? 'by-entry' : 'by-address';
 }
 
-/** The pieces of the file. Each format's code is loaded only when it is asked for. */
+/** The pieces of the file, each valid until the next is taken. A format's code is loaded only when it is asked for. */
 export async function exportProfile(
   tree: CallTree,
   format: ExportFormat,
@@ -20,7 +21,7 @@ export async function exportProfile(
   const title = (await import('./caption.ts')).titleOf(tree, name);
   if (format === 'pprof') return (await import('./pprof.ts')).exportPprof(tree, title);
   if (format === 'folded') return (await import('./folded.ts')).exportFolded(tree);
-  if (tree.weights().self.some((weight) => weight < 0)) {
+  if (hasNegative(tree.weights().ends.weights)) {
     throw new UserError(
       `${title} has negative values, as a difference of two profiles does, and ${format} cannot show those.`,
       'Export it as pprof or folded.',

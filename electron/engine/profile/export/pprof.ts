@@ -6,13 +6,13 @@
  */
 import { gzipSync } from 'node:zlib';
 import {
+  emptyTableToken,
   Profile as Message,
   StringTable,
   type FunctionInput,
   type LineInput,
   type LocationInput,
   type MappingInput,
-  type SampleInput,
   type ValueTypeInput,
 } from 'pprof-format';
 import { hex } from '../../bytes/addresses.ts';
@@ -22,10 +22,12 @@ import type { Module } from '../../process/modules/module.ts';
 import { printable } from '../../support/text.ts';
 import { writeMappingNote } from '../model/mapping-note.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, type SampleType } from '../model/stack-profile.ts';
+import { placeOf } from '../views/bulk.ts';
 import type { CallTree } from '../views/call-tree.ts';
 import { ALL_HIDDEN_NAME, markedName, shownFor } from '../views/frame-choice.ts';
 import { UNNAMED_INLINE } from '../views/functions.ts';
 import { describeView } from './caption.ts';
+import { SampleRecords } from './pprof-samples.ts';
 
 const LAST_ADDRESS = 2n ** 64n - 1n;
 const HEADING = 'Profile of: ';
@@ -42,6 +44,8 @@ class Builder {
   private readonly mappings = new Map<Placed | Module, MappingInput>();
   private readonly locations = new Map<Location | string, LocationInput>();
   private readonly functions = new Map<string, FunctionInput>();
+  /** By `placeOf` a label of the stacks: its location's id, or 0 if it is hidden. */
+  private readonly idOfLabel: (number | undefined)[] = [];
   private readonly comments: string[];
 
   constructor(tree: CallTree, title: string) {
@@ -117,33 +121,40 @@ class Builder {
   }
 
   /** A name stands in for a location. */
-  private locationId(shown: Location | string): number | bigint {
+  private locationId(shown: Location | string): number {
     let location = this.locations.get(shown);
     if (location === undefined) {
       const content =
         typeof shown === 'string' ? { line: [this.line(shown, null, null)] } : this.describe(shown);
       this.locations.set(shown, (location = { id: this.locations.size + 1, ...content }));
     }
-    return location.id ?? 0;
+    return Number(location.id);
   }
 
-  /** Leaf first. */
-  private locationIds(stack: number): (number | bigint)[] {
+  private idAt(label: number): number {
     const { profile, view } = this.tree;
-    const { stacks } = profile;
-    const ids = stacks
-      .pathTo(stack)
-      .map((each) => stacks.labels.values[each])
-      .filter((id) => id !== NO_STACK);
-    const shown = ids.flatMap<Location | string>((id) =>
-      id === INCOMPLETE ? INCOMPLETE_NAME : (shownFor(profile.location(id), view.frames) ?? []),
-    );
-    if (shown.length === 0 && ids.length > 0) shown.push(ALL_HIDDEN_NAME);
-    return shown.map((each) => this.locationId(each)).reverse();
+    const shown =
+      label === INCOMPLETE ? INCOMPLETE_NAME : shownFor(profile.location(label), view.frames);
+    while (this.idOfLabel.length <= placeOf(label)) this.idOfLabel.push(undefined);
+    return (this.idOfLabel[placeOf(label)] = shown === undefined ? 0 : this.locationId(shown));
+  }
+
+  /** Root first. */
+  private locationIds(stack: number): number[] {
+    const { stacks } = this.tree.profile;
+    const [path, labels] = [stacks.pathTo(stack), stacks.labels.values];
+    const ids: number[] = [];
+    for (const each of path) {
+      if (labels[each] === NO_STACK) continue;
+      const id = this.idOfLabel[placeOf(labels[each])] ?? this.idAt(labels[each]);
+      if (id !== 0) ids.push(id);
+    }
+    const isAllHidden = ids.length === 0 && path.some((each) => labels[each] !== NO_STACK);
+    return isAllHidden ? [this.locationId(ALL_HIDDEN_NAME)] : ids;
   }
 
   /** Samples with one stack and the same labels are joined. */
-  private samples(): SampleInput[] {
+  private samples(): Uint8Array {
     const { profile } = this.tree;
     const { sampleTypes } = profile;
     const groups = new Map<string, { sample: number; values: number[] }>();
@@ -154,26 +165,31 @@ class Builder {
       for (const type of sampleTypes.keys()) group.values[type] += profile.value(sample, type);
       groups.set(key, group);
     }
-    return Array.from(groups.values(), ({ sample, values }) => ({
-      locationId: this.locationIds(profile.stack.values[sample]),
-      value: values.map(int64),
-      label: profile
-        .labels(sample)
-        .map(({ key, value, unit }) =>
-          typeof value === 'string'
-            ? { key: this.text(key), str: this.text(value) }
-            : { key: this.text(key), num: int64(value), numUnit: this.text(unit) },
-        ),
-    }));
+    const records = new SampleRecords();
+    for (const { sample, values } of groups.values())
+      records.add(this.locationIds(profile.stack.values[sample]), {
+        value: values.map(int64),
+        label: profile
+          .labels(sample)
+          .map(({ key, value, unit }) =>
+            typeof value === 'string'
+              ? { key: this.text(key), str: this.text(value) }
+              : { key: this.text(key), num: int64(value), numUnit: this.text(unit) },
+          ),
+      });
+    return records.bytes.view();
   }
 
-  build(): Message {
+  /** Parts of a message may simply follow each other. */
+  build(): Uint8Array[] {
     const { sampleTypes, facts } = this.tree.profile;
-    const sample = this.samples();
-    return new Message({
+    const samples = this.samples();
+    const types = new Message({
       sampleType: sampleTypes.map((type) => this.valueType(type)),
+      stringTable: new StringTable(emptyTableToken),
+    });
+    const rest = new Message({
       defaultSampleType: this.text(sampleTypes[this.tree.view.type].name),
-      sample,
       mapping: [...this.mappings.values()],
       location: [...this.locations.values()],
       function: [...this.functions.values()],
@@ -186,10 +202,11 @@ class Builder {
       comment: this.comments.map((comment) => this.text(comment)),
       stringTable: this.strings,
     });
+    return [types.encode(), samples, rest.encode()];
   }
 }
 
 /** It holds every sample type; the tree's becomes the default. */
 export function* exportPprof(tree: CallTree, title: string): Generator<Uint8Array> {
-  yield gzipSync(new Builder(tree, title).build().encode());
+  yield gzipSync(Buffer.concat(new Builder(tree, title).build()));
 }

@@ -6,13 +6,13 @@
  */
 import type { CallTree } from '../views/call-tree.ts';
 import { describeView } from './caption.ts';
+import { frameTexts, writeLines } from './stack-lines.ts';
 
 const UNITS = ['nanoseconds', 'microseconds', 'milliseconds', 'seconds', 'bytes'];
 
-export function* exportSpeedscope(tree: CallTree, title: string): Generator<string> {
-  const { self, sum } = tree.weights();
+export function* exportSpeedscope(tree: CallTree, title: string): Generator<string | Uint8Array> {
+  const { ends, sum } = tree.weights();
   const { name, unit } = tree.profile.sampleTypes[tree.view.type];
-  const leaves = [...self.keys()].filter((node) => self[node] !== 0);
   const head = {
     $schema: 'https://www.speedscope.app/file-format-schema.json',
     exporter: 'Unspool',
@@ -28,14 +28,15 @@ export function* exportSpeedscope(tree: CallTree, title: string): Generator<stri
     unit: UNITS.includes(unit) ? unit : 'none',
     startValue: 0,
     endValue: sum,
-    weights: leaves.map((leaf) => self[leaf]),
+    weights: Array.from(ends.weights),
   };
   // The stacks are written one by one, as together they can be longer than a string may be.
   const opened = (value: object): string => JSON.stringify(value).slice(0, -1);
   yield `${opened(head)},"profiles":[${opened(profile)},"samples":[`;
-  for (const leaf of leaves) {
-    const functions = tree.nodes.pathTo(leaf).map((node) => tree.nodes.labels.values[node]);
-    yield `${leaf === leaves[0] ? '' : ','}[${functions.join(',')}]`;
-  }
+  const ids = frameTexts(
+    tree.functions.all.map((_, id) => String(id)),
+    ',',
+  );
+  yield* writeLines(tree.nodes, ids, ends, { opening: '[', closing: ']', between: ',' });
   yield ']}]}\n';
 }

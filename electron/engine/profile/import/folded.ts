@@ -5,16 +5,19 @@
  * https://github.com/brendangregg/FlameGraph/blob/master/flamegraph.pl
  */
 import { withoutPlace } from '../../process/modules/location.ts';
+import { LIMITS } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, NO_STACK_NAME } from '../model/stack-profile.ts';
 import { areFunctionNames, isCallChain, MOST_JUDGED_LINES } from './folded-signs.ts';
 import { ParsedProfile } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
+import { BATCH_BYTES, importLoops, WordStacks } from './word-stacks.ts';
 
 const WEIGHT = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 
 function split(line: string): [stack: string, weight: number] | undefined {
-  const space = Math.max(line.lastIndexOf(' '), line.lastIndexOf('\t'));
+  let space = line.length - 1;
+  while (space >= 0 && line[space] !== ' ' && line[space] !== '\t') space--;
   const word = line.slice(space + 1);
   const isWeight = space > 0 && WEIGHT.test(word) && Number.isFinite(Number(word));
   return isWeight ? [line.slice(0, space), Number(word)] : undefined;
@@ -41,24 +44,43 @@ export function isFolded(lines: TextLines): boolean {
   return 2 * stacks.length > seen && areFunctionNames(stacks);
 }
 
+/** The next lines' stacks in UTF-8, each ended by a line feed. */
+function nextBatch(lines: TextLines): { text: Buffer; weights: number[] } {
+  const weights: number[] = [];
+  let text = '';
+  for (; lines.line !== undefined && text.length < BATCH_BYTES; skipComments(lines)) {
+    const [stack, weight] = split(lines.line) ?? lines.fail('`root;…;leaf WEIGHT`');
+    // Only a line this long can be too deep.
+    if (stack.length >= LIMITS.stackDepth.most) lines.frames(stack, ';');
+    text += `${stack}\n`;
+    weights.push(weight);
+    lines.advance();
+  }
+  return { text: Buffer.from(text), weights };
+}
+
 export function* importFolded(lines: TextLines): Work<ParsedProfile> {
   const profile = new ParsedProfile('folded stacks', ['samples', 'count']);
   const ids = new Map([
     [INCOMPLETE_NAME, INCOMPLETE],
     [NO_STACK_NAME, NO_STACK],
   ]);
-  const idOf = (name: string): number => {
-    const id =
-      ids.get(name) ??
-      profile.addLocation({ address: null, mapping: null, frames: withoutPlace(name) });
-    ids.set(name, id);
+  const idOf = (name: string): number | undefined => {
+    if (name === '') return undefined;
+    let id = ids.get(name);
+    if (id === undefined) {
+      id = profile.addLocation({ address: null, mapping: null, frames: withoutPlace(name) });
+      ids.set(name, id);
+    }
     return id;
   };
-  for (skipComments(lines); lines.line !== undefined; skipComments(lines)) {
-    const [stack, weight] = split(lines.line) ?? lines.fail('`root;…;leaf WEIGHT`');
-    const names = lines.frames(stack, ';').map((name) => name.trim());
-    profile.addSample(names.filter(Boolean).map(idOf).reverse(), [weight]);
-    lines.advance();
+  const stacks = new WordStacks(profile);
+  for (skipComments(lines); lines.line !== undefined;) {
+    const { text, weights } = nextBatch(lines);
+    const leaves = stacks.add(importLoops().splitFolded(stacks.words, text), (start, end) =>
+      idOf(text.toString('utf8', start, end).trim()),
+    );
+    weights.forEach((weight, at) => profile.addSampleAt(leaves[at], [weight]));
     yield lines.progress;
   }
   profile.warnings.push(...lines.cutWarnings);

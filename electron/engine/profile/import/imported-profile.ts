@@ -33,7 +33,9 @@ export class ImportedProfile implements StackProfile {
   readonly moduleRanks = new Map<string, number>();
   private readonly search: FileSearch;
   private readonly trust: FileTrust;
-  private readonly locations: Location[];
+  /** Each is made when it is first asked for. */
+  private readonly locations: (Location | undefined)[];
+  private readonly byMapping = new Map<ParsedMapping, Module>();
   private readonly byFile = new Map<string, Module>();
   private readonly placements = new Map<ParsedMapping, Placed>();
   /** The modules that had to be asked for a name, each with our doubts about its mappings. */
@@ -49,16 +51,30 @@ export class ImportedProfile implements StackProfile {
     this.sampleTypes = parsed.sampleTypes;
     this.defaultType = parsed.defaultType;
     this.facts = parsed.facts;
-    this.locations = parsed.locations.map((location) => this.link(location));
+    this.locations = new Array<Location | undefined>(parsed.locations.length);
+    for (const location of parsed.locations) {
+      const module = this.moduleOf(location);
+      const isNeeded =
+        location.frames.length === 0 && module instanceof ForeignModule && module.isSought;
+      if (isNeeded && !this.needed.has(module)) this.needed.set(module, new Set());
+    }
   }
 
   private link(location: ParsedLocation): Location {
-    const { address, mapping, frames } = location;
+    const { mapping } = location;
     requireHeap('The profile');
-    const module = mapping ? this.moduleFor(mapping) : this.modules[address === null ? 1 : 0];
-    const isNeeded = frames.length === 0 && module instanceof ForeignModule && module.isSought;
-    if (isNeeded && !this.needed.has(module)) this.needed.set(module, new Set());
+    const module = this.moduleOf(location);
     return new ImportedLocation(location, module, () => mapping && this.place(mapping, module));
+  }
+
+  private moduleOf({ address, mapping }: ParsedLocation): Module {
+    if (mapping === null) return this.modules[address === null ? 1 : 0];
+    let module = this.byMapping.get(mapping);
+    if (module === undefined) {
+      requireHeap('The profile');
+      this.byMapping.set(mapping, (module = this.moduleFor(mapping)));
+    }
+    return module;
   }
 
   private moduleFor(mapping: ParsedMapping): Module {
@@ -105,7 +121,7 @@ export class ImportedProfile implements StackProfile {
   }
 
   location(id: number): Location {
-    return this.locations[id];
+    return (this.locations[id] ??= this.link(this.parsed.locations[id]));
   }
 
   value(sample: number, type: number): number {

@@ -63,8 +63,9 @@ export class ParsedProfile {
   /** For each sample in turn, one of each type. */
   readonly values = new Column(Float64Array);
   readonly labels = new Map<number, Label[]>();
+  /** Whoever adds to `stacks` pays for the frames of each new node. */
+  readonly frames = new Budget(LIMITS.distinctFrames, SUBJECT);
   private readonly byAddress = new Map<bigint, number>();
-  private readonly frames = new Budget(LIMITS.distinctFrames, SUBJECT);
 
   /** As in pprof, the last type is the default. */
   constructor(format: string, ...types: [name: string, unit: string][]) {
@@ -100,22 +101,30 @@ export class ParsedProfile {
     return id;
   }
 
+  framesAt(id: number): number {
+    return (id >= 0 && this.locations[id].frames.length) || 1;
+  }
+
+  requireDepth(depth: number): void {
+    requireWithin(LIMITS.stackDepth, depth, SUBJECT);
+  }
+
   /** The stack in which `caller` calls a location. */
   extend(caller: number, id: number): number {
     const { size } = this.stacks;
     const stack = this.stacks.child(caller, id);
-    if (stack === size) this.frames.spend(this.locations[id]?.frames.length || 1);
+    if (stack === size) this.frames.spend(this.framesAt(id));
     return stack;
   }
 
   addSample(leafFirst: number[], values: number[], labels: Label[] = []): void {
-    requireWithin(LIMITS.stackDepth, leafFirst.length, SUBJECT);
+    this.requireDepth(leafFirst.length);
     const extend = (stack: number, id: number): number => this.extend(stack, id);
     const ids = leafFirst.length > 0 ? leafFirst : [NO_STACK];
     this.addSampleAt(ids.reduceRight(extend, NO_PARENT), values, labels);
   }
 
-  addSampleAt(stack: number, values: number[], labels: Label[] = []): void {
+  addSampleAt(stack: number, values: Iterable<number>, labels: Label[] = []): void {
     const sample = this.stack.push(stack);
     requireWithin(LIMITS.samples, sample + 1, SUBJECT);
     requireHeap(SUBJECT, labels.length);

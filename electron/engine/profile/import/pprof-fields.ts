@@ -9,6 +9,7 @@ import { Cursor } from '../../bytes/cursor.ts';
 import { attempt } from '../../support/errors.ts';
 import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { grouped } from '../../support/text.ts';
+import type { Work } from '../../support/work.ts';
 import { truncated } from './text-lines.ts';
 
 export const Field = { sampleType: 1, sample: 2, string: 6, comments: 13, lastKnown: 15 } as const;
@@ -17,6 +18,7 @@ const Wire = { varint: 0, bytes: 2 } as const;
 const BYTES_FIELDS = [1, 2, 3, 4, 5, 6, 11];
 /** Text can pass for a field or two. */
 const FIELDS_FOR_PROOF = 3;
+const PAUSE_BITS = 14;
 
 /** Moves from one field to the next. */
 export class PprofFields {
@@ -25,6 +27,8 @@ export class PprofFields {
   /** Where its value lies. */
   start = 0;
   end = 0;
+  /** True once in a while, for those who must yield. */
+  isAtPause = false;
   private readonly cursor: Cursor;
 
   constructor(bytes: Uint8Array) {
@@ -46,6 +50,7 @@ export class PprofFields {
     if (wire === Wire.bytes) this.start = cursor.skip(value).position - value;
     this.number = number;
     this.wire = wire;
+    this.isAtPause = this.end >>> PAUSE_BITS !== cursor.position >>> PAUSE_BITS;
     this.end = cursor.position;
     return true;
   }
@@ -57,7 +62,7 @@ export function isPprof(bytes: Uint8Array): boolean {
 }
 
 /** Refuses a profile that is cut or too large, before anything is made of it. */
-export function checkFields(bytes: Uint8Array, name: string): void {
+export function* checkFields(bytes: Uint8Array, name: string): Work<void> {
   const fields = new PprofFields(bytes);
   let [types, samples, entries] = [0, 0, 0];
   for (;;) {
@@ -66,6 +71,7 @@ export function checkFields(bytes: Uint8Array, name: string): void {
     if (hasMore === undefined)
       throw truncated(name, `within a field of a pprof profile, after byte ${grouped(end)}`);
     if (!hasMore) return;
+    if (fields.isAtPause) yield 0;
     if (number > Field.lastKnown) continue;
     requireWithin(LIMITS.pprofEntry, end - start, name);
     if (number === Field.sampleType) requireWithin(LIMITS.sampleTypes, ++types, name);

@@ -6,7 +6,6 @@
  */
 import {
   Profile as Message,
-  Sample,
   type Label as LabelMessage,
   type ProfileInput,
   type ValueType,
@@ -18,10 +17,12 @@ import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
 import { demangle } from '../../symbols/names/demangle.ts';
+import type { SourceFrame } from '../../symbols/names/source-frame.ts';
 import { isMappingNote, mappingKey, readMappingNote } from '../model/mapping-note.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, type Label } from '../model/stack-profile.ts';
 import { ParsedProfile, unadjusted, type ParsedMapping } from './parsed-profile.ts';
 import { checkFields, Field, PprofFields } from './pprof-fields.ts';
+import { readSamples, type PprofTables } from './pprof-samples.ts';
 
 type Numeric = number | bigint;
 
@@ -34,19 +35,20 @@ function idOf(value: Numeric): Numeric {
   return value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
 }
 
-class Reader {
+class Reader implements PprofTables {
   private readonly bytes: Buffer;
   private readonly name: string;
   private readonly strings: string[] = [];
   /** All but the samples and the strings. */
   private message = new Message();
+  private readonly locations = new Map<Numeric, number>();
 
   constructor(bytes: Buffer, name: string) {
     this.bytes = bytes;
     this.name = name;
   }
 
-  private decoding<T>({ start, end }: PprofFields, decode: () => T): T {
+  decoding<T>({ start, end }: { start: number; end: number }, decode: () => T): T {
     requireHeap(this.name, 1 + end - start);
     try {
       return decode();
@@ -60,17 +62,17 @@ class Reader {
     const parts: ProfileInput = {};
     for (const fields = new PprofFields(bytes); fields.next();) {
       const { number, start, end, wire } = fields;
+      if (fields.isAtPause) yield 0;
       if (number === Field.sample) continue;
       this.decoding(fields, () => {
         if (number === Field.string) this.strings.push(bytes.toString('utf8', start, end));
         else Message.decodeValue(parts, number, bytes, start, end, wire);
       });
-      yield 0;
     }
     this.message = new Message(parts);
   }
 
-  private fail(problem: string): never {
+  fail(problem: string): never {
     throw new UserError(
       `${this.name} is a pprof profile that is truncated or damaged: ${problem}.`,
       'Copy or fetch it again.',
@@ -89,7 +91,11 @@ class Reader {
     return [this.text(type), this.text(unit)];
   }
 
-  private label({ key, str, num, numUnit }: LabelMessage): Label {
+  location(id: Numeric): number {
+    return this.lookUp(this.locations, id, 'location');
+  }
+
+  label({ key, str, num, numUnit }: LabelMessage): Label {
     // An empty string and a bare zero are written alike, and Go writes only the former.
     const isNumber = Number(str) === 0 && (Number(num) !== 0 || Number(numUnit) !== 0);
     if (!isNumber) return { key: this.text(key), value: this.text(str) };
@@ -122,33 +128,35 @@ class Reader {
     );
   }
 
-  private locations(profile: ParsedProfile, comments: string[]): Map<Numeric, number> {
+  private *readLocations(profile: ParsedProfile, comments: string[]): Work<void> {
     const mappings = this.mappings(comments);
-    const functions = new Map(
-      this.message.function.map(({ id, name, systemName, filename }) => {
-        const readable = demangle(this.text(name) || this.text(systemName));
-        requireHeap(this.name, 1 + (readable.length >> 6));
-        return [idOf(id), { function: readable || null, file: this.text(filename) || null }];
-      }),
-    );
-    return new Map(
-      this.message.location.map(({ id, mappingId, address, line }) => {
-        const mapping =
-          Number(mappingId) === 0 ? null : this.lookUp(mappings, mappingId, 'mapping');
-        requireWithin(LIMITS.inlining, line.length - 1, this.name);
-        const frames = line
-          .filter(({ functionId }) => Number(functionId) !== 0)
-          .map((each) => ({
-            ...this.lookUp(functions, each.functionId, 'function'),
-            line: int64(each.line) || null,
-          }));
-        const name = frames.at(-1)?.function;
-        const hasAddress = Number(address) !== 0 || !name;
-        if (!hasAddress && name === INCOMPLETE_NAME) return [idOf(id), INCOMPLETE];
-        const location = { address: hasAddress ? BigInt(address) : null, mapping };
-        return [idOf(id), profile.addLocation({ ...location, frames: name ? frames : [] })];
-      }),
-    );
+    const functions = new Map<Numeric, Omit<SourceFrame, 'line'>>();
+    for (const { id, name, systemName, filename } of this.message.function) {
+      const readable = demangle(this.text(name) || this.text(systemName));
+      requireHeap(this.name, 1 + (readable.length >> 6));
+      functions.set(idOf(id), { function: readable || null, file: this.text(filename) || null });
+      yield 0;
+    }
+    for (const { id, mappingId, address, line } of this.message.location) {
+      const mapping = Number(mappingId) === 0 ? null : this.lookUp(mappings, mappingId, 'mapping');
+      requireWithin(LIMITS.inlining, line.length - 1, this.name);
+      const frames = line
+        .filter(({ functionId }) => Number(functionId) !== 0)
+        .map((each) => {
+          const { function: name, file } = this.lookUp(functions, each.functionId, 'function');
+          return { function: name, file, line: int64(each.line) || null };
+        });
+      const name = frames.at(-1)?.function;
+      const hasAddress = Number(address) !== 0 || !name;
+      const location = {
+        address: hasAddress ? BigInt(address) : null,
+        mapping,
+        frames: name ? frames : [],
+      };
+      const isIncomplete = !hasAddress && name === INCOMPLETE_NAME;
+      this.locations.set(idOf(id), isIncomplete ? INCOMPLETE : profile.addLocation(location));
+      yield 0;
+    }
   }
 
   *read(): Work<ParsedProfile> {
@@ -170,20 +178,8 @@ class Reader {
       dropFrames: this.text(message.dropFrames),
       keepFrames: this.text(message.keepFrames),
     });
-    const locations = this.locations(profile, comments);
-    for (const fields = new PprofFields(bytes); fields.next();) {
-      if (fields.number !== Field.sample) continue;
-      const { locationId, value, label } = this.decoding(fields, () =>
-        Sample.decode(bytes, fields.start, fields.end),
-      );
-      if (value.length !== types.length) this.fail('a sample does not have one value of each type');
-      profile.addSample(
-        locationId.map((id) => this.lookUp(locations, id, 'location')),
-        value.map(int64),
-        label.map((each) => this.label(each)),
-      );
-      yield fields.end / bytes.length;
-    }
+    yield* this.readLocations(profile, comments);
+    yield* readSamples(bytes, profile, this);
     const values = profile.values.view();
     if (values.some((value) => !Number.isSafeInteger(value))) {
       profile.warnings.push(`${this.name} has values above 2^53, which are rounded.`);
@@ -196,6 +192,6 @@ class Reader {
 }
 
 export function* importPprof(bytes: Buffer, name: string): Work<ParsedProfile> {
-  checkFields(bytes, name);
+  yield* checkFields(bytes, name);
   return yield* new Reader(bytes, name).read();
 }

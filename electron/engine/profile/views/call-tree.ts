@@ -2,17 +2,13 @@ import type { Column } from '../../support/columns.ts';
 import type { PrefixTree } from '../../support/prefix-tree.ts';
 import { finish, type Work } from '../../support/work.ts';
 import { NO_PARENT, type LabelFilter, type StackProfile } from '../model/stack-profile.ts';
-import {
-  hasNegative,
-  markBelow,
-  sumTowardRoots,
-  type FunctionTree,
-  type NodeWeights,
-} from './function-tree.ts';
+import type { Ends } from './bulk.ts';
+import { hasNegative, markBelow, sumTowardRoots, type FunctionTree } from './function-tree.ts';
 import type { Functions, Naming, ProfileFunction } from './functions.ts';
 import { NamedStacks, type UnweightedTree } from './named-stacks.ts';
 import { SampleFilter, type TimeRange } from './sample-filter.ts';
 import { TransformedTree, type Transform } from './transforms.ts';
+import { Weights } from './weights.ts';
 
 export interface UnweightedView extends Naming {
   /** Label keys, each of which gives every stack a first frame `KEY=VALUE`. */
@@ -27,10 +23,14 @@ export interface TreeView extends UnweightedView {
   range?: TimeRange | null;
 }
 
-export interface Weights extends NodeWeights {
-  /** By node of `stacks`: what ends there. */
-  byStack: Float64Array;
+interface Count {
+  samples: number;
+  byStack: Weights;
+  byNode: Weights;
+  totals?: StackTotals;
 }
+
+const SAMPLES_AT_ONCE = 1 << 20;
 
 /** By node of `stacks`. */
 export interface StackTotals {
@@ -63,7 +63,7 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   readonly inlined: Column<Uint8Array>;
   private readonly stack: Column<Int32Array>;
   private readonly filter: SampleFilter;
-  private counted: { samples: number; weights: Weights; totals?: StackTotals } | undefined;
+  private counted: Count | undefined;
 
   constructor(profile: P, view: TreeView, unweighted = unweightedTreeOf(profile, view)) {
     const { type = profile.defaultType, filter = [], range = null, unnamed, inline } = view;
@@ -121,43 +121,53 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   }
 
   /** A function of its own, so that it stays optimized from one view to the next. */
-  private addSamples(byStack: Float64Array, start: number, end: number): void {
+  private samplesIn(start: number, end: number): Ends {
     const { profile } = this;
     const { type } = this.view;
-    const stackOf = this.stack.values;
     const passes = this.filter.passes.values;
+    const weights = new Float64Array(end - start);
     for (let sample = start; sample < end; sample++) {
-      if (passes[sample] === 1) byStack[stackOf[sample]] += profile.value(sample, type);
+      if (passes[sample] === 1) weights[sample - start] = profile.value(sample, type);
     }
+    return { nodes: this.stack.values.subarray(start, end), weights };
+  }
+
+  private count(): Count {
+    const { profile, unweighted, stacks, counted } = this;
+    const samples = profile.sampleCount;
+    if (counted?.samples === samples) return counted;
+    finish(this.catchUp());
+    let byStack = counted?.byStack ?? new Weights(stacks);
+    for (let start = counted?.samples ?? 0; start < samples; start += SAMPLES_AT_ONCE) {
+      const end = Math.min(samples, start + SAMPLES_AT_ONCE);
+      byStack = new Weights(stacks, byStack.ends, this.samplesIn(start, end));
+    }
+    const { nodes, weights } = byStack.ends;
+    const leaves = nodes.map((stack) => unweighted.leafOf(stack));
+    if (leaves.includes(NO_PARENT)) {
+      const kept = nodes.map((stack, at) => (leaves[at] === NO_PARENT ? NO_PARENT : stack));
+      byStack = new Weights(stacks, { nodes: kept, weights });
+    }
+    const byNode = new Weights(this.nodes, { nodes: leaves, weights });
+    return (this.counted = { samples, byStack, byNode });
   }
 
   weights(): Weights {
-    const { profile, unweighted } = this;
-    const samples = profile.sampleCount;
-    if (this.counted?.samples === samples) return this.counted.weights;
-    finish(this.catchUp());
-    const byStack = new Float64Array(this.stacks.size);
-    byStack.set(this.counted?.weights.byStack ?? []);
-    this.addSamples(byStack, this.counted?.samples ?? 0, samples);
-    const self = new Float64Array(this.nodes.size);
-    for (let stack = 0; stack < byStack.length; stack++) {
-      if (byStack[stack] === 0) continue;
-      const leaf = unweighted.leafOf(stack);
-      if (leaf === NO_PARENT) byStack[stack] = 0;
-      else self[leaf] += byStack[stack];
-    }
-    this.counted = { samples, weights: { ...sumTowardRoots(this.nodes, self), byStack } };
-    return this.counted.weights;
+    return this.count().byNode;
+  }
+
+  /** The same, by node of `stacks`. */
+  stackWeights(): Weights {
+    return this.count().byStack;
   }
 
   stackTotals(): StackTotals {
-    const { byStack } = this.weights();
-    if (this.counted?.totals) return this.counted.totals;
-    const through = sumTowardRoots(this.stacks, byStack).total;
-    const isUsed = hasNegative(byStack)
-      ? sumTowardRoots(this.stacks, byStack.map(Math.abs)).total
-      : through;
-    if (this.counted) this.counted.totals = { through, isUsed };
-    return { through, isUsed };
+    const count = this.count();
+    if (count.totals) return count.totals;
+    const { byStack } = count;
+    const isUsed = hasNegative(byStack.ends.weights)
+      ? sumTowardRoots(this.stacks, byStack.self.map(Math.abs)).total
+      : byStack.total;
+    return (count.totals = { through: byStack.total, isUsed });
   }
 }

@@ -2,6 +2,7 @@
 import type { Column } from '../../support/columns.ts';
 import type { PrefixTree } from '../../support/prefix-tree.ts';
 import { NO_PARENT } from '../model/stack-profile.ts';
+import { viewLoops, type Children } from './bulk.ts';
 import type { ProfileFunction } from './functions.ts';
 
 export interface NodeWeights {
@@ -20,15 +21,9 @@ export interface FunctionTree {
   weights(): NodeWeights;
 }
 
-export function sumTowardRoots({ parents }: PrefixTree, self: Float64Array): NodeWeights {
+export function sumTowardRoots(tree: PrefixTree, self: Float64Array): NodeWeights {
   const total = self.slice();
-  const parentOf = parents.values;
-  let sum = 0;
-  for (let node = total.length - 1; node >= 0; node--) {
-    if (parentOf[node] === NO_PARENT) sum += total[node];
-    else total[parentOf[node]] += total[node];
-  }
-  return { self, total, sum };
+  return { self, total, sum: viewLoops().addToParents(tree.view(), total) };
 }
 
 /** As a difference of two profiles has. */
@@ -47,40 +42,14 @@ export function markBelow(tree: PrefixTree, test: (node: number) => boolean): Ui
   return marked;
 }
 
-/** Each node's children as a linked list. Index `size` of `first` stands for the root of all. */
-interface Children {
-  first: Int32Array;
-  next: Int32Array;
-}
-
 const knownChildren = new WeakMap<PrefixTree, Children>();
 
 export function childrenOf(tree: PrefixTree): Children {
   const { size } = tree;
   const known = knownChildren.get(tree);
   if (known?.next.length === size) return known;
-  const parents = tree.parents.values;
-  const first = new Int32Array(size + 1).fill(-1);
-  const next = new Int32Array(size);
-  for (let node = 0; node < size; node++) {
-    const parent = parents[node] === NO_PARENT ? size : parents[node];
-    next[node] = first[parent];
-    first[parent] = node;
-  }
-  knownChildren.set(tree, { first, next });
-  return { first, next };
-}
-
-export function walkDepthFirst(
-  tree: PrefixTree,
-  enter: (node: number) => void,
-  leave: (node: number) => void,
-): void {
-  const { first, next } = childrenOf(tree);
-  const parents = tree.parents.values;
-  for (let node = first[tree.size]; node >= 0; node = next[node]) {
-    for (enter(node); first[node] >= 0; enter(node)) node = first[node];
-    for (leave(node); next[node] < 0 && parents[node] !== NO_PARENT; leave(node))
-      node = parents[node];
-  }
+  const children = { first: new Int32Array(size + 1), next: new Int32Array(size) };
+  viewLoops().linkChildren(tree.view(), children);
+  knownChildren.set(tree, children);
+  return children;
 }

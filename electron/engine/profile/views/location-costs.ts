@@ -21,7 +21,7 @@ export function* costsBy<Key>(
   tree: CallTree,
   keysOf: (location: Location) => (Key | null)[],
 ): Work<Map<Key, Cost>> {
-  const { byStack } = tree.weights();
+  const byStack = tree.stackWeights().self;
   const { through, isUsed } = tree.stackTotals();
   const [parents, labels] = [tree.stacks.parents.values, tree.stacks.labels.values];
   const costs = new Map<Key, Cost>();
@@ -84,7 +84,7 @@ export function heaviestLocation(tree: CallTree, node: number): Location | undef
   const byLocation = new Map<number, number>();
   for (let stack = 0; stack < through.length; stack++) {
     const id = stacks.labels.values[stack];
-    const mayHold = id >= 0 && functions.idsOf(id).includes(wanted);
+    const mayHold = id >= 0 && functions.isAt(id, wanted);
     if (!mayHold || !unweighted.nodesOf(stack).includes(node)) continue;
     byLocation.set(id, (byLocation.get(id) ?? 0) + through[stack]);
   }

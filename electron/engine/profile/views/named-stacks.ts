@@ -2,6 +2,7 @@ import { Column } from '../../support/columns.ts';
 import { PrefixTree } from '../../support/prefix-tree.ts';
 import type { Work } from '../../support/work.ts';
 import { FIRST_GROUP, NO_PARENT, type StackProfile } from '../model/stack-profile.ts';
+import { viewLoops } from './bulk.ts';
 import { ALL_HIDDEN_NAME } from './frame-choice.ts';
 import { Functions, type Naming } from './functions.ts';
 import { LabelGroups } from './label-groups.ts';
@@ -22,7 +23,10 @@ export interface UnweightedTree {
   nodesOf(stack: number): number[];
 }
 
-const STACKS_PER_STEP = 64;
+const STACKS_PER_STEP = 1 << 17;
+const NAMES_PER_STEP = 64;
+/** The tree's hash table is sized for the worst that one call could add. */
+const NODES_PER_CALL = 1 << 14;
 
 /** A profile's stacks merged by function. */
 export class NamedStacks implements UnweightedTree {
@@ -36,7 +40,8 @@ export class NamedStacks implements UnweightedTree {
   readonly inlined = new Column(Uint8Array);
   private readonly groups: LabelGroups | undefined;
   private readonly nodeOfStack = new Column(Int32Array);
-  /** The node for the stacks of which no frame is shown. */
+  /** The function and the node for the stacks of which no frame is shown. */
+  private allHiddenId = -1;
   private allHidden = NO_PARENT;
 
   constructor(profile: StackProfile, naming: Naming, groupBy: string[]) {
@@ -47,25 +52,60 @@ export class NamedStacks implements UnweightedTree {
 
   /** Names the stacks that are new. This is where debug data is read. */
   *catchUp(): Work<void> {
-    const { stacks, groups, functions } = this;
+    const { stacks, groups, functions, nodeOfStack } = this;
     if (groups) yield* groups.catchUp();
-    while (this.nodeOfStack.length < stacks.size) {
-      const stack = this.nodeOfStack.length;
-      let node = this.shownLeafOf(stacks.parents.values[stack]);
-      const id = stacks.labels.values[stack];
-      const isGroup = groups && id <= FIRST_GROUP;
-      const ids = isGroup ? [functions.idOfGroup(groups.nameOf(id))] : functions.idsOf(id);
-      for (let depth = 0; depth < ids.length; depth++) {
-        node = this.nodes.child(node, ids[depth]);
-        if (node === this.inlined.length) this.inlined.push(depth > 0 ? 1 : 0);
+    while (nodeOfStack.length < stacks.size) {
+      const start = nodeOfStack.length;
+      const end = Math.min(stacks.size, start + STACKS_PER_STEP);
+      const unnamed = viewLoops().stacksToName(stacks.view(end), start, functions.lists);
+      for (let at = 0; at < unnamed.length; at += NAMES_PER_STEP) {
+        this.name(unnamed.subarray(at, at + NAMES_PER_STEP));
+        yield unnamed[at] / stacks.size;
       }
-      if (node === NO_PARENT && this.allHidden === NO_PARENT) {
-        this.allHidden = this.nodes.child(NO_PARENT, functions.idOfGroup(ALL_HIDDEN_NAME));
-        this.inlined.push(0);
-      }
-      this.nodeOfStack.push(node);
-      if (stack % STACKS_PER_STEP === 0) yield stack / stacks.size;
+      this.mergeUpTo(end);
+      yield end / stacks.size;
     }
+  }
+
+  private name(unnamed: Int32Array): void {
+    const { groups, functions } = this;
+    const { parents, labels } = this.stacks;
+    for (let at = 0; at < unnamed.length; at++) {
+      const stack = unnamed[at];
+      const id = labels.values[stack];
+      if (groups && id <= FIRST_GROUP)
+        functions.setOnly(id, functions.idOfGroup(groups.nameOf(id)));
+      else if (functions.holderOf(id) === undefined && parents.values[stack] === NO_PARENT)
+        this.allHiddenId = functions.idOfGroup(ALL_HIDDEN_NAME);
+    }
+  }
+
+  private mergeUpTo(end: number): void {
+    const { stacks, functions, nodes, nodeOfStack, inlined } = this;
+    const remaining = stacks.size - nodeOfStack.length;
+    const room = Math.min(remaining, NODES_PER_CALL) + functions.longestList;
+    nodeOfStack.reserve(remaining);
+    nodes.reserve(remaining + room);
+    while (nodeOfStack.length < end) {
+      nodeOfStack.length = nodes.lend(room, (tree) => {
+        inlined.reserve(tree.parents.length - inlined.length);
+        return viewLoops().mergeStacks(
+          stacks.view(end),
+          nodeOfStack.length,
+          functions.lists,
+          tree,
+          {
+            nodeOfStack: nodeOfStack.values,
+            inlined: inlined.values,
+            allHidden: this.allHiddenId,
+          },
+        );
+      });
+      inlined.length = nodes.size;
+    }
+    if (this.allHiddenId < 0) return;
+    this.allHidden = nodes.child(NO_PARENT, this.allHiddenId);
+    if (this.allHidden === inlined.length) inlined.push(0);
   }
 
   private shownLeafOf(stack: number): number {

@@ -29,7 +29,7 @@ interface Branch extends OutlineRow {
 const pathsOf = new WeakMap<PrefixTree, PrefixTree>();
 
 export function outlineOf(tree: CallTree, view: OutlineView): OutlineRow[] {
-  const { self, total } = tree.weights();
+  const { self, total, ends } = tree.weights();
   const { labels, parents, size } = tree.nodes;
   const { first, next } = childrenOf(tree.nodes);
   const [opened, closed] = [new Set(view.opened), new Set(view.closed)];
@@ -42,7 +42,7 @@ export function outlineOf(tree: CallTree, view: OutlineView): OutlineRow[] {
       visit(node, total[node]);
   }
   function visitCallers(branch: Branch | null, visit: Visitor): void {
-    if (branch === null) return self.forEach((weight, node) => visit(node, weight));
+    if (branch === null) return ends.nodes.forEach((node, at) => visit(node, ends.weights[at]));
     branch.nodes.forEach((node, index) => {
       if (parents.values[node] !== NO_PARENT) visit(parents.values[node], branch.weights[index]);
     });

@@ -32,7 +32,7 @@ export function commonSampleType(baseline: StackProfile, current: StackProfile):
 }
 
 export function refuseDifferences(...trees: CallTree[]): void {
-  if (!trees.some((tree) => hasNegative(tree.weights().self))) return;
+  if (!trees.some((tree) => hasNegative(tree.weights().ends.weights))) return;
   throw new UserError(
     'One of the profiles has negative values, so it is a difference already.',
     'Open the two that it was made from.',

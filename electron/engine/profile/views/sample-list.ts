@@ -69,7 +69,7 @@ function userFrames(profile: Profile, sample: number): number[] {
 /** What the tree calls the function that holds each of those frames. */
 export function userFunctions({ profile, functions }: CallTree<Profile>, sample: number): string[] {
   return userFrames(profile, sample).map((site) => {
-    const id = functions.idsOf(site).at(0);
+    const id = functions.holderOf(site);
     return id === undefined ? profile.sites.all[site].name : functions.all[id].name;
   });
 }
@@ -148,7 +148,7 @@ export class SampleList {
       ...userFrames(profile, index),
       profile.stacks.labels.values[profile.stack.values[index]],
     ]
-      .map((site) => tree.functions.idsOf(site).at(0))
+      .map((site) => tree.functions.holderOf(site))
       .find((id) => id !== undefined);
     const stop = stopOf(profile, index);
     const judgement = this.query.judge(index);

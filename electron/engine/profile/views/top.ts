@@ -1,6 +1,6 @@
 /** What each function costs, wherever it is called from. */
-import { NO_PARENT } from '../model/stack-profile.ts';
-import { walkDepthFirst, type FunctionTree } from './function-tree.ts';
+import { viewLoops, type Calls } from './bulk.ts';
+import type { FunctionTree } from './function-tree.ts';
 
 export interface FunctionCost {
   function: string;
@@ -23,34 +23,22 @@ export interface Neighbours {
   callees: FunctionRow[];
 }
 
-const UNCOUNTED = -1;
+const ALL_CALLS: Calls = { callersOf: -1, calleesOf: -1 };
 
-/** Sums the nodes under the function that `idOf` gives each, counting no stack twice for one. */
-function sumByFunction(tree: FunctionTree, idOf: (node: number) => number): FunctionRow[] {
-  const { self, total } = tree.weights();
+function sumByFunction(tree: FunctionTree, calls: Calls): FunctionRow[] {
+  const weights = tree.weights();
+  const byNode = { self: weights.self, total: weights.total };
   const { all } = tree.functions;
-  const rows = new Array<FunctionRow | undefined>(all.length).fill(undefined);
-  const onPath = new Int32Array(all.length);
-  function enter(node: number): void {
-    const id = idOf(node);
-    if (id === UNCOUNTED) return;
-    const row = (rows[id] ??= {
-      function: all[id].name,
-      module: all[id].module,
-      self: 0,
-      total: 0,
-      id,
-      node,
-    });
-    row.self += self[node];
-    if (onPath[id]++ === 0) row.total += total[node];
-    if (total[node] > total[row.node]) row.node = node;
-  }
-  walkDepthFirst(tree.nodes, enter, (node) => {
-    const id = idOf(node);
-    if (id !== UNCOUNTED) onPath[id]--;
+  const [self, total] = [new Float64Array(all.length), new Float64Array(all.length)];
+  const node = new Int32Array(all.length).fill(-1);
+  const nodes = tree.nodes.view(byNode.total.length);
+  viewLoops().sumByFunction(nodes, byNode, { self, total, node }, calls);
+  const rows: FunctionRow[] = [];
+  all.forEach(({ name, module }, id) => {
+    if (total[id] !== 0 || self[id] !== 0)
+      rows.push({ function: name, module, self: self[id], total: total[id], id, node: node[id] });
   });
-  return rows.filter((row) => row !== undefined).filter((row) => row.total !== 0 || row.self !== 0);
+  return rows;
 }
 
 const byName = (a: FunctionCost, b: FunctionCost): number =>
@@ -65,7 +53,7 @@ export function functionRows(
   tree: FunctionTree,
   order: keyof typeof FUNCTION_ORDERS,
 ): FunctionRow[] {
-  return sumByFunction(tree, (node) => tree.nodes.labels.values[node]).sort(FUNCTION_ORDERS[order]);
+  return sumByFunction(tree, ALL_CALLS).sort(FUNCTION_ORDERS[order]);
 }
 
 /** Every function, by falling self cost. */
@@ -79,13 +67,7 @@ export function functionCosts(tree: FunctionTree): FunctionCost[] {
 }
 
 export function neighboursOf(tree: FunctionTree, id: number): Neighbours {
-  const { labels, parents } = tree.nodes;
-  const own = (node: number): number => labels.values[node];
-  const caller = (node: number): number =>
-    parents.values[node] === NO_PARENT ? UNCOUNTED : own(parents.values[node]);
-  const across = (near: typeof own, far: typeof own): FunctionRow[] =>
-    sumByFunction(tree, (node) => (near(node) === id ? far(node) : UNCOUNTED)).sort(
-      FUNCTION_ORDERS.total,
-    );
-  return { callers: across(own, caller), callees: across(caller, own) };
+  const across = (calls: Partial<Calls>): FunctionRow[] =>
+    sumByFunction(tree, { ...ALL_CALLS, ...calls }).sort(FUNCTION_ORDERS.total);
+  return { callers: across({ callersOf: id }), callees: across({ calleesOf: id }) };
 }

@@ -2,7 +2,8 @@
 import { Column } from '../../support/columns.ts';
 import { PrefixTree } from '../../support/prefix-tree.ts';
 import type { Work } from '../../support/work.ts';
-import { NO_PARENT, NO_STACK } from '../model/stack-profile.ts';
+import { NO_PARENT } from '../model/stack-profile.ts';
+import { NO_STACK_FUNCTION } from './functions.ts';
 import type { NamedStacks, UnweightedTree } from './named-stacks.ts';
 
 /**
@@ -90,8 +91,7 @@ export class TransformedTree implements UnweightedTree {
     this.isUnderMatch.push(isUnderMatch ? 1 : 0);
     if (isLeftOut) this.leaf.push(NO_PARENT);
     // A merged root has no caller to take its cost.
-    else if (place === NO_PARENT)
-      this.leaf.push(this.child(place, functions.idsOf(NO_STACK)[0], 0));
+    else if (place === NO_PARENT) this.leaf.push(this.child(place, NO_STACK_FUNCTION, 0));
     else this.leaf.push(place);
   }
 
