@@ -11,7 +11,8 @@ import { scratchPath } from './machine.ts';
 export function withSmallerCopies(path, stackBytes, keepsReads) {
   const [capture, smaller] = [new Capture(path), new OutputFile(scratchPath('cut.unspool'))];
   const writer = new CaptureWriter(smaller, { ...capture.start, stackBytes });
-  for (const event of capture.history.slice(1)) if (event.type !== 'end') writer.addEvent(event);
+  for (const event of [...capture.history].slice(1))
+    if (event.type !== 'end') writer.addEvent(event);
   const stream = capture.samples();
   for (let index = 0; index < capture.sampleCount; index++) {
     const sample = stream.at(index);

@@ -1,4 +1,5 @@
 import type { Placed } from '../elf/placement.ts';
+import { RangeMap } from '../support/range-map.ts';
 import type { KeptCode } from './kept-code.ts';
 import type { JitModule } from './modules/jit-module.ts';
 import type { Module } from './modules/module.ts';
@@ -6,7 +7,6 @@ import type { KeptRuntime } from './runtime/kept-runtime.ts';
 
 /** Executable memory. User addresses are below 2^53, so plain numbers hold them exactly. */
 export interface Mapping {
-  time: number;
   start: number;
   end: number;
   /** The runtime address of module offset 0. */
@@ -20,6 +20,8 @@ export interface Mapping {
   place?: () => Pick<Mapping, 'origin' | 'module' | 'placed'>;
 }
 
+const NOTHING = new RangeMap<Mapping>();
+
 /** The code mappings of one process, from its fork or exec until its next exec. */
 export class AddressSpace {
   readonly since: number;
@@ -31,23 +33,27 @@ export class AddressSpace {
   code: KeptCode | undefined = undefined;
   /** Those that the recorder recognised. */
   runtimes: KeptRuntime[] = [];
-  /** Its parent's at the fork, in address order. Siblings share the list. */
-  readonly inherited: readonly Mapping[];
-  /** Those that it has made itself, in order of time. */
-  readonly history: Mapping[] = [];
+  /** Its parent's at the fork, which siblings share. Only copies of it are changed. */
+  readonly inherited: RangeMap<Mapping>;
+  /** Those that it has made itself, in order of time. One that is made again is the same object. */
+  readonly history: { time: number; mapping: Mapping }[] = [];
+  /** The mappings at even steps through `history`, which cursors leave so that none need start again. */
+  readonly milestones: RangeMap<Mapping>[];
 
-  constructor(since: number, startedByExec: boolean, inherited: readonly Mapping[] = []) {
+  constructor(since: number, startedByExec: boolean, inherited = NOTHING) {
     this.since = since;
     this.startedByExec = startedByExec;
     this.inherited = inherited;
+    this.milestones = [inherited];
   }
 
   get everMapped(): Mapping[] {
-    return this.inherited.concat(this.history);
+    const mappings = new Set(this.inherited.values());
+    for (const { mapping } of this.history) mappings.add(mapping);
+    return [...mappings];
   }
 
-  add(mapping: Mapping): void {
-    mapping.time = Math.max(mapping.time, this.history.at(-1)?.time ?? 0);
-    this.history.push(mapping);
+  add(time: number, mapping: Mapping): void {
+    this.history.push({ time: Math.max(time, this.history.at(-1)?.time ?? 0), mapping });
   }
 }

@@ -6,8 +6,10 @@ import { UserError } from '../support/errors.ts';
 import { requireHeap } from '../support/heap.ts';
 import { forSurface } from '../support/surface.ts';
 import { counted } from '../support/text.ts';
+import { finish, type Work } from '../support/work.ts';
 import { FileSearch } from '../symbols/search/file-search.ts';
 import { cpuSecondsOf, hasMostlyWaited, timeWarnings, type CpuSeconds } from './cpu-account.ts';
+import { EventLog } from './event-log.ts';
 import { CaptureReader } from './file/reader.ts';
 import { KeptCode } from './kept-code.ts';
 import { Modules } from './modules.ts';
@@ -37,9 +39,10 @@ function readFirstEvents(
   isOwn: boolean,
 ): [EventOf<'start'>, CaptureEvent[]] {
   try {
-    const events = reader.readNew();
-    const start = events.at(0);
-    if (start?.type === 'start') return [start, events];
+    let events = reader.readNew();
+    while (events?.length === 0) events = reader.readNew();
+    const start = events?.at(0);
+    if (events && start?.type === 'start') return [start, events];
     throw new UserError(
       `${reader.path} is cut short or damaged before its first record, so it holds nothing to show.`,
       'Copy it again, or record anew.',
@@ -64,7 +67,7 @@ export class Capture {
   /** What was sampled, and what its samples hold. `Sample.event` is an index into it. */
   readonly sampled: SampledEvent[];
   /** All that the file says besides its samples. */
-  readonly history: CaptureEvent[] = [];
+  readonly history = new EventLog();
   /** Null while it is being recorded, or if the recorder was killed. */
   end: EventOf<'end'> | null = null;
   lost = 0;
@@ -76,9 +79,12 @@ export class Capture {
   private cpuTime: EventOf<'cpu-time'> | undefined;
   private lookups: SampleStream | undefined;
 
-  /** A path is that of a capture in our own format; `openCapture` takes the others too. */
-  constructor(source: string | CaptureSource, search = new FileSearch(), name?: string) {
-    this.reader = typeof source === 'string' ? new CaptureReader(source, name) : source;
+  /**
+   * A path is that of a capture in our own format, and is read at once. `openCapture` takes the other
+   * formats too, and reads in steps: it gives a reader, and leaves the rest to `catchUp`.
+   */
+  constructor(source: string | CaptureSource, search = new FileSearch()) {
+    this.reader = typeof source === 'string' ? new CaptureReader(source) : source;
     const [start, events] = readFirstEvents(this.reader, typeof source === 'string');
     this.start = start;
     this.arch = architectureOf(start.arch);
@@ -89,6 +95,7 @@ export class Capture {
     this.modules = new Modules(this.reader, search);
     try {
       for (const event of events) this.apply(event);
+      if (typeof source === 'string') this.refresh();
     } catch (error) {
       if (typeof source === 'string') this.close();
       throw error;
@@ -152,7 +159,15 @@ export class Capture {
 
   /** Takes in what a running recorder has added. */
   refresh(): void {
-    for (const event of this.reader.readNew()) this.apply(event);
+    finish(this.catchUp());
+  }
+
+  *catchUp(): Work<void> {
+    const { reader } = this;
+    for (let events = reader.readNew(); events; events = reader.readNew()) {
+      for (const event of events) this.apply(event);
+      yield reader.progress ?? 1;
+    }
   }
 
   /** Why a part of the file is missing. */
@@ -178,22 +193,23 @@ export class Capture {
     for (const module of this.modules.all) module.close();
   }
 
+  private addMapping(event: EventOf<'mapping'>): void {
+    if (this.processes.isRepeat(event)) return;
+    const mapping = this.modules.toMapping(this.history.addMapping(event));
+    const isExact = mapping.start < mapping.end && Number.isSafeInteger(mapping.end);
+    if (isExact) this.processes.spaceFor(event).add(event.time, mapping);
+  }
+
   /** Takes in one of its own events, or one that was worked out from another file. */
   apply(event: CaptureEvent): void {
     requireHeap(this.reader.path, 8);
-    if (event.type === 'mapping' && this.processes.isRepeat(event)) return;
-    this.history.push(event);
+    if (event.type === 'mapping') return this.addMapping(event);
+    this.history.add(event);
     switch (event.type) {
       case 'fork':
         return this.processes.fork(event);
       case 'name':
         return this.processes.rename(event);
-      case 'mapping': {
-        const mapping = this.modules.toMapping(event);
-        const isExact = mapping.start < mapping.end && Number.isSafeInteger(mapping.end);
-        if (isExact) this.processes.spaceFor(event).add(mapping);
-        return;
-      }
       case 'image':
       case 'file':
         return this.modules.addImage({ ...event });

@@ -2,6 +2,7 @@ import { elfAddress, fileOffset } from '../bytes/addresses.ts';
 import type { ByteSource } from '../bytes/byte-source.ts';
 import { mayBeStub } from '../elf/code-search.ts';
 import { originOf, placeMapping, type Placed } from '../elf/placement.ts';
+import { memoized } from '../support/memoized.ts';
 import { missingBinaryRemedy } from '../support/surface.ts';
 import type { FileSearch } from '../symbols/search/file-search.ts';
 import type { Mapping } from './address-space.ts';
@@ -25,8 +26,8 @@ type Image = RecordedImage | (EventOf<'file'> & Pick<RecordedImage, 'embeddedSiz
 type Placement = Pick<Mapping, 'origin' | 'module' | 'placed'>;
 
 function placeIn(module: FileModule, placed: Placed): Placement {
-  const isKnown = module.placements.some(({ offset }) => offset === placed.offset);
-  if (!isKnown) module.placements.push(placed);
+  if (!module.placedOffsets.has(placed.offset)) module.placements.push(placed);
+  module.placedOffsets.add(placed.offset);
   return { origin: originOf(placed, module.base), module, placed };
 }
 
@@ -133,26 +134,44 @@ export class Modules {
     );
   }
 
-  toMapping(event: EventOf<'mapping'>): Mapping {
+  /** Mostly the same object, for the same event. */
+  readonly toMapping = memoized((event: EventOf<'mapping'>) => this.newMapping(event));
+
+  private newMapping(event: EventOf<'mapping'>): Mapping {
     const [start, end, offset] = [event.start, event.end, event.offset].map(BigInt);
     const placed = { start, end, offset, segment: null, isInferred: false };
     const extent = { start: Number(start), end: Number(end) };
-    const range = { time: event.time, ...extent, mayBeStub: event.isCopy && mayBeStub(extent) };
+    const mapping: Mapping = {
+      start: extent.start,
+      end: extent.end,
+      origin: 0,
+      module: this.anonymous,
+      placed,
+      mayBeStub: event.isCopy && mayBeStub(extent),
+      place: undefined,
+    };
     const { image, module } = this.byImage.get(event.image ?? -1) ?? {};
     if (module && image?.type === 'file') {
-      return { ...range, origin: 0, module, placed, place: () => this.place(module, placed) };
+      let known: Placement | undefined;
+      return Object.assign(mapping, {
+        module,
+        place: () => (known ??= this.place(module, placed)),
+      });
     }
     if (module && event.segment) {
       const segment = {
         offset: fileOffset(event.segment.offset),
         address: elfAddress(event.segment.address),
       };
-      return { ...range, ...placeIn(module, { ...placed, segment }) };
+      return Object.assign(mapping, placeIn(module, { ...placed, segment }));
     }
     if (event.problem)
-      return { ...range, ...placeIn(this.unreadableFile(event.path, event.problem), placed) };
-    if (range.start < range.end) this.anonymous.regions.add(range.start, range.end);
-    return { ...range, origin: 0, module: this.anonymous, placed };
+      return Object.assign(
+        mapping,
+        placeIn(this.unreadableFile(event.path, event.problem), placed),
+      );
+    this.anonymous.regions.add(extent.start, extent.end);
+    return mapping;
   }
 
   /** An import does not say which segment was mapped, so the binary must. */

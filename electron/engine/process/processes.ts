@@ -1,24 +1,28 @@
-import { requireHeap } from '../support/heap.ts';
+import { lastAtOrBefore } from '../support/columns.ts';
 import { AddressSpace } from './address-space.ts';
 import type { EventOf } from './samples/events.ts';
 import { SpaceCursor } from './space-cursor.ts';
+
+function indexAt(values: { since: number }[], time: number): number {
+  const last = values.length - 1;
+  return values[last].since <= time ? last : lastAtOrBefore(last, (at) => values[at].since, time);
+}
 
 /** What was true of each id from some moment on. Ids are reused, and programs exec. */
 class History<T extends { since: number }> {
   private readonly byId = new Map<number, T[]>();
 
   add(id: number, value: T): T {
-    const values = this.byId.get(id) ?? [];
-    this.byId.set(id, values);
-    values.splice(values.findLastIndex(({ since }) => since <= value.since) + 1, 0, value);
+    const values = this.byId.get(id);
+    if (values) values.splice(indexAt(values, value.since) + 1, 0, value);
+    else this.byId.set(id, [value]);
     return value;
   }
 
   at(id: number, time: number): T | undefined {
     const values = this.byId.get(id);
     if (values === undefined) return undefined;
-    let index = values.length - 1;
-    while (index >= 0 && values[index].since > time) index--;
+    const index = indexAt(values, time);
     return index < 0 ? undefined : values[index];
   }
 }
@@ -66,7 +70,6 @@ export class Processes {
     if (pid === parentPid) return;
     const parent = this.spaceFor({ pid: parentPid, time });
     const inherited = this.cursorOn(parent).moveTo(time).share();
-    requireHeap('The history of processes', inherited.length >>> 3);
     const child = this.addSpace(pid, new AddressSpace(time, false, inherited));
     child.runtimes = parent.runtimes.map((runtime) => runtime.forked());
   }

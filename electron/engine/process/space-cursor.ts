@@ -1,5 +1,10 @@
 import type { Placed } from '../elf/placement.ts';
+import { lastAtOrBefore } from '../support/columns.ts';
+import type { RangeMap } from '../support/range-map.ts';
 import type { AddressSpace, Mapping } from './address-space.ts';
+
+/** No move through time that has been passed before applies more mappings than this. */
+const MILESTONE_STEP = 512;
 
 let versions = 0;
 
@@ -10,86 +15,69 @@ export class SpaceCursor {
   version = ++versions;
   time = 0;
   private applied = 0;
-  /** In address order. */
-  private current: Mapping[];
+  private current: RangeMap<Mapping>;
   /** Others hold `current` too, so it is copied before it changes. */
   private isShared = true;
 
   constructor(space: AddressSpace) {
     this.space = space;
-    this.current = space.inherited as Mapping[];
+    this.current = space.inherited;
   }
 
-  /** Makes `find` and `mappings` answer for this moment. Going forward is the cheap way. */
+  /** Makes `find` and `mappings` answer for this moment. */
   moveTo(time: number): this {
     const { history } = this.space;
+    const { applied } = this;
     this.time = time;
-    if (this.applied > 0 && history[this.applied - 1].time > time) {
-      this.applied = 0;
-      [this.current, this.isShared] = [this.space.inherited as Mapping[], true];
-      this.version = ++versions;
-    }
-    while (this.applied < history.length && history[this.applied].time <= time) {
-      this.overlay(history[this.applied++]);
-    }
+    const isEarly = applied < history.length && history[applied].time <= time;
+    if (isEarly || (applied > 0 && history[applied - 1].time > time)) this.seek(time);
     return this;
   }
 
-  get mappings(): readonly Mapping[] {
-    return this.current;
+  private seek(time: number): void {
+    const { history, milestones } = this.space;
+    const wanted = lastAtOrBefore(history.length, (index) => history[index].time, time) + 1;
+    const milestone = Math.min(Math.floor(wanted / MILESTONE_STEP), milestones.length - 1);
+    if (wanted < this.applied || milestone * MILESTONE_STEP > this.applied) {
+      this.applied = milestone * MILESTONE_STEP;
+      [this.current, this.isShared] = [milestones[milestone], true];
+    }
+    while (this.applied < wanted) {
+      if (this.isShared) [this.current, this.isShared] = [this.current.copy(), false];
+      // The kernel reports no unmapping: a mapping lasts until another takes its place.
+      this.current.set(history[this.applied++].mapping);
+      if (this.applied === milestones.length * MILESTONE_STEP) milestones.push(this.share());
+    }
+    this.version = ++versions;
   }
 
-  /** The same, as a list that will stay as it is. */
-  share(): readonly Mapping[] {
+  /** In address order. */
+  get mappings(): Mapping[] {
+    return this.current.values();
+  }
+
+  /** The same, as they will stay. */
+  share(): RangeMap<Mapping> {
     this.isShared = true;
     return this.current;
   }
 
   /** Whether one mapping of no file holds all of a range. */
   isGenerated(start: number, end: number): boolean {
-    const mapping = this.current.at(this.firstEndingAfter(start));
-    return mapping?.module.kind === 'anonymous' && mapping.start <= start && end <= mapping.end;
+    const mapping = this.current.at(start);
+    return mapping?.module.kind === 'anonymous' && end <= mapping.end;
   }
 
   /** Within generated code that has a name, it is a mapping of just that function. */
   find(address: number): (Pick<Mapping, 'module' | 'origin'> & { placed?: Placed }) | undefined {
-    const index = this.firstEndingAfter(address);
-    let mapping = index < this.current.length ? this.current[index] : undefined;
-    if (mapping === undefined || mapping.start > address) return undefined;
-    if (mapping.place) {
-      mapping = this.current[index] = { ...mapping, ...mapping.place(), place: undefined };
-    }
-    if (mapping.module.kind !== 'anonymous' && !mapping.mayBeStub) return mapping;
+    const mapping = this.current.at(address);
+    if (mapping === undefined) return undefined;
+    const placement = mapping.place?.() ?? mapping;
+    if (placement.module.kind !== 'anonymous' && !mapping.mayBeStub) return placement;
     for (const jit of this.space.jits) {
       const code = jit.codeAt(address, this.time);
       if (code) return code;
     }
-    return mapping;
-  }
-
-  private firstEndingAfter(address: number): number {
-    let low = 0;
-    for (let high = this.current.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.current[middle].end <= address) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
-  /** The kernel reports no unmapping: a mapping lasts until another takes its place. */
-  private overlay(mapping: Mapping): void {
-    if (this.isShared) [this.current, this.isShared] = [[...this.current], false];
-    const first = this.firstEndingAfter(mapping.start);
-    let last = first;
-    while (last < this.current.length && this.current[last].start < mapping.end) last++;
-    const pieces = [mapping];
-    if (last > first) {
-      const [below, above] = [this.current[first], this.current[last - 1]];
-      if (below.start < mapping.start) pieces.unshift({ ...below, end: mapping.start });
-      if (above.end > mapping.end) pieces.push({ ...above, start: mapping.end });
-    }
-    this.current.splice(first, last - first, ...pieces);
-    this.version = ++versions;
+    return placement;
   }
 }

@@ -42,7 +42,7 @@ export class CaptureCode implements CodeFinder {
   private readonly runtimes: readonly Runtime[];
   private readonly spaces = new Map<AddressSpace, { cursor: SpaceCursor; survey: Survey }>();
   private readonly runtimeOfModule = new Map<Module, Runtime | undefined>();
-  private readonly inheritedRuntimes = new WeakMap<readonly Mapping[], Runtime[]>();
+  private readonly inheritedRuntimes = new WeakMap<AddressSpace['inherited'], Runtime[]>();
   private readonly recent = new Int32Array(RECENT_WORDS << RECENT_BITS);
 
   constructor(capture: Capture, sites: Sites, runtimes: readonly Runtime[]) {
@@ -58,7 +58,7 @@ export class CaptureCode implements CodeFinder {
     this.cursor.moveTo(time);
     const { survey } = this;
     while (survey.searched < space.history.length)
-      this.search(space.history[survey.searched++], survey.found);
+      this.search(space.history[survey.searched++].mapping, survey.found);
     return this;
   }
 
@@ -72,11 +72,11 @@ export class CaptureCode implements CodeFinder {
     if (runtime && !found.includes(runtime)) found.push(runtime);
   }
 
-  private runtimesAmong(inherited: readonly Mapping[]): Runtime[] {
+  private runtimesAmong(inherited: AddressSpace['inherited']): Runtime[] {
     let found = this.inheritedRuntimes.get(inherited);
     if (found === undefined) {
       this.inheritedRuntimes.set(inherited, (found = []));
-      for (const mapping of inherited) this.search(mapping, found);
+      for (const mapping of inherited.values()) this.search(mapping, found);
     }
     return [...found];
   }

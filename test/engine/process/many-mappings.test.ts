@@ -18,7 +18,7 @@ function opened(events) {
   const spaceOf = (pid) => capture.processes.spaceAt(pid, Infinity);
   const pathsOf = (pid, time = Infinity) =>
     new SpaceCursor(spaceOf(pid)).moveTo(time).mappings.map(({ module }) => module.path);
-  return { spaceOf, pathsOf };
+  return { spaceOf, pathsOf, history: capture.history };
 }
 
 test('children share what they inherit, and no later mapping reaches a relative', () => {
@@ -48,4 +48,24 @@ test('generated code that is mapped again is kept once, unless a file has come b
   ]);
   expect(spaceOf(1).history.map(({ time }) => time)).toEqual([1, 4, 5]);
   expect([3, 4, 6].map((time) => pathsOf(1, time))).toEqual([['[anon]'], ['file'], ['[anon]']]);
+});
+
+test('a cursor that jumps about a long history sees each moment as it was', () => {
+  const [count, pages] = [5000, 97];
+  const events = Array.from({ length: count }, (_, time) =>
+    mapping(1, time, 1 + (time % pages), `file${time % 13}`),
+  );
+  const cursor = new SpaceCursor(opened(events).spaceOf(1));
+  for (let turn = 0; turn < 300; turn++) {
+    const [time, { version }] = [(turn * 1777 + 3) % count, cursor];
+    const truth = new Map(events.slice(0, time + 1).map(({ start, path }) => [start, path]));
+    const found = cursor.moveTo(time).mappings.map(({ module }) => module.path);
+    expect(found).toEqual([...truth.values()]);
+    expect(cursor.version).not.toBe(version);
+  }
+});
+
+test('mappings that are kept once still come back with their own times and processes', () => {
+  const events = [mapping(1, 1, 1, 'a'), mapping(2, 2, 1, 'b'), fork(3, 3), mapping(2, 4, 1, 'a')];
+  expect([...opened(events).history].slice(1, -1)).toEqual(events);
 });

@@ -18,7 +18,8 @@ const impostor = (flags = BUILD_IDS[0]) => compile('spin.c', `-O0 -DSPINNER=impo
 
 function eventsOf(capture) {
   const reader = new CaptureReader(capture);
-  const events = reader.readNew();
+  const events = [];
+  for (let more; (more = reader.readNew());) events.push(...more);
   reader.close();
   return events;
 }

@@ -26,7 +26,7 @@ function reading(path, read) {
   }
 }
 
-const keptIn = (path) => reading(path, ({ history }) => history.filter((e) => e.type === 'kept'));
+const keptIn = (path) => reading(path, ({ history }) => history.ofType('kept'));
 
 /** Each sample's explanation holds its frames, names, lines and the bytes of its rules. */
 const answers = (capture) => ['auto', 'fp'].map((unwinder) => explainAll(capture, unwinder));

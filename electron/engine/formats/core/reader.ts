@@ -136,8 +136,8 @@ export class CoreReader implements CaptureSource {
     return this.notes.threads.length;
   }
 
-  readNew(): CaptureEvent[] {
-    return this.unread.splice(0);
+  readNew(): CaptureEvent[] | undefined {
+    return this.unread.length > 0 ? this.unread.splice(0) : undefined;
   }
 
   samples(): SampleStream {

@@ -9,7 +9,7 @@ import { InnerFiles, startsCode } from '../../elf/inner-files.ts';
 import { isJitdump } from '../../linux/mapped-paths.ts';
 import { locateImported } from '../../process/modules/locate-imported.ts';
 import type { ProcessMemory } from '../../process/process-memory.ts';
-import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
+import type { EventOf } from '../../process/samples/events.ts';
 import { isRuntimeStub } from '../../runtimes/runtimes.ts';
 import { attempt } from '../../support/errors.ts';
 import type { FileSearch } from '../../symbols/search/file-search.ts';
@@ -42,10 +42,10 @@ function hasBuildId(place: string, buildId: string): boolean {
 
 /** Gives each mapping of a binary that lies inside another file to that binary. */
 export function withInnerFiles(
-  events: CaptureEvent[],
+  events: Mapping[],
   files: ImportedFiles,
   search: FileSearch,
-): CaptureEvent[] {
+): Mapping[] {
   const outers = files.events;
   const searches = new Map<number, InnerFiles>();
   const changes = new Map<string, Partial<Mapping> | undefined>();
@@ -68,7 +68,7 @@ export function withInnerFiles(
     return { image, path: inner.path, offset: hex(offset - inner.start) };
   };
   return events.map((event) => {
-    if (event.type !== 'mapping' || event.image === undefined) return event;
+    if (event.image === undefined) return event;
     const [offset, length] = [Number(event.offset), Number(event.end) - Number(event.start)];
     if (offset === 0 || !Number.isSafeInteger(offset) || isJitdump(event.path)) return event;
     const key = `${event.image} ${offset}`;

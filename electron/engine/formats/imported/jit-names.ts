@@ -8,6 +8,7 @@ import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
 import { suggestsPerfMap } from '../../runtimes/runtimes.ts';
 import { attempt } from '../../support/errors.ts';
 import { requireHeap } from '../../support/heap.ts';
+import { memoized } from '../../support/memoized.ts';
 import type { Work } from '../../support/work.ts';
 import type { FileSearch } from '../../symbols/search/file-search.ts';
 import { JitFile, perfMapName } from './jit-file.ts';
@@ -23,23 +24,46 @@ export interface JitSearch {
 
 type Wanted = Pick<EventOf<'jit-source'>, 'pid' | 'time' | 'format' | 'path'>;
 
-const MOST_LISTED = 3;
+interface WantedFiles {
+  files: Wanted[];
+  /** The processes that had generated code before the exec of the program whose map is wanted. */
+  followsJit: Set<number>;
+}
 
-export function wantedBy(events: CaptureEvent[]): Wanted[] {
-  const wanted = new Map<string, Wanted>();
+const MOST_LISTED = 3;
+const EVENTS_PER_STEP = 4096;
+
+export function* wantedBy(events: Iterable<CaptureEvent>): Work<WantedFiles> {
+  const wanted = new Map<number | string, Omit<Wanted, 'path'> & { path?: string }>();
+  const [hadCode, followsJit] = [new Set<number>(), new Set<number>()];
+  const mayHaveChanged = new Set<number>();
   // Of the programs that one pid has run, the last is the one whose map is left.
-  const wantMap = ({ pid, time }: { pid: number; time: number }): unknown =>
-    wanted.set(`${pid}`, { pid, time, format: 'perf-map', path: `/tmp/${perfMapName(pid)}` });
+  const wantMap = ({ pid, time }: { pid: number; time: number }): void => {
+    wanted.set(pid, { pid, time, format: 'perf-map' });
+    if (mayHaveChanged.has(pid)) followsJit.add(pid);
+  };
+  const isDump = memoized(isJitdump);
+  const isJitsBinary = memoized((path: string) => suggestsPerfMap(path, true));
+  let count = 0;
   for (const event of events) {
+    if (++count % EVENTS_PER_STEP === 0) yield 1;
     if (event.type === 'fork' && event.pid !== event.parentPid) {
-      if (wanted.has(`${event.parentPid}`)) wantMap(event);
+      if (wanted.has(event.parentPid)) wantMap(event);
+    } else if (event.type === 'name') {
+      if (event.exec && hadCode.has(event.pid)) mayHaveChanged.add(event.pid);
     } else if (event.type === 'mapping') {
-      const { pid, time, path } = event;
-      if (isJitdump(path)) wanted.set(`${pid} ${path}`, { pid, time, format: 'jitdump', path });
-      else if (suggestsPerfMap(path, event.image !== undefined)) wantMap(event);
+      const { pid, time, path, image } = event;
+      const isCode = image === undefined && suggestsPerfMap(path, false);
+      if (isCode) hadCode.add(pid);
+      if (isDump(path)) wanted.set(`${pid} ${path}`, { pid, time, format: 'jitdump', path });
+      else if (isCode || (image !== undefined && isJitsBinary(path))) wantMap(event);
     }
   }
-  return [...wanted.values()];
+  const files = [...wanted.values()].map((each) => ({
+    ...each,
+    path: each.path ?? `/tmp/${perfMapName(each.pid)}`,
+  }));
+  return { files, followsJit };
 }
 
 function candidates({ pid, format, path }: Wanted, places: JitSearch): string[] {
@@ -67,22 +91,9 @@ function openFirst(paths: string[]): { path: string; fd: number } | undefined {
   return undefined;
 }
 
-/** The process had generated code before its last exec. */
-function followsAnotherJit(history: CaptureEvent[], { pid, time, format }: Wanted): boolean {
-  let hadCode = false;
-  for (const event of format === 'perf-map' ? history : []) {
-    if (event.type !== 'mapping' && event.type !== 'name') continue;
-    if (event.pid !== pid || event.time > time) continue;
-    if (event.type === 'mapping')
-      hadCode ||= event.image === undefined && suggestsPerfMap(event.path, false);
-    else if (event.exec && hadCode) return true;
-  }
-  return false;
-}
-
 /** `clock` is the start on CLOCK_MONOTONIC, or says why a jitdump's times are of no use. */
 export function* findJitNames(
-  history: CaptureEvent[],
+  history: Iterable<CaptureEvent>,
   places: JitSearch,
   clock: bigint | 'other-clock' | 'snapshot',
 ): Work<CaptureEvent[]> {
@@ -90,7 +101,9 @@ export function* findJitNames(
   const note = (text: string): void => void events.push({ type: 'note', text });
   const epoch = typeof clock === 'bigint' ? clock : null;
   const read: Wanted[] = [];
-  for (const [id, wanted] of wantedBy(history).entries()) {
+  const { files, followsJit } = yield* wantedBy(history);
+  for (const [id, wanted] of files.entries()) {
+    yield 1;
     const found = openFirst(candidates(wanted, places));
     if (found === undefined) {
       const remedy = 'so its code has no names. Put it beside the recording or in a --debug-dir';
@@ -118,7 +131,9 @@ export function* findJitNames(
       `Generated code is named from ${paths.join(', ')}${more}, as found on disk: the recording holds no such names, and only a process id ties the two.`,
     );
   }
-  for (const { path } of read.filter((each) => followsAnotherJit(history, each))) {
+  for (const { path } of read.filter(
+    ({ pid, format }) => format === 'perf-map' && followsJit.has(pid),
+  )) {
     note(
       `The process of ${path} generated code both before and after an exec, and the map does not say which program a line is of. All are given to the last. \`unspool record\` tells them apart.`,
     );

@@ -23,6 +23,19 @@ const FIRST_SOURCE = 2 ** 30;
 const FILE_CLOCK_MS = 20;
 const keyOf = ({ start, size, name }: Name): string => `${start} ${size} ${name}`;
 
+/** What the capture has. Names are by their source, and the rest by process. */
+interface Kept {
+  sources: Map<number, Source[]>;
+  names: Map<number, Name[]>;
+  code: Map<number, EventOf<'code'>[]>;
+}
+
+function groupedBy<T>(items: readonly T[], idOf: (item: T) => number): Map<number, T[]> {
+  const groups = new Map<number, T[]>();
+  for (const item of items) if (!groups.get(idOf(item))?.push(item)) groups.set(idOf(item), [item]);
+  return groups;
+}
+
 function* readNames(source: Source): Work<{ names: Name[]; notes: CaptureEvent[] }> {
   const [names, notes]: [Name[], CaptureEvent[]] = [[], []];
   const fd = attempt(() => openRegularFile(source.path));
@@ -52,6 +65,7 @@ class LateMaps {
   private readonly places: JitSearch;
   /** In milliseconds since 1970. */
   private readonly endedAt: number;
+  private indexed: Kept | undefined;
 
   constructor(capture: Capture, places: JitSearch) {
     this.capture = capture;
@@ -122,20 +136,24 @@ class LateMaps {
 
   /** What the capture has for any program that ran under this id. */
   private knownNames(pid: number): Set<string> {
-    const [sources, known] = [new Set<number>(), new Set<string>()];
-    for (const event of this.capture.history) {
-      if (event.type === 'jit-source' && event.pid === pid) sources.add(event.id);
-      else if (event.type === 'jit-code' && sources.has(event.source)) known.add(keyOf(event));
-    }
-    return known;
+    const { sources, names } = this.kept;
+    return new Set(sources.get(pid)?.flatMap(({ id }) => names.get(id)?.map(keyOf) ?? []));
+  }
+
+  private get kept(): Kept {
+    const { history } = this.capture;
+    return (this.indexed ??= {
+      sources: groupedBy(history.ofType('jit-source'), ({ pid }) => pid),
+      names: groupedBy(history.ofType('jit-code'), ({ source }) => source),
+      code: groupedBy(history.ofType('code'), ({ pid }) => pid),
+    });
   }
 
   private use(source: Source, names: Name[], space: AddressSpace): void {
     const { pid, path } = source;
-    const { history, processes } = this.capture;
+    const { processes } = this.capture;
     const replacements = new Replacements(names);
-    for (const event of history) {
-      if (event.type !== 'code' || event.pid !== pid) continue;
+    for (const event of this.kept.code.get(pid) ?? []) {
       if (processes.spaceAt(pid, event.seen) !== space) continue;
       replacements.write(Number(event.start), Buffer.from(event.bytes, 'base64'), event.time);
     }
@@ -161,7 +179,8 @@ export function* findLateMaps(capture: Capture, places: JitSearch): Work<Capture
   const maps = new LateMaps(capture, places);
   // A bundle has the sources that were found when it was made.
   let id = FIRST_SOURCE + capture.history.length;
-  for (const { pid, time, format } of wantedBy(capture.history)) {
+  for (const { pid, time, format } of (yield* wantedBy(capture.history)).files) {
+    yield 1;
     if (format === 'perf-map') yield* maps.add(id++, pid, time);
   }
   return maps.events;

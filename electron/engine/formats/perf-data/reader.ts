@@ -6,9 +6,13 @@
  */
 import { hostname, uptime } from 'node:os';
 import type { FileSource } from '../../bytes/byte-source.ts';
-import { VDSO, withoutDeletedMark } from '../../linux/mapped-paths.ts';
+import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
 import { runningKernelBuildId, runningVdso } from '../../linux/running-kernel.ts';
-import { everyByteOf, type CaptureSource } from '../../process/samples/capture-source.ts';
+import {
+  everyByteOf,
+  inBatches,
+  type CaptureSource,
+} from '../../process/samples/capture-source.ts';
 import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
 import { LARGEST_STACK_COPY, type SampleStream } from '../../process/samples/sample.ts';
 import { FormatError } from '../../support/errors.ts';
@@ -27,6 +31,11 @@ import { Waits } from './waits.ts';
 
 const DEFAULT_CHAIN_LIMIT = 127;
 
+function firstToMap(history: Iterable<CaptureEvent>): number {
+  for (const event of history) if (event.type === 'mapping') return event.pid;
+  return 0;
+}
+
 export class PerfDataReader implements CaptureSource {
   readonly path: string;
   readonly damage: string[] = [];
@@ -34,7 +43,7 @@ export class PerfDataReader implements CaptureSource {
   private readonly store: SampleStore;
   private readonly scan: Scan;
   private waits: Waits | undefined;
-  private unread: CaptureEvent[] = [];
+  private unread = inBatches();
 
   constructor(file: FileSource) {
     this.path = file.name;
@@ -60,12 +69,14 @@ export class PerfDataReader implements CaptureSource {
     const waits = (this.waits = new Waits(scan, this.store));
     const kernelId = timeline.kernel?.buildId ?? header.buildIds.get(KERNEL_PATH) ?? null;
     const until = recordedUntil(file, scan);
-    const history = this.history(kernelId, places.search, until);
+    const files = new ImportedFiles();
+    const history = yield* this.history(files, kernelId, places.search, until);
     const isMonotonic = header.events.all.every((event) => event.usesMonotonicClock);
-    this.unread = [
+    const first: CaptureEvent[] = [
       { ...this.start(history, until), events: waits.events },
       { type: 'name', time: 0, pid: 0, tid: 0, name: 'swapper', exec: false },
-      ...history,
+    ];
+    this.unread = inBatches(first, files.events, history, [
       ...(yield* findJitNames(
         history,
         { ...places, writtenAt: until },
@@ -75,12 +86,16 @@ export class PerfDataReader implements CaptureSource {
       ...notesOn(scan, waits, path),
       { type: 'lost', time: 0, count: timeline.lost },
       { type: 'end', time: clock.duration, reason: 'It was recorded by perf.' },
-    ];
+    ]);
   }
 
-  private history(kernelId: string | null, search: FileSearch, until: number): CaptureEvent[] {
+  private history(
+    files: ImportedFiles,
+    kernelId: string | null,
+    search: FileSearch,
+    until: number,
+  ): Work<Iterable<CaptureEvent>> {
     const { header, clock, timeline } = this.scan;
-    const files = new ImportedFiles();
     // A kernel has one 64-bit vDSO, so the kernel's build id vouches for it too.
     const isThisKernel = kernelId === runningKernelBuildId();
     const vdsoId = header.buildIds.get(VDSO) ?? (isThisKernel ? runningVdso()?.buildId : null);
@@ -89,19 +104,18 @@ export class PerfDataReader implements CaptureSource {
     // A copy of the recording is newer than it, but perf's clock counts from the machine's boot.
     const began = Date.now() - 1000 * uptime() + Number(clock.epoch) / 1e6;
     const since = olderThan && Math.min(olderThan - clock.duration / 1e6, began);
-    const events = timeline.events(clock, ({ path, buildId, start, inode }) => {
+    const identify = ({ path, buildId, start, inode }: ReportedMapping): number | undefined => {
       if (path === VDSO) return files.idOf(path, { buildId: (start >= 2 ** 32 && vdsoId) || null });
       buildId ??=
         header.buildIds.get(path) ?? header.buildIds.get(withoutDeletedMark(path)) ?? null;
       if (buildId !== null) return files.idOf(path, { buildId });
       const untouched = since && inode ? { inode: String(inode), since } : undefined;
       return files.idOf(path, { buildId, olderThan, untouched });
-    });
-    const placed = withInnerFiles(events, files, search);
-    return [...files.events, ...placed];
+    };
+    return timeline.events(clock, identify, (events) => withInnerFiles(events, files, search));
   }
 
-  private start(history: CaptureEvent[], ended: number): EventOf<'start'> {
+  private start(history: Iterable<CaptureEvent>, ended: number): EventOf<'start'> {
     const { header, parsers, clock, timeline } = this.scan;
     const sampled = parsers.filter(Boolean);
     const first = sampled.at(0)?.event;
@@ -112,7 +126,7 @@ export class PerfDataReader implements CaptureSource {
       backend: 'perf.data',
       startedAt: new Date(ended - clock.duration / 1e6).toISOString(),
       kernelRelease: header.kernelRelease,
-      pid: history.find((event) => event.type === 'mapping')?.pid ?? 0,
+      pid: firstToMap(history),
       command: header.command,
       frequency: first?.frequency ?? 0,
       stackBytes: Math.min(stackBytes, LARGEST_STACK_COPY),
@@ -125,8 +139,8 @@ export class PerfDataReader implements CaptureSource {
     return this.store.count + (this.waits?.gapCount ?? 0);
   }
 
-  readNew(): CaptureEvent[] {
-    return this.unread.splice(0);
+  readNew(): CaptureEvent[] | undefined {
+    return this.unread();
   }
 
   samples(): SampleStream {

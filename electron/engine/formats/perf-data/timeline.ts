@@ -7,6 +7,9 @@ import { hex } from '../../bytes/addresses.ts';
 import type { Cursor } from '../../bytes/cursor.ts';
 import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
 import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
+import { sortedOrder } from '../../support/columns.ts';
+import { memoized } from '../../support/memoized.ts';
+import type { Work } from '../../support/work.ts';
 import type { ImportedFiles } from '../imported/imported-files.ts';
 import {
   isUserMode,
@@ -24,28 +27,41 @@ const MISC_FORK_EXEC = 1 << 13;
 const MISC_FILTERED_OUT = 1 << 15;
 export const KERNEL_PATH = '[kernel.kallsyms]';
 
-type Entry =
-  EventOf<'fork'> | EventOf<'name'> | { type: 'code'; time: number; of: ReportedMapping };
+/** Where a mapping's path begins, counted from its address. */
+const PATH_AT = { [RecordType.mmap]: 24, [RecordType.mmap2]: 56 };
+const ENTRIES_PER_STEP = 4096;
+
+type MappingEvent = EventOf<'mapping'>;
+/** Records of one mapping share this, whichever process made it and however often. */
+interface Code {
+  type: 'code';
+  reported?: ReportedMapping;
+  event?: MappingEvent;
+}
+type Entry = EventOf<'fork'> | EventOf<'name'> | Code;
 
 export class Timeline {
   /** The kernel's own code. Its path ends with a symbol, and its offset is that one's address. */
   kernel: ReportedMapping | undefined;
   wasThrottled = false;
   private readonly entries: Entry[] = [];
+  private readonly times: number[] = [];
+  private readonly pids: number[] = [];
+  private readonly codeOf = memoized<Code, string>(() => ({ type: 'code' }));
   private lostRecords = 0;
   private lostSamples = 0;
 
   add(type: number, misc: number, body: Cursor, time: number): void {
     if (type === RecordType.mmap || type === RecordType.mmap2) {
       if (misc & MISC_MMAP_DATA) return;
+      if (isUserMode(misc)) return this.addMapping(type, misc, body, time);
       const mapping = readMapping(body, misc, type);
-      if (isUserMode(misc)) this.entries.push({ type: 'code', time, of: mapping });
-      else if (mapping.path.startsWith(KERNEL_PATH)) this.kernel ??= mapping;
+      if (mapping.path.startsWith(KERNEL_PATH)) this.kernel ??= mapping;
     } else if (type === RecordType.comm) {
-      this.entries.push({ type: 'name', time, ...readName(body, misc) });
+      this.push({ type: 'name', time, ...readName(body, misc) }, time);
     } else if (type === RecordType.fork) {
       const isReal = time !== BEFORE_START && !(misc & MISC_FORK_EXEC);
-      if (isReal) this.entries.push({ type: 'fork', time, ...readTask(body) });
+      if (isReal) this.push({ type: 'fork', time, ...readTask(body) }, time);
     } else if (type === RecordType.lost) this.lostRecords += readLostCount(body);
     else if (type === RecordType.throttle) this.wasThrottled = true;
     else if (type === RecordType.lostSamples && !(misc & MISC_FILTERED_OUT)) {
@@ -53,31 +69,68 @@ export class Timeline {
     }
   }
 
+  private push(entry: Entry, time: number, pid = 0): void {
+    this.entries.push(entry);
+    this.times.push(time);
+    this.pids.push(pid);
+  }
+
+  private addMapping(type: number, misc: number, body: Cursor, time: number): void {
+    const { position } = body;
+    const pid = body.u32();
+    const rest = body.skip(4).rest();
+    const bytes = Buffer.from(rest.buffer, rest.byteOffset, rest.length);
+    const end = rest.indexOf(0, PATH_AT[type]) + 1;
+    const code = this.codeOf(`${type} ${misc} ${bytes.toString('latin1', 0, end)}`);
+    body.position = position;
+    code.reported ??= readMapping(body, misc, type);
+    this.push(code, time, pid);
+  }
+
   /** perf ends by repeating, for each event, the losses that the kernel announced as it went. */
   get lost(): number {
     return Math.max(this.lostRecords, this.lostSamples);
   }
 
-  /** In order of time. */
-  events(
+  /** In order of time. They are made as they are read, and can be read more than once. */
+  *events(
     clock: Clock,
     identify: (mapping: ReportedMapping) => ReturnType<ImportedFiles['idOf']>,
-  ): CaptureEvent[] {
-    this.entries.sort((a, b) => (a.time === b.time ? 0 : a.time - b.time));
-    return this.entries.map((entry) => {
-      const time = clock.sinceStart(entry.time);
-      if (entry.type !== 'code') return { ...entry, time };
-      const { pid, start, end, offset, path } = entry.of;
-      return {
-        type: 'mapping',
-        time,
-        pid,
-        start: hex(start),
-        end: hex(BigInt.asUintN(64, end)),
-        offset: hex(path === VDSO ? 0 : offset),
-        path: withoutDeletedMark(path),
-        image: identify(entry.of),
-      };
-    });
+    amend: (mappings: MappingEvent[]) => MappingEvent[],
+  ): Work<Iterable<CaptureEvent>> {
+    const { entries, times, pids } = this;
+    const order = sortedOrder(times);
+    const [codes, events]: [Code[], MappingEvent[]] = [[], []];
+    for (let at = 0; at < order.length; at++) {
+      if (at % ENTRIES_PER_STEP === 0) yield 1;
+      const entry = entries[order[at]];
+      if (entry.type !== 'code' || entry.reported === undefined) continue;
+      codes.push(entry);
+      events.push(eventOf(entry.reported, identify(entry.reported)));
+      entry.reported = undefined;
+    }
+    amend(events).forEach((event, index) => (codes[index].event = event));
+    return {
+      *[Symbol.iterator]() {
+        for (const index of order) {
+          const [entry, time] = [entries[index], clock.sinceStart(times[index])];
+          if (entry.type !== 'code') yield { ...entry, time };
+          else if (entry.event) yield { ...entry.event, time, pid: pids[index] };
+        }
+      },
+    };
   }
+}
+
+function eventOf({ start, end, offset, path }: ReportedMapping, image?: number): MappingEvent {
+  return {
+    type: 'mapping',
+    time: 0,
+    pid: 0,
+    start: hex(start),
+    end: hex(BigInt.asUintN(64, end)),
+    offset: hex(path === VDSO ? 0 : offset),
+    path: withoutDeletedMark(path),
+    image,
+  };
 }

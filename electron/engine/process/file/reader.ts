@@ -35,6 +35,8 @@ import {
   type Chunk,
 } from './chunks.ts';
 
+const STEP = { events: 256, bytes: 1 << 20 };
+
 export interface SampleChunk extends Chunk {
   firstSample: number;
 }
@@ -46,6 +48,7 @@ export class CaptureReader implements CaptureSource {
   sampleCount = 0;
   /** How far the file has been read. */
   position = FILE_HEADER_BYTES;
+  progress = 0;
   private readonly fd: number;
   private readonly imageBlocks = new Map<number, Map<number, Chunk>>();
   private unreadableFrom: number | undefined;
@@ -97,11 +100,12 @@ export class CaptureReader implements CaptureSource {
     return readFileRange(this.fd, position, length);
   }
 
-  /** Reads the whole chunks that have been added since the last call, and returns their events. */
-  readNew(): CaptureEvent[] {
+  /** Reads on through whole chunks, and returns their events. */
+  readNew(): CaptureEvent[] | undefined {
     const events: CaptureEvent[] = [];
-    const size = fstatSync(this.fd).size;
+    const [from, size] = [this.position, fstatSync(this.fd).size];
     while (this.unreadableFrom === undefined && this.position + CHUNK_HEADER_BYTES <= size) {
+      if (events.length >= STEP.events || this.position - from >= STEP.bytes) break;
       const header = this.readRange(this.position, CHUNK_HEADER_BYTES);
       if (header.length < CHUNK_HEADER_BYTES) break;
       const chunk = decodeChunkHeader(header, this.position);
@@ -112,7 +116,8 @@ export class CaptureReader implements CaptureSource {
       if (chunk && this.index(chunk, events)) this.position = end;
       else this.unreadableFrom = this.position;
     }
-    return events;
+    this.progress = this.position / size;
+    return this.position > from ? events : undefined;
   }
 
   private checkLimits({ kind, rawBytes, subject }: Chunk, size: number): void {

@@ -132,6 +132,8 @@ export class FileModule extends Module {
   readonly savedFrames = new Map<number, SourceFrame[]>();
   /** What was missing when those were worked out. */
   savedFrameWarnings: string[] = [];
+  /** Those of `placements`. */
+  readonly placedOffsets = new Set<bigint>();
   /** One of its mappings fits none of its segments. */
   hasMisfit = false;
   private readonly locate: () => Located;

@@ -20,6 +20,7 @@ import { ReadMemory } from './read-memory.ts';
 const FIRST_EXTRA_IMAGE = 2 ** 30;
 const SAMPLES_PER_STEP = 64;
 const SITES_PER_STEP = 64;
+const EVENTS_PER_STEP = 1024;
 /** These refer to bytes in the original, or are written in their own turn. */
 const NOT_COPIED = new Set(['start', 'end', 'embedding', 'kept', 'bundled', 'frames']);
 
@@ -42,7 +43,7 @@ class Bundler {
     // A recording may go on meanwhile, and samples after these would need events that are not here.
     const count = capture.sampleCount;
     for (const text of capture.losses()) writer.addEvent({ type: 'note', text });
-    for (const event of capture.history) if (isCopied(event)) writer.addEvent(event);
+    yield* this.addHistory();
     const [replay, memory] = [new Replay(capture), new ReadMemory()];
     capture.memory.onRead = (region, start, end) => memory.add(region, start, end);
     try {
@@ -55,6 +56,16 @@ class Bundler {
     yield* stage(this.addModules(replay.sites), 0.35, 0.85);
     yield* stage(this.addSamples(count), 0.85, 1);
     writer.finish(capture.end?.time ?? 0, capture.end?.reason ?? 'Its recording was unfinished.');
+  }
+
+  private *addHistory(): Work<void> {
+    const { history } = this.capture;
+    let left = history.length;
+    for (const event of history) {
+      if (isCopied(event)) this.writer.addEvent(event);
+      if (--left === 0) return;
+      if (left % EVENTS_PER_STEP === 0) yield 0;
+    }
   }
 
   private *walkAll(count: number, replay: Replay): Work<void> {

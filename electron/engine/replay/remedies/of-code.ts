@@ -87,7 +87,7 @@ export function forCodeNotKept(facts: Facts): string {
   if (sampler === 'perf.data')
     return `Record with ${ourRecorder()}, as a perf.data holds no generated code.`;
   if (sampler === 'core') return 'No setting cures this: the core does not hold that code.';
-  return capture.history.some(({ type }) => type === 'code')
+  return capture.history.ofType('code').length > 0
     ? 'No setting cures this: the code changed or went away before the recorder could read it.'
     : 'This capture holds no generated code. Record again, for long enough that it can be read.';
 }

@@ -129,7 +129,7 @@ describe('in the kernel', () => {
         await recordCommand([wrapper], [...KERNEL_ALONE, '-d', 0.6, '--terminate']),
       );
       const first = (type) =>
-        capture.history.findIndex((event) => event.type === type && event.path === program);
+        [...capture.history].findIndex((event) => event.type === type && event.path === program);
       expect(first('mapping')).toBeGreaterThan(0);
       expect(first('ebpf-table')).toBeGreaterThan(0);
       return first('ebpf-table') < first('mapping');
