@@ -5,7 +5,7 @@
  * https://github.com/polarsignals/custom-labels/blob/master/custom-labels-v1.md
  */
 import type { Binary } from '../../binary/binary.ts';
-import { Cursor, readString } from '../../bytes/cursor.ts';
+import { Cursor } from '../../bytes/cursor.ts';
 import {
   dataRelocations,
   dynamicSymbols,
@@ -13,12 +13,11 @@ import {
   pltRelocations,
   relocations,
   sectionSymbols,
-  SYMBOL_BYTES,
   type SymbolSource,
 } from '../../elf/dynamic.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import { SHT, type Segment } from '../../elf/elf-headers.ts';
-import { matchesIn } from '../../elf/pointers.ts';
+import { symbolsStartingWith } from '../../elf/symbol-scan.ts';
 import { attempt, UserError } from '../../support/errors.ts';
 import { signed } from '../../support/text.ts';
 import type { LabelPlan, TlsOffset } from './plan.ts';
@@ -26,7 +25,6 @@ import type { LabelPlan, TlsOffset } from './plan.ts';
 const PREFIX = 'custom_labels_';
 const VERSION = `${PREFIX}abi_version`;
 const CURRENT_SET = `${PREFIX}current_set`;
-const MOST_NAMES = 4096;
 const PT_TLS = 7;
 const STT_TLS = 6;
 const ARM64_THREAD_BLOCK_BYTES = 16;
@@ -44,30 +42,12 @@ interface Definition {
   value: bigint;
 }
 
-/** The ABI's symbols that a table defines. One pass over its names rules out most binaries. */
-function definitionsIn({ symbols, names }: SymbolSource): Map<string, Definition> {
-  const named = new Map<number, string>();
-  for (const at of matchesIn(names, 0, names.size, Buffer.from(PREFIX))) {
-    named.set(at, readString(names, at));
-    if (named.size === MOST_NAMES) break;
-  }
-  const found = new Map<string, Definition>();
-  for (let index = 0; named.size > 0 && (index + 1) * SYMBOL_BYTES <= symbols.size; index++) {
-    const cursor = symbols.cursor(index * SYMBOL_BYTES, SYMBOL_BYTES);
-    const name = named.get(cursor.u32());
-    if (name === undefined) continue;
-    const [type, section] = [cursor.u8() & 0xf, cursor.skip(1).u16()];
-    if (section !== 0) found.set(name, { index, type, value: cursor.u64() });
-  }
-  return found;
-}
-
 /** Damaged symbols are no sign that a binary uses the ABI, and are reported where names are read. */
 function definitionsOf(elf: ElfFile): Map<string, Definition> {
   const read = (open: () => SymbolSource | undefined, most: number): [string, Definition][] =>
     attempt(() => {
       const table = open();
-      return table && table.names.size <= most ? [...definitionsIn(table)] : [];
+      return table && table.names.size <= most ? [...symbolsStartingWith(table, [PREFIX])] : [];
     }) ?? [];
   const found = new Map(read(() => dynamicSymbols(elf), Infinity));
   for (const [name, each] of read(() => sectionSymbols(elf, SHT.SYMTAB), MOST_STATIC_NAME_BYTES)) {
