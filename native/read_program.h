@@ -18,6 +18,8 @@ enum {
   kReaderRegisters = 16,
   kBlockPiece = 2048,
   kWindowBytes = 160,
+  kWindowBits = 5,
+  kWindows = 1 << kWindowBits,
   kSmallestPage = 4096,
   kSentKeys = 1 << 14,
 };
@@ -46,6 +48,7 @@ enum Operation {
   kOnFault,      // from now on, go to n where memory cannot be read
   kPeek,         // a = the `size` bytes at b + n
   kKeep,         // the same, and the sample keeps them
+  kDigest,       // the same as kPeek, and it is mixed into the last register
   kNote,         // the sample keeps a, as though it lay at b + n
   kOpenObject,   // go to n if the object whose key is a, below 2^52, has been sent
   kBlock,        // add the b bytes at a to that object, which uses up both registers
@@ -70,13 +73,19 @@ struct Entry {
   __u64 words[kBlockPiece / 8];
 };
 
+// Some of the target's memory, as this run found it. The last word is room for a load.
+struct Window {
+  __u64 run, start, length;
+  __u8 bytes[kWindowBytes + 8];
+};
+
 struct Reader {
   struct ReadProgram program;
   __u64 inputs[kInputs];
   __u64 registers[kReaderRegisters];
   __u64 at, on_fault, word;
-  __u64 window_start, window_length;
-  __u8 window[kWindowBytes + 8];
+  __u64 run, last_window;
+  struct Window windows[kWindows];
   // Add one to it when output that has objects is lost, and all will be sent again.
   __u64 generation;
   __u64 has_objects;
@@ -90,7 +99,8 @@ struct Reader {
 
 READER_FUNCTION void BeginReading(struct Reader* reader) {
   __builtin_memset(reader->registers, 0, sizeof reader->registers);
-  reader->at = reader->has_objects = reader->window_length = 0;
+  reader->at = reader->has_objects = 0;
+  reader->run++;
   reader->on_fault = kMostInstructions;
 }
 
@@ -125,25 +135,39 @@ READER_FUNCTION bool AddBlock(READER_HOST* host, struct Reader* reader, __u64* f
   return true;
 }
 
+READER_FUNCTION bool Shows(const struct Reader* reader, const struct Window* window, __u64 address,
+                           __u64 size) {
+  const __u64 within = address - window->start;
+  return within < window->length && within + size <= window->length && window->run == reader->run;
+}
+
 // A fetch costs much the same whatever its length, so the first field of a structure brings the
-// rest.
+// rest. A program comes back to structures, so each has a window that its address chooses.
 READER_FUNCTION bool FetchWord(READER_HOST* host, struct Reader* reader, __u64 base, __u64 address,
                                __u64 size) {
-  __u64 within = address - reader->window_start;
-  if (within >= reader->window_length || within + size > reader->window_length) {
-    const __u64 start = address - base <= kWindowBytes - size ? base : address;
-    const __u64 page_end = ((address + size - 1) | (kSmallestPage - 1)) + 1;
-    __u64 length = page_end - start;
-    CLAMP(length, kWindowBytes);
-    reader->window_length = 0;
-    if (!HostFetch(host, reader->window, length, start)) return false;
-    reader->window_start = start;
-    reader->window_length = length;
-    within = address - start;
+  __u64 slot = reader->last_window;
+  CLAMP(slot, kWindows - 1);
+  struct Window* window = &reader->windows[slot];
+  if (!Shows(reader, window, address, size)) {
+    reader->last_window = slot = (base * 0x9e3779b97f4a7c15ull) >> (64 - kWindowBits);
+    CLAMP(slot, kWindows - 1);
+    window = &reader->windows[slot];
+    if (!Shows(reader, window, address, size)) {
+      const __u64 start = address - base <= kWindowBytes - size ? base : address;
+      const __u64 page_end = ((address + size - 1) | (kSmallestPage - 1)) + 1;
+      __u64 length = page_end - start;
+      CLAMP(length, kWindowBytes);
+      window->length = 0;
+      if (!HostFetch(host, window->bytes, length, start)) return false;
+      window->run = reader->run;
+      window->start = start;
+      window->length = length;
+    }
   }
+  __u64 within = address - window->start;
   CLAMP(within, kWindowBytes);
   __u64 word;
-  __builtin_memcpy(&word, reader->window + within, 8);
+  __builtin_memcpy(&word, window->bytes + within, 8);
   reader->word = size < 8 ? word & ((1ull << 8 * size) - 1) : word;
   return true;
 }
@@ -152,6 +176,11 @@ READER_FUNCTION __u64* SentSlot(struct Reader* reader, __u64 key) {
   __u64 slot = (key * 0x9e3779b97f4a7c15ull) >> 50;
   CLAMP(slot, kSentKeys - 1);
   return &reader->sent[slot];
+}
+
+READER_FUNCTION __u64 Mixed(__u64 first, __u64 second) {
+  const __u64 product = (first ^ second) * 0x9e3779b97f4a7c15ull;
+  return product ^ product >> 32;
 }
 
 // False once the program has ended, or has no more room.
@@ -199,8 +228,7 @@ READER_FUNCTION bool ReadStep(READER_HOST* host, struct Reader* reader) {
       *a = *b >> (n & 63);
       return true;
     case kMix:
-      *a = (*a ^ *b) * 0x9e3779b97f4a7c15ull;
-      *a ^= *a >> 32;
+      *a = Mixed(*a, *b);
       return true;
     case kJump:
       reader->at = n;
@@ -219,13 +247,18 @@ READER_FUNCTION bool ReadStep(READER_HOST* host, struct Reader* reader) {
       return true;
     case kPeek:
     case kKeep:
+    case kDigest:
       CLAMP(size, 8);
       if (!FetchWord(host, reader, *b, sum, size)) {
         reader->at = reader->on_fault;
         return true;
       }
       *a = reader->word;
-      return instruction->operation == kPeek || AddEntry(host, kWordEntry, sum, *a);
+      if (instruction->operation == kDigest) {
+        __u64* digest = &reader->registers[kReaderRegisters - 1];
+        *digest = Mixed(*digest, reader->word);
+      }
+      return instruction->operation != kKeep || AddEntry(host, kWordEntry, sum, *a);
     case kNote:
       return AddEntry(host, kWordEntry, sum, *a);
     case kOpenObject:

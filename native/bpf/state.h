@@ -10,7 +10,7 @@
 
 #include "shared.h"
 
-enum { kRecordBytes = 1 << 19, kCacheBits = 11, kRememberedStacks = 256 };
+enum { kRecordBytes = 1 << 19, kCacheBits = 11, kRememberedStacks = 256, kStretchBytes = 1024 };
 
 struct Rule {
   __u8 kind, cfa_register, operand, saved;
@@ -40,6 +40,8 @@ struct Scratch {
   bool is_exact;  // the pc is that of an interrupted instruction, and no return address
   bool has_all_registers, has_frame_pointer, has_more_labels, has_guessed;
   __u64 resting_until;
+  __u64 stretch_start;  // of the stack that this walk fetched last, or kNoStretch
+  __u64 stretch[kStretchBytes / 8];
   struct CachedRule cache[1 << kCacheBits];
   struct ThreadStack stacks[kRememberedStacks];
   __u64 remembered[kRememberedStacks];
@@ -113,10 +115,33 @@ static __always_inline void AddReading(struct Scratch* s, __u64 address, __u64 v
   s->header.reading_count++;
 }
 
+// No stretch starts there, as they are aligned.
+enum { kNoStretch = 1 };
+
+// A fetch costs more than a kilobyte of copying, and a walk's next words are close by. A stretch
+// lies within a page, so it can be read just where the word can.
+static __always_inline bool PeekStack(struct Scratch* s, __u64 address) {
+  if (address % 8 != 0) return Peek(address, &s->word);
+  __u64 within = address % kStretchBytes;
+  const __u64 start = address - within;
+  if (start != s->stretch_start) {
+    s->stretch_start = kNoStretch;
+    if (bpf_probe_read_user(s->stretch, kStretchBytes, (const void*)start) != 0) {
+      s->word = 0;
+      return false;
+    }
+    s->stretch_start = start;
+  }
+  within /= 8;
+  CLAMP(within, kStretchBytes / 8 - 1);
+  s->word = s->stretch[within];
+  return true;
+}
+
 // Every word that a walk reads goes into the sample, so that the walk can be repeated and
 // explained.
 static __always_inline bool ReadWord(struct Scratch* s, __u64 address) {
-  if (address == kFrameMark || !Peek(address, &s->word)) return false;
+  if (address == kFrameMark || !PeekStack(s, address)) return false;
   AddReading(s, address, s->word);
   return true;
 }

@@ -133,6 +133,7 @@ enum { kMostSwitches = 8 };
 
 static __always_inline void WalkStack(struct Scratch* s) {
   s->mapping.start = s->mapping.end = 0;
+  s->stretch_start = kNoStretch;
   s->has_guessed = false;
   s->is_exact = s->has_all_registers = s->has_frame_pointer = true;
   bpf_loop(kMostFrames, StepByTables, 0, 0);

@@ -27,6 +27,7 @@ export const OPERATIONS = [
   'onFault',
   'peek',
   'keep',
+  'digest',
   'note',
   'openObject',
   'block',
@@ -39,6 +40,8 @@ export const Input = { ownTid: 33, stackTop: 34, remembered: 35 } as const;
 export const MOST_INSTRUCTIONS = 512;
 export const MOST_STEPS = 1 << 16;
 export const REGISTER_COUNT = 16;
+/** The register into which `digest` mixes its words. */
+export const DIGEST = REGISTER_COUNT - 1;
 
 export interface Instruction {
   operation: Operation;
@@ -69,7 +72,7 @@ export class ProgramWriter {
   private registers = 1;
 
   register(): number {
-    if (this.registers === REGISTER_COUNT) throw new Error('A read program has too many registers');
+    if (this.registers === DIGEST) throw new Error('A read program has too many registers');
     return this.registers++;
   }
 
@@ -101,6 +104,11 @@ export class ProgramWriter {
   /** The word is kept with the sample. */
   load(to: number, base: number, offset: number, size: FieldSize = 8): void {
     this.emit('keep', to, base, offset, size);
+  }
+
+  /** The word is mixed into `DIGEST`, and not kept. */
+  digest(to: number, base: number, offset: number, size: FieldSize = 8): void {
+    this.emit('digest', to, base, offset, size);
   }
 
   finish(): ReadProgram {

@@ -1,9 +1,14 @@
 /** Runs a read program on a core, as native/read_program.h does on a thread. */
 import { Readings } from '../samples/readings.ts';
-import { MOST_STEPS, REGISTER_COUNT, type ReadProgram } from './read-program.ts';
+import { DIGEST, MOST_STEPS, REGISTER_COUNT, type ReadProgram } from './read-program.ts';
 import type { TargetMemory } from './target-memory.ts';
 
 const MIXER = 0x9e3779b97f4a7c15n;
+
+function mixed(first: bigint, second: bigint): bigint {
+  const product = BigInt.asUintN(64, (first ^ second) * MIXER);
+  return product ^ (product >> 32n);
+}
 
 function fetch(memory: TargetMemory, address: bigint, size: number): bigint | undefined {
   const view = address < Number.MAX_SAFE_INTEGER ? memory.read(Number(address), size) : undefined;
@@ -56,8 +61,7 @@ export function runProgram(
         registers[a] = second >> (constant & 63n);
         break;
       case 'mix':
-        registers[a] = (first ^ second) * MIXER;
-        registers[a] ^= registers[a] >> 32n;
+        registers[a] = mixed(first, second);
         break;
       case 'jump':
       case 'openObject':
@@ -76,10 +80,15 @@ export function runProgram(
         onFault = operand;
         break;
       case 'peek':
-      case 'keep': {
+      case 'keep':
+      case 'digest': {
         const value = fetch(memory, sum, size);
-        if (value === undefined) at = onFault;
-        else registers[a] = value;
+        if (value === undefined) {
+          at = onFault;
+          break;
+        }
+        registers[a] = value;
+        if (operation === 'digest') registers[DIGEST] = mixed(registers[DIGEST], value);
         break;
       }
       case 'note':

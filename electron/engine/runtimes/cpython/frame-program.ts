@@ -4,7 +4,12 @@
  */
 import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { Layout } from '../../process/runtime/layout.ts';
-import { Input, ProgramWriter, type ReadProgram } from '../../process/runtime/read-program.ts';
+import {
+  DIGEST,
+  Input,
+  ProgramWriter,
+  type ReadProgram,
+} from '../../process/runtime/read-program.ts';
 import { LONGEST_LINE_TABLE, LONGEST_NAME, nameField } from './code-object.ts';
 import {
   COPIES_AT,
@@ -35,7 +40,7 @@ class FrameProgram extends ProgramWriter {
   private readonly count = this.register();
   private readonly landmark = this.register();
   private readonly object = this.register();
-  private readonly key = this.register();
+  private readonly key = DIGEST;
   private readonly a = this.register();
   private readonly b = this.register();
   private readonly c = this.register();
@@ -207,23 +212,19 @@ class FrameProgram extends ProgramWriter {
   /** Addresses are reused, so the key also has a code's size, first line, and the ends of its names. */
   private makeKey(): void {
     const { object, key, frame, a, b, c } = this;
-    const mixIn = (to: number, base: number, offset: number, size: 4 | 8 = 8): void => {
-      this.peek(to, base, offset, size);
-      this.emit('mix', key, to);
-    };
     const text = this.at('unicode_object.asciiobject_size');
     this.emit('add', key, object);
     this.emit('mix', key, this.zero);
-    mixIn(a, object, this.at('code_object.firstlineno'), 4);
-    mixIn(a, object, this.at('bytes_object.ob_size'));
-    mixIn(a, object, this.at('code_object.linetable'));
-    mixIn(a, object, this.at(nameField(this.layout)));
-    mixIn(b, object, this.at('code_object.filename'));
-    mixIn(c, a, text);
+    this.digest(a, object, this.at('code_object.firstlineno'), 4);
+    this.digest(a, object, this.at('bytes_object.ob_size'));
+    this.digest(a, object, this.at('code_object.linetable'));
+    this.digest(a, object, this.at(nameField(this.layout)));
+    this.digest(b, object, this.at('code_object.filename'));
+    this.digest(c, a, text);
     for (const string of [a, b]) {
-      mixIn(c, string, this.at('unicode_object.length'));
+      this.digest(c, string, this.at('unicode_object.length'));
       this.emit('addRegister', string, c);
-      mixIn(c, string, text - 8);
+      this.digest(c, string, text - 8);
     }
     this.emit('shiftRight', key, key, KEY_SHIFT);
     this.emit('note', key, frame, Note.key);
