@@ -16,6 +16,9 @@ const FLAGS =
 const TESTS = [
   'record/sampler',
   'record/ebpf',
+  'record/ptrace',
+  'record/wall',
+  'runtimes/cpython.test',
   'faults/recording',
   'faults/output',
   'diagnose/verify',
