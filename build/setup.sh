@@ -108,6 +108,8 @@ test | check | bench)
   need linux-perf perf
   need gdb gdb
   need luajit luajit
+  need php-cli php
+  need libdevel-nytprof-perl nytprofhtml
   need python3-dev /usr/bin/python3-config
   need python3-greenlet /usr/lib/python3/dist-packages/greenlet
   need default-jdk-headless javac

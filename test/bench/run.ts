@@ -1,5 +1,6 @@
 /** npm run bench [-- SUITE[:PART,…]…]. docs/figures.md has the method and the results. */
 import setUpScratch from '../support/scratch-setup.ts';
+import advice from './advice.ts';
 import bigGo from './big-go.ts';
 import completeness from './completeness.ts';
 import deep from './deep.ts';
@@ -32,6 +33,7 @@ const suites = {
   python,
   java,
   javascript,
+  advice,
   workbench,
   endurance,
 };

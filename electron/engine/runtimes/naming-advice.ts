@@ -4,7 +4,7 @@ import { RuntimeFault } from '../process/runtime/faults.ts';
 import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
 import type { Adviser, KeptIn, Runtime } from '../unwind/runtime.ts';
-import { OTHER_RUNTIMES, otherRuntimeOf } from './other-runtimes.ts';
+import { otherRuntimeOf, type OtherRuntime } from './other-runtimes.ts';
 import { isNode } from './v8/builtins.ts';
 
 const NOTABLE_SHARE = 0.05;
@@ -21,7 +21,6 @@ const REMEDIES: [binary: RegExp, remedy: (pid: number) => string][] = [
     (pid) =>
       `While the JVM still runs, run \`jcmd ${pid} Compiler.perfmap\` and open the recording again. Or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.`,
   ],
-  ...OTHER_RUNTIMES.map(({ binary, remedy }): [RegExp, () => string] => [binary, () => remedy]),
   [
     /\/(lib)?python3[^/]*$/,
     (pid) =>
@@ -45,6 +44,10 @@ function mayBeMovedText({ everMapped }: AddressSpace): boolean {
   );
 }
 
+function otherRuntimeIn({ everMapped }: AddressSpace): OtherRuntime | undefined {
+  return everMapped.flatMap(({ module }) => otherRuntimeOf(module.path) ?? []).at(0);
+}
+
 function adviceFor(space: AddressSpace, kept: readonly KeptRuntime[]): string | undefined {
   const { pid, everMapped, code, jits } = space;
   const paths = [...new Set(everMapped.map(({ module }) => module.path))];
@@ -57,7 +60,11 @@ function adviceFor(space: AddressSpace, kept: readonly KeptRuntime[]): string | 
     ['hotspot', 'v8'].includes(language) && !(layoutOrFault instanceof RuntimeFault);
   if (kept.some(namesItsCode)) return undefined;
   const remedy = REMEDIES.find(([binary]) => paths.some((path) => binary.test(path)))?.[1];
-  return `Generated code of process ${pid} has no names. ${(remedy ?? generalRemedy)(pid)}`;
+  const other = otherRuntimeIn(space);
+  // Its remedy has been followed already.
+  if (other && jits.length > 0)
+    return `${other.title} has named only some of the generated code of process ${pid}. ${other.leftOut ?? ''}`.trim();
+  return `Generated code of process ${pid} has no names. ${other?.remedy ?? (remedy ?? generalRemedy)(pid)}`;
 }
 
 class NamingAdvice implements Adviser {
@@ -99,11 +106,11 @@ class NamingAdvice implements Adviser {
     const busiest = [...this.tallies]
       .filter(([{ jits }, { stacks }]) => jits.length === 0 && stacks >= LEAST_INTERPRETED)
       .sort(([, a], [, b]) => b.stacks - a.stacks);
-    for (const [{ pid, everMapped }] of busiest) {
-      const other = everMapped.flatMap(({ module }) => otherRuntimeOf(module.path) ?? []).at(0);
+    for (const [space] of busiest) {
+      const other = otherRuntimeIn(space);
       if (other)
         return [
-          `Process ${pid} runs ${other.title}, whose own functions are not among these frames. ${other.remedy}`,
+          `Process ${space.pid} runs ${other.title}, whose own functions are not among these frames. ${other.remedy}`,
         ];
     }
     return [];

@@ -3,6 +3,8 @@ export interface OtherRuntime {
   title: string;
   binary: RegExp;
   remedy: string;
+  /** What is left with no name once the remedy has been followed. */
+  leftOut?: string;
 }
 
 export const OTHER_RUNTIMES: readonly OtherRuntime[] = [
@@ -18,7 +20,8 @@ export const OTHER_RUNTIMES: readonly OtherRuntime[] = [
     title: 'PHP',
     binary: /\/(lib)?php(-fpm|-cgi)?[.\d]*(\.so)?$/,
     remedy:
-      "Where opcache's JIT is on, -d opcache.jit_debug=0x10 names what it compiles. Interpreted functions cannot be named.",
+      "To have opcache's JIT compile and name the hot functions, run php with -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=32M -d opcache.jit_debug=0x10. Stacks then end at those, and interpreted ones cannot be named.",
+    leftOut: 'PHP gives none to the regular expressions that PCRE compiles.',
   },
   {
     title: 'LuaJIT',
@@ -29,7 +32,8 @@ export const OTHER_RUNTIMES: readonly OtherRuntime[] = [
   {
     title: 'Perl',
     binary: /\/(lib)?perl[.\d]*(\.so[.\d]*)?$/,
-    remedy: 'Perl has no way to give them to a sampler. Its module Devel::NYTProf profiles them.',
+    remedy:
+      'Perl has no way to give them to a sampler. With the module Devel::NYTProf installed, perl -d:NYTProf profiles them, and nytprofhtml shows the result.',
   },
 ];
 
