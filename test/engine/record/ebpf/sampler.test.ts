@@ -222,10 +222,9 @@ describe('in the kernel', () => {
   });
 
   test('a table over the budget, and a rule that cannot be expressed, are named', async () => {
-    const starved = await json(
-      'health',
-      await recordRunning(compile('spin.c'), [], [...EBPF, '--no-kernel', '--table-budget', 0]),
-    );
+    // Until the kernel has been told of the refusal, user space finishes the stacks.
+    const flags = [...EBPF, '--no-kernel', '--table-budget', 0, '-d', 2.5];
+    const starved = await json('health', await recordRunning(compile('spin.c'), [], flags));
     expect(starved.stops[0].code).toBe('table-over-budget');
     expect(starved.ebpf.tables).toContainEqual({
       path: expect.stringMatching(/spin$/),
