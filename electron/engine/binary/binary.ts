@@ -8,6 +8,9 @@ import { NOTHING_KEPT, type KeptFiles } from '../symbols/search/kept-files.ts';
 import { ModuleTables } from '../tables/module-tables.ts';
 import { SourceFrames } from './source-frames.ts';
 
+/** Smaller files are read about as soon as an entry of the cache is. */
+const SMALL_BYTES = 128 << 10;
+
 /** An ELF file with all that is derived from it, each part made when it is first needed. */
 export class Binary {
   readonly elf: ElfFile;
@@ -39,8 +42,9 @@ export class Binary {
     this.path = path;
     this.search = search;
     this.answers = new AnswerCache(elf, () => this.warnings.length === 0);
-    this.tables = new ModuleTables(elf, () => this.debugFile);
-    this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile);
+    const cached = this.cached.bind(this);
+    this.tables = new ModuleTables(elf, () => this.debugFile, cached);
+    this.symbols = new ModuleSymbols(elf, this.tables, () => this.debugFile, cached);
     this.source = new SourceFrames(this);
   }
 
@@ -51,6 +55,10 @@ export class Binary {
       kept.backUp(this.debug.elf);
     }
     return this.debug.elf;
+  }
+
+  get hasSoughtDebugFile(): boolean {
+    return this.debug !== undefined;
   }
 
   /** Where a debug file has been looked for; nowhere, if none has been needed. */
@@ -81,10 +89,12 @@ export class Binary {
    * `others`. Asking for it shows in `debugTrail`, so do that only where the answer itself would.
    */
   cached(kind: string, ...others: (ElfFile | undefined)[]): CachedAnswers | undefined {
-    return this.answers.open(
-      kind,
-      others.filter((file) => file !== undefined),
-    );
+    return this.answers.open(kind, others, SMALL_BYTES);
+  }
+
+  /** For answers that are costly even in a small binary. */
+  cachedAtAnySize(kind: string, ...others: (ElfFile | undefined)[]): CachedAnswers | undefined {
+    return this.answers.open(kind, others, 0);
   }
 
   close(): void {

@@ -1,10 +1,15 @@
 import { findDebugSection } from '../elf/debug-sections.ts';
+import { sectionSymbols } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
+import { SHT } from '../elf/elf-headers.ts';
 import { attempt, UserError } from '../support/errors.ts';
+import type { CachedAnswers } from '../support/kept-records.ts';
 import { DwarfSymbols } from '../symbols/dwarf/dwarf-symbols.ts';
+import { OtherFiles } from '../symbols/dwarf/other-files.ts';
 import { goFramesAt } from '../symbols/go-frames.ts';
 import { inlinedIn, type SourceFrame } from '../symbols/names/source-frame.ts';
 import type { Binary } from './binary.ts';
+import { KeptFrames } from './kept-frames.ts';
 
 function hasDwarf(elf: ElfFile | undefined): boolean {
   return elf !== undefined && findDebugSection(elf, 'info') !== undefined;
@@ -15,10 +20,28 @@ export class SourceFrames {
   /** What was missing or damaged, among the parts used so far. */
   readonly warnings = new Set<string>();
   private readonly binary: Binary;
+  private readonly warn = (message: string): void => void this.warnings.add(message);
+  private readonly others: OtherFiles;
+  private readonly kept: KeptFrames;
   private opened: DwarfSymbols | null | undefined;
 
   constructor(binary: Binary) {
     this.binary = binary;
+    this.others = new OtherFiles(binary, this.warn);
+    this.kept = new KeptFrames(
+      () => this.dwarf,
+      this.others,
+      (kind) => this.cached(kind),
+    );
+  }
+
+  /** The answers rest on the DWARF, on what dwz moved out of it, and on the symbols. */
+  private cached(kind: string): CachedAnswers | undefined {
+    const { binary, dwarfFile } = this;
+    if (dwarfFile === undefined) return undefined;
+    // Its symbols would come from a debug file, which nothing may have asked for.
+    if (dwarfFile === binary.elf && !sectionSymbols(dwarfFile, SHT.SYMTAB)) return undefined;
+    return attempt(() => binary.cached(kind, dwarfFile, this.others.supplementFile(dwarfFile)));
   }
 
   get dwarfFile(): ElfFile | undefined {
@@ -31,13 +54,12 @@ export class SourceFrames {
     if (this.opened === undefined) {
       this.opened = null;
       const { binary, dwarfFile } = this;
-      const warn = (message: string): void => void this.warnings.add(message);
       const symbolAt = (address: number): string | undefined => {
         const symbol = binary.symbols.find(address);
         const isAlone = symbol?.start === address && binary.symbols.aliasesAt(address).length === 0;
         return isAlone ? symbol.name : undefined;
       };
-      if (dwarfFile) this.opened = new DwarfSymbols(dwarfFile, binary, warn, symbolAt);
+      if (dwarfFile) this.opened = new DwarfSymbols(dwarfFile, this.others, this.warn, symbolAt);
     }
     return this.opened;
   }
@@ -58,7 +80,7 @@ export class SourceFrames {
   inlinedAt(address: number): (string | null)[] {
     try {
       const frames = this.goFrames(address);
-      return frames ? inlinedIn(frames) : (this.dwarf?.inlinedAt(address) ?? []);
+      return frames ? inlinedIn(frames) : this.kept.inlinedAt(address);
     } catch (error) {
       this.survive(error);
       return [];
@@ -71,7 +93,7 @@ export class SourceFrames {
     const symbol = this.binary.symbols.find(address)?.name;
     let frames: SourceFrame[] | undefined;
     try {
-      frames = this.goFrames(address) ?? this.dwarf?.framesAt(address, symbol);
+      frames = this.goFrames(address) ?? this.kept.framesAt(address, symbol);
     } catch (error) {
       this.survive(error);
     }
@@ -89,6 +111,6 @@ export class SourceFrames {
   }
 
   close(): void {
-    this.opened?.close();
+    this.others.close();
   }
 }

@@ -185,8 +185,12 @@ export function openRegularFile(path: string): number {
 }
 
 /** Up to `length` bytes; fewer only where the file ends. */
-export function readFileRange(fd: number, position: number, length: number): Uint8Array {
-  const bytes = new Uint8Array(length);
+export function readFileRange(
+  fd: number,
+  position: number,
+  length: number,
+  bytes: Uint8Array = new Uint8Array(length),
+): Uint8Array {
   let done = 0;
   while (done < length) {
     const count = readSync(fd, bytes, done, length - done, position + done);
@@ -199,6 +203,8 @@ export function readFileRange(fd: number, position: number, length: number): Uin
 export class FileSource extends PagedSource {
   /** The file as it was when it was opened. */
   readonly opened: BigIntStats;
+  /** Where these bytes start in it, which is not 0 for a file inside another. */
+  readonly start: number = 0;
   /** The first read that failed. Those who go on without the bytes leave it to be told. */
   failure: UserError | undefined;
   /** Gives the same bytes from elsewhere, once the file no longer has them. */
@@ -235,11 +241,12 @@ export class FileSource extends PagedSource {
     return this.file.status();
   }
 
-  loadPage(offset: number, length: number): Uint8Array {
+  /** `room`, if given, is of that length, and may be used for the result. */
+  loadPage(offset: number, length: number, room?: Uint8Array): Uint8Array {
     this.requireOpen();
     if (this.copy) return this.copy.read(offset, length);
     try {
-      return this.readUnchanged(offset, length);
+      return this.readUnchanged(offset, length, room);
     } catch (error) {
       if (!(error instanceof UserError) || error instanceof OutOfDescriptors) throw error;
       this.copy = this.findCopy?.();
@@ -248,11 +255,11 @@ export class FileSource extends PagedSource {
     }
   }
 
-  private readUnchanged(offset: number, length: number): Uint8Array {
+  private readUnchanged(offset: number, length: number, room?: Uint8Array): Uint8Array {
     let problem: string;
     try {
       const { fd } = this;
-      const page = readFileRange(fd, offset, length);
+      const page = readFileRange(fd, offset, length, room);
       // Pages of two builds, one copied over the other, would pass for one binary. The first has
       // none to differ from, and is all that is read to tell the kind of a capture that still grows.
       const { size, mtimeNs } = fstatSync(fd, { bigint: true });

@@ -5,23 +5,20 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { FileSource } from '../bytes/byte-source.ts';
 import { readChecked, writeChecked } from '../support/checked-entries.ts';
 import { attempt, OutOfDescriptors } from '../support/errors.ts';
+import type { CachedAnswers } from '../support/kept-records.ts';
 import { nativeFile } from '../support/paths.ts';
 import type { ElfFile } from './elf-file.ts';
 
-/** Smaller files are read about as soon as an entry is. */
-const FEWEST_BYTES = 128 << 10;
 /** A second change within one tick of a file system's clock leaves the file's times as they were. */
 const TICK_MS = { fine: 20, wholeSeconds: 2000 };
 
-export interface CachedAnswers {
-  /** What was last saved. It starts at a multiple of 8 in its buffer. */
-  readonly saved: Uint8Array | undefined;
-  /**
-   * Call it once there is something new. `produce` gives the whole entry, old answers included, when
-   * the binary is closed or the process ends. It replaces any that was given before.
-   */
-  saveLater(produce: () => Uint8Array): void;
-}
+export type { CachedAnswers };
+
+/** `others` are the files that the answers rest on, besides the binary. */
+export type OpenCache = (
+  kind: string,
+  ...others: (ElfFile | undefined)[]
+) => CachedAnswers | undefined;
 
 let build: string | undefined;
 
@@ -37,8 +34,9 @@ export function thisBuild(): string {
 export function versionOf(elf: ElfFile): string | undefined {
   if (!(elf.source instanceof FileSource)) return undefined;
   const { dev, ino, size, ctimeNs, mtimeNs } = elf.source.opened;
+  const part = `${elf.source.start}+${elf.source.size}`;
   // Devices may be renumbered at boot, so they count only for want of an id.
-  return `${elf.buildId ?? elf.goBuildId ?? dev}:${ino}:${size}:${ctimeNs}:${mtimeNs}`;
+  return `${elf.buildId ?? elf.goBuildId ?? dev}:${ino}:${size}:${part}:${ctimeNs}:${mtimeNs}`;
 }
 
 function hasSettled({ opened }: FileSource): boolean {
@@ -78,11 +76,15 @@ export class AnswerCache {
    * `others` are the files that the answers rest on, besides the binary. Undefined where no entry
    * is kept: for a binary that is small, has no build id, or is no file of its own.
    */
-  open(kind: string, others: ElfFile[] = []): CachedAnswers | undefined {
-    const files = [...new Set([this.elf, ...others])];
+  open(
+    kind: string,
+    others: (ElfFile | undefined)[],
+    fewestBytes: number,
+  ): CachedAnswers | undefined {
+    const files = [...new Set([this.elf, ...others])].filter((file) => file !== undefined);
     const sources = files.map(({ source }) => source);
     if (!sources.every((source) => source instanceof FileSource)) return undefined;
-    if (sources.reduce((sum, { size }) => sum + size, 0) < FEWEST_BYTES) return undefined;
+    if (sources.reduce((sum, { size }) => sum + size, 0) < fewestBytes) return undefined;
     const id = this.elf.buildId ?? this.elf.goBuildId?.replace(/\W/g, '');
     if (!id || !sources.every(hasSettled)) return undefined;
     // What has become stale keeps its name, and so is replaced.

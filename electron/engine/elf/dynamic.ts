@@ -6,7 +6,7 @@
  */
 import { signedAddress } from '../bytes/addresses.ts';
 import { SliceSource, type ByteSource } from '../bytes/byte-source.ts';
-import { Cursor } from '../bytes/cursor.ts';
+import { Cursor, fixedAt } from '../bytes/cursor.ts';
 import type { ElfFile } from './elf-file.ts';
 import { PT, SHF, SHT } from './elf-headers.ts';
 
@@ -32,6 +32,7 @@ const LONGEST_STRING = 16 << 10;
 
 export const SYMBOL_BYTES = 24;
 export const RELOCATION_BYTES = 24;
+const RELOCATION_BATCH_BYTES = 2048 * RELOCATION_BYTES;
 
 export interface SymbolSource {
   symbols: ByteSource;
@@ -143,15 +144,33 @@ export function dataRelocations(elf: ElfFile): ByteSource | undefined {
   return new DynamicSection(elf).table('DT_RELA', DT.RELA, DT.RELASZ);
 }
 
-export function* relocations(elf: ElfFile, table: ByteSource | undefined): Generator<Relocation> {
+type RelocationTest = (target: number, symbol: number) => boolean;
+
+function readRelocations(batch: Cursor, base: number, isWanted?: RelocationTest): Relocation[] {
+  const { bytes, end } = batch;
+  const found: Relocation[] = [];
+  for (let at = batch.index; at + RELOCATION_BYTES <= end; at += RELOCATION_BYTES) {
+    const target = fixedAt(bytes, at, 8) - base;
+    const symbol = fixedAt(bytes, at + 12, 4);
+    if (isWanted && !isWanted(target, symbol)) continue;
+    found.push({
+      target,
+      type: fixedAt(bytes, at + 8, 4),
+      symbol,
+      addend: fixedAt(bytes, at + 16, 8) - base,
+    });
+  }
+  return found;
+}
+
+/** A large library has hundreds of thousands, and `isWanted` spares making those that are not. */
+export function* relocations(
+  elf: ElfFile,
+  table: ByteSource | undefined,
+  isWanted?: RelocationTest,
+): Generator<Relocation> {
   const base = signedAddress(elf.base);
-  for (let at = 0; table && at + RELOCATION_BYTES <= table.size; at += RELOCATION_BYTES) {
-    const cursor = table.cursor(at, RELOCATION_BYTES);
-    yield {
-      target: cursor.distance64() - base,
-      type: cursor.u32(),
-      symbol: cursor.u32(),
-      addend: cursor.distance64() - base,
-    };
+  for (let at = 0; table && at + RELOCATION_BYTES <= table.size; at += RELOCATION_BATCH_BYTES) {
+    yield* readRelocations(Cursor.upTo(table, at, RELOCATION_BATCH_BYTES), base, isWanted);
   }
 }

@@ -44,6 +44,8 @@ export class ElfFile {
   readonly isDebugOnly: boolean;
   /** Damage that we could read past. */
   readonly warnings: string[] = [];
+  private gnuId: string | null | undefined = undefined;
+  private goId: string | null | undefined = undefined;
 
   constructor(source: ByteSource) {
     this.source = source;
@@ -152,6 +154,16 @@ export class ElfFile {
     return this.source.read(load.offset + within, Math.min(length, load.fileSize - within));
   }
 
+  /** The same for a pass over much code, which the file must hold. They last until `room` is used again. */
+  passingBytesAt(moduleOffset: number, room: Uint8Array): Uint8Array {
+    const { source } = this;
+    const load = this.loadAt(moduleOffset);
+    if (!load || !(source instanceof FileSource)) return this.bytesAt(moduleOffset, room.length);
+    const within = moduleOffset - load.start;
+    const length = Math.min(room.length, load.fileSize - within);
+    return source.loadPage(load.offset + within, length, room.subarray(0, length));
+  }
+
   /** The load segment that a mapping of these file bytes belongs to. */
   segmentForMapping(offset: FileOffset, length: number): Segment | undefined {
     const overlap = (load: Segment): number =>
@@ -164,13 +176,15 @@ export class ElfFile {
   }
 
   get buildId(): string | null {
+    if (this.gnuId !== undefined) return this.gnuId;
     const bytes = this.note('GNU', NT_GNU_BUILD_ID);
-    return bytes?.length ? hexBytes(bytes, '') : null;
+    return (this.gnuId = bytes?.length ? hexBytes(bytes, '') : null);
   }
 
   get goBuildId(): string | null {
+    if (this.goId !== undefined) return this.goId;
     const bytes = this.note('Go', NT_GO_BUILD_ID);
-    return bytes ? new TextDecoder().decode(bytes) : null;
+    return (this.goId = bytes ? new TextDecoder().decode(bytes) : null);
   }
 
   private note(owner: string, type: number): Uint8Array | undefined {

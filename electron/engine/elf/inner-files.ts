@@ -19,7 +19,7 @@ const ZIP_ENTRY = { magic: 'PK\x03\x04', bytes: 30, farthest: 128 << 10 };
 
 class FilePart extends FileSource {
   declare size: number;
-  private readonly start: number;
+  override readonly start: number;
 
   constructor(path: string, name: string, start: number) {
     super(path, name);
@@ -27,8 +27,8 @@ class FilePart extends FileSource {
     this.size = Math.max(0, this.size - start);
   }
 
-  override loadPage(offset: number, length: number): Uint8Array {
-    return super.loadPage(this.start + offset, length);
+  override loadPage(offset: number, length: number, room?: Uint8Array): Uint8Array {
+    return super.loadPage(this.start + offset, length, room);
   }
 }
 

@@ -9,8 +9,8 @@ function bySlot(all: Iterable<Relocation>): Map<number, Relocation> {
   return new Map(Array.from(all, (relocation) => [relocation.target, relocation]));
 }
 
-function* symbolRelocations(elf: ElfFile): Generator<Relocation> {
-  for (const each of relocations(elf, dataRelocations(elf))) if (each.symbol !== 0) yield each;
+function symbolRelocations(elf: ElfFile): Iterable<Relocation> {
+  return relocations(elf, dataRelocations(elf), (_, symbol) => symbol !== 0);
 }
 
 /** A module's procedure linkage table: its stubs, and what each one calls. */

@@ -1,10 +1,12 @@
 import type { Architecture, CodeReader } from '../arch/rules/architecture.ts';
+import type { Binary } from '../binary/binary.ts';
 import type { CodeRange } from '../elf/code-ranges.ts';
+import { KeptRecords, NOT_KEPT } from '../support/kept-records.ts';
+import { BranchSearch, PAGE_BYTES } from './branch-search.ts';
 
-const PAGE_BYTES = 1024;
-const CHUNK_BYTES = 1 << 20;
-const LONGEST_BRANCH = 6;
-const MOST_BYTES_SEARCHED = 256 << 20;
+/** A page into which more lead, as into a PLT, is not worth keeping on disk. */
+const MOST_WORDS_KEPT = 8192;
+const MOST_PAGES_KEPT = 1024;
 /** Decoding that starts within an instruction falls into step well before this many bytes. */
 const RUN_UP_BYTES = 64;
 const MOST_JUMPS_KEPT = 4;
@@ -24,35 +26,28 @@ export class BranchIndex {
   private readonly arch: Architecture;
   private readonly code: CodeReader;
   private readonly ranges: CodeRange[];
-  /** By the target's page: the target, then the source, which is negated for a jump. */
-  private readonly candidates = new Map<number, number[]>();
+  private readonly binary: Binary;
+  private readonly kept: KeptRecords | undefined;
   private readonly pages = new Map<number, Page>();
+  private search: BranchSearch | undefined;
 
-  constructor(arch: Architecture, code: CodeReader, ranges: CodeRange[]) {
-    this.arch = arch;
-    this.code = code;
+  constructor(binary: Binary, ranges: CodeRange[]) {
+    this.binary = binary;
+    this.arch = binary.tables.arch;
+    this.code = binary.tables.code;
     this.ranges = ranges;
-    let allowance = MOST_BYTES_SEARCHED;
-    for (const { start, end } of ranges) {
-      for (let from = start; from < end && allowance > 0; from += CHUNK_BYTES) {
-        const bytes = code(from, Math.min(end - from, CHUNK_BYTES + LONGEST_BRANCH));
-        if (bytes.length === 0) break;
-        allowance -= bytes.length;
-        this.search(bytes, from);
-      }
-    }
+    this.kept = KeptRecords.of(binary.cached('branches'));
   }
 
-  private search(bytes: Uint8Array, from: number): void {
-    const [lowest, highest] = [this.ranges[0].start, this.ranges[this.ranges.length - 1].end];
-    this.arch.instructionSet.findBranches(bytes, (source, offset, isCall) => {
-      const target = from + offset;
-      if (target < lowest || target >= highest) return;
-      const number = Math.floor(target / PAGE_BYTES);
-      let list = this.candidates.get(number);
-      if (list === undefined) this.candidates.set(number, (list = []));
-      list.push(target, isCall ? from + source : -(from + source));
-    });
+  private candidates(page: number): ArrayLike<number> {
+    const { kept } = this;
+    const place = kept?.find(page) ?? NOT_KEPT;
+    if (kept && place !== NOT_KEPT) return kept.words.subarray(place, kept.endOf(place));
+    const list = (this.search ??= new BranchSearch(this.binary.elf, this.arch, this.ranges)).into(
+      page,
+    );
+    if (list.length <= MOST_WORDS_KEPT && this.pages.size < MOST_PAGES_KEPT) kept?.add(page, list);
+    return list;
   }
 
   private isInstruction(address: number): boolean {
@@ -69,7 +64,7 @@ export class BranchIndex {
     if (page) return page;
     const called = new Set<number>();
     const jumps = new Map<number, number[]>();
-    const list = this.candidates.get(number) ?? [];
+    const list = this.candidates(number);
     for (let index = 0; index < list.length; index += 2) {
       const [target, source] = [list[index], list[index + 1]];
       if (source < 0) {

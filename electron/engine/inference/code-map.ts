@@ -38,6 +38,8 @@ function loadedCode(elf: ElfFile): CodeRange[] {
   return ranges;
 }
 
+const branchIndexes = new WeakMap<Binary, BranchIndex>();
+
 /** A binary's instructions, and where its functions start. No unwind table is consulted. */
 export class CodeMap {
   readonly binary: Binary;
@@ -48,7 +50,6 @@ export class CodeMap {
   readonly isProgram: boolean;
   private readonly decoded = new Map<number, Effects>();
   private readonly starts = new Map<number, boolean>();
-  private index: BranchIndex | undefined;
 
   constructor(binary: Binary) {
     const { elf } = binary;
@@ -61,7 +62,9 @@ export class CodeMap {
 
   /** Made on first use, which code with symbols seldom comes to. */
   get branches(): BranchIndex {
-    return (this.index ??= new BranchIndex(this.arch, this.binary.tables.code, this.ranges));
+    let index = branchIndexes.get(this.binary);
+    if (!index) branchIndexes.set(this.binary, (index = new BranchIndex(this.binary, this.ranges)));
+    return index;
   }
 
   at(address: number): Effects {

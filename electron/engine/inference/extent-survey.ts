@@ -13,6 +13,7 @@ const FEWEST_STEPS = 50_000;
 const MOST_STEPS = 2_000_000;
 const PASSES = 2;
 const WAY_BACK_BYTES = 256;
+const LONGEST_INSTRUCTION = 15;
 
 /** What the analysis of other extents has to say. */
 export interface Surroundings {
@@ -29,6 +30,23 @@ export interface InferredInstruction {
   framePointerHeight: number | null;
 }
 
+interface SettledInstruction extends InferredInstruction {
+  /** How many flows were accepted before its own. */
+  turn: number;
+}
+
+/** Leaves out those that start inside one that was settled earlier, so that an answer never changes. */
+function withoutMisreadings(sorted: SettledInstruction[]): SettledInstruction[] {
+  const kept: SettledInstruction[] = [];
+  for (const instruction of sorted) {
+    const previous = kept.at(-1);
+    const isInside =
+      previous && instruction.start < previous.end && instruction.turn > previous.turn;
+    if (!isInside) kept.push(instruction);
+  }
+  return kept;
+}
+
 /** Finds the state at each instruction of an extent: from known starts, and then by trial. */
 export class ExtentSurvey implements Survey {
   readonly code: CodeMap;
@@ -37,7 +55,11 @@ export class ExtentSurvey implements Survey {
   readonly labels = new Set<number>();
   allowance: number;
   private readonly surroundings: Surroundings | undefined;
-  private readonly settled = new Map<number, { state: FrameState; routine: Routine }>();
+  private readonly settled = new Map<
+    number,
+    { state: FrameState; routine: Routine; turn: number }
+  >();
+  private turns = 0;
   private readonly routines: Routine[] = [];
 
   constructor(code: CodeMap, calls: ReturningCalls, extent: Extent, surroundings?: Surroundings) {
@@ -53,8 +75,18 @@ export class ExtentSurvey implements Survey {
       const { control, target } = code.at(at);
       if (target !== null && control !== 'call') this.labels.add(target);
     }
+  }
+
+  /**
+   * What is settled stays so, and it may stop once the instruction that holds `wanted` is. True if
+   * it has gone through the whole extent.
+   */
+  settle(wanted?: number): boolean {
     // Code may be confirmed only by joining what comes after it.
-    for (let pass = 1; pass <= PASSES; pass++) this.settleAll(pass === PASSES);
+    for (let pass = 1; pass <= PASSES; pass++) {
+      if (!this.settleAll(pass === PASSES, wanted)) return false;
+    }
+    return true;
   }
 
   settledAt(address: number): FrameState | undefined {
@@ -80,9 +112,9 @@ export class ExtentSurvey implements Survey {
 
   /** In address order. */
   instructions(): InferredInstruction[] {
-    const found: InferredInstruction[] = [];
+    const found: SettledInstruction[] = [];
     let last: { state: FrameState; rule: FrameRule | null } | undefined;
-    for (const [start, { state, routine }] of this.settled) {
+    for (const [start, { state, routine, turn }] of this.settled) {
       if (!routine.isSound || !this.isWithin(start)) continue;
       if (last?.state !== state) last = { state, rule: ruleOf(state, routine.prefersFp) };
       if (last.rule === null) continue;
@@ -93,16 +125,24 @@ export class ExtentSurvey implements Survey {
         end: start + this.code.at(start).size,
         rule: last.rule,
         framePointerHeight,
+        turn,
       });
     }
-    return found.sort((a, b) => a.start - b.start);
+    return withoutMisreadings(found.sort((a, b) => a.start - b.start));
   }
 
   private isWithin(address: number): boolean {
     return address >= this.extent.start && address < this.extent.end;
   }
 
-  private settleAll(isLastPass: boolean): void {
+  private covers(address: number): boolean {
+    for (let start = address; start > address - LONGEST_INSTRUCTION; start--) {
+      if (this.settledAt(start)) return address < start + this.code.at(start).size;
+    }
+    return false;
+  }
+
+  private settleAll(isLastPass: boolean, wanted: number | undefined): boolean {
     const { code, extent } = this;
     let previous: Routine | undefined;
     let startsBlock = true;
@@ -114,6 +154,7 @@ export class ExtentSurvey implements Survey {
       }
       if (!this.settled.has(at) && (startsBlock || code.startsFunction(at))) {
         this.settleFrom(at, previous, isLastPass);
+        if (wanted !== undefined && this.covers(wanted)) return false;
       }
       const routine = this.settled.get(at)?.routine;
       const { size, control } = code.at(at);
@@ -121,6 +162,7 @@ export class ExtentSurvey implements Survey {
       startsBlock = routine !== undefined || !['next', 'branch', 'syscall'].includes(control);
       at += size;
     }
+    return true;
   }
 
   private settleFrom(address: number, previous: Routine | undefined, isLastPass: boolean): void {
@@ -167,8 +209,9 @@ export class ExtentSurvey implements Survey {
 
   private accept(flow: Flow, routine: Routine): void {
     if (this.routines.at(-1) !== routine) this.routines.push(routine);
+    const turn = this.turns++;
     for (const [address, state] of flow.states) {
-      this.settled.set(address, { state, routine });
+      this.settled.set(address, { state, routine, turn });
       routine.note(address, state, this.code.at(address), this.isWithin(address));
     }
   }

@@ -51,8 +51,13 @@ export class ReturningCalls {
       const got = elf.section('.got');
       const start = got ? elf.relative(got.address) : 0;
       const symbols = dynamicSymbols(elf);
-      for (const { target, type, symbol, addend } of relocations(elf, dataRelocations(elf))) {
-        if (target < start || target >= start + (got?.size ?? 0)) continue;
+      const isInGot = (target: number): boolean =>
+        target >= start && target < start + (got?.size ?? 0);
+      for (const { target, type, symbol, addend } of relocations(
+        elf,
+        dataRelocations(elf),
+        isInGot,
+      )) {
         if (type === this.code.arch.relativeRelocation) this.slots.set(target, addend);
         else if (symbols && symbol !== 0) this.slots.set(target, symbolName(symbols, symbol));
       }

@@ -1,4 +1,5 @@
 /** Copies into the capture the generated code that samples run in and return to, as it changes. */
+import { findBranches } from '../arch/branches.ts';
 import type { Architecture } from '../arch/rules/architecture.ts';
 import { hex, WORD_RANGE } from '../bytes/addresses.ts';
 import { readMappings } from '../linux/proc.ts';
@@ -237,9 +238,11 @@ export class CodeKeeper {
 
   private neighboursOf(page: number, bytes: Uint8Array, regions: Regions): number[] {
     const pages = new Set([page + 1, page - 1]);
-    this.arch.instructionSet.findBranches(bytes, (_source, target, isCall) => {
-      if (!isCall) pages.add(page + Math.floor(target / CODE_PAGE_BYTES));
-    });
+    const finds = findBranches(this.arch, bytes);
+    for (let at = 0; at < finds.length; at += 2) {
+      const isCall = finds[at] & 1;
+      if (!isCall) pages.add(page + Math.floor(finds[at + 1] / CODE_PAGE_BYTES));
+    }
     return [...pages].filter((each) => each !== page && regions.has(each * CODE_PAGE_BYTES));
   }
 }

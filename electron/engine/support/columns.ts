@@ -1,3 +1,11 @@
+import { bulk } from './native.ts';
+
+/** See native/bulk/ranges.h. */
+interface Native {
+  sortOrder(keys: Float64Array, order: Uint32Array): void;
+  sortRanges(ranges: Float64Array, sorted: Float64Array): void;
+}
+
 type NumberArray = Uint8Array | Int32Array | Uint32Array | Float64Array;
 
 /** A typed array that grows as values are appended. */
@@ -54,6 +62,18 @@ export function lastAtOrBefore(
   return low - 1;
 }
 
+/** The same for the first `count` of an array, where a call for each key would cost too much. */
+export function lastNotAbove(keys: Float64Array, count: number, target: number): number {
+  let low = 0;
+  let high = count;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (keys[middle] <= target) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
 /** The indexes of `keys` in rising order of key; equal keys keep their order. */
 export function sortedOrder(keys: ArrayLike<number>): Uint32Array {
   const order = new Uint32Array(keys.length);
@@ -67,28 +87,11 @@ export function sortedOrder(keys: ArrayLike<number>): Uint32Array {
   return order;
 }
 
-/** Like `sortedOrder`, and quicker for offsets: with its index packed below each, a sort needs no callback. */
-export function integerOrder(keys: ArrayLike<number>): Uint32Array {
-  const words = new Uint32Array(2 * keys.length);
-  if (!pack(keys, words)) return sortedOrder(keys);
-  new BigUint64Array(words.buffer).sort();
-  return lowWords(words, new Uint32Array(keys.length));
-}
-
-/** False if a key does not fit a word. */
-function pack(keys: ArrayLike<number>, words: Uint32Array): boolean {
-  for (let index = 0; index < keys.length; index++) {
-    const key = keys[index];
-    if (key >>> 0 !== key) return false;
-    words[2 * index] = index;
-    words[2 * index + 1] = key;
-  }
-  return true;
-}
-
-function lowWords(words: Uint32Array, into: Uint32Array): Uint32Array {
-  for (let index = 0; index < into.length; index++) into[index] = words[2 * index];
-  return into;
+/** Like `sortedOrder`, and quicker for offsets that come in any order. */
+export function integerOrder(keys: Float64Array): Uint32Array {
+  const order = new Uint32Array(keys.length);
+  bulk<Native>().sortOrder(keys, order);
+  return order;
 }
 
 /** Up to this many ranges, looking at each costs less than sorting them. */
@@ -104,7 +107,7 @@ export class RangeIndex {
   }
 
   get sorted(): SortedRanges {
-    return (this.inOrder ??= new SortedRanges(this.ranges));
+    return (this.inOrder ??= new SortedRanges(new Float64Array(this.ranges)));
   }
 
   /** Of the ranges that hold the address, the one that starts last, or else was added last. */
@@ -127,55 +130,35 @@ export class RangeIndex {
 /** Ranges by their position in rising order of start. */
 export class SortedRanges {
   readonly count: number;
-  private readonly ranges: number[];
-  private readonly order: Uint32Array;
-  /** The furthest end up to each position, which says when to stop looking back. */
-  private readonly reach: Float64Array;
+  /** Four columns: starts, ends, values, and the furthest end so far, which says when to stop looking back. */
+  private readonly cells: Float64Array;
 
   /** Each range is three numbers: its start, its end and its value. */
-  constructor(ranges: number[]) {
-    const starts: number[] = [];
-    for (let at = 0; at < ranges.length; at += 3) starts.push(ranges[at]);
-    const order = integerOrder(starts);
-    const reach = new Float64Array(order.length);
-    for (let position = 0, furthest = -Infinity; position < order.length; position++) {
-      const end = ranges[3 * order[position] + 1];
-      if (end > furthest) furthest = end;
-      reach[position] = furthest;
-    }
-    this.count = order.length;
-    this.ranges = ranges;
-    this.order = order;
-    this.reach = reach;
+  constructor(ranges: Float64Array) {
+    this.count = unboxed(ranges.length / 3);
+    this.cells = new Float64Array(4 * this.count);
+    bulk<Native>().sortRanges(ranges, this.cells);
   }
 
   startAt(position: number): number {
-    return this.ranges[3 * this.order[position]];
+    return unboxed(this.cells[position]);
   }
 
   valueAt(position: number): number {
-    return this.ranges[3 * this.order[position] + 2];
+    return unboxed(this.cells[2 * this.count + position]);
   }
 
   /** The last range that starts at or before the address, or -1. */
   preceding(address: number): number {
-    const { ranges, order } = this;
-    let low = 0;
-    let high = this.count;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (ranges[3 * order[middle]] <= address) low = middle + 1;
-      else high = middle;
-    }
-    return low - 1;
+    return lastNotAbove(this.cells, this.count, address);
   }
 
-  /** The last range that holds the address, or -1. */
-  holding(address: number): number {
-    const { ranges, order, reach } = this;
-    for (let position = this.preceding(address); position >= 0; position--) {
-      if (ranges[3 * order[position] + 1] > address) return position;
-      if (reach[position] <= address) break;
+  /** The last range that holds the address, or -1. None after `from` may start at or before it. */
+  holding(address: number, from = this.preceding(address)): number {
+    const { cells, count } = this;
+    for (let position = from; position >= 0; position--) {
+      if (cells[count + position] > address) return position;
+      if (cells[3 * count + position] <= address) break;
     }
     return -1;
   }

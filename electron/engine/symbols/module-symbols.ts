@@ -1,43 +1,17 @@
+import type { OpenCache } from '../elf/answer-cache.ts';
 import { dynamicSymbols, sectionSymbols, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { SHT } from '../elf/elf-headers.ts';
 import { attempt, UserError } from '../support/errors.ts';
+import { KeptRecords } from '../support/kept-records.ts';
 import type { Work } from '../support/work.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
+import type { FunctionSymbol, NameSource } from './function-symbol.ts';
 import { openMiniDebugInfo } from './mini-debug-info.ts';
 import { demangle } from './names/demangle.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
-export type NameSource =
-  | 'symtab'
-  | 'dynsym'
-  | 'pclntab'
-  | 'plt'
-  | 'kallsyms'
-  | 'minidebuginfo'
-  | 'perf-map'
-  | 'jitdump'
-  | 'runtime';
-
-export interface FunctionSymbol {
-  /** Demangled. */
-  name: string;
-  start: number;
-  end: number;
-  source: NameSource;
-  /** The file that gave the name. */
-  file?: string;
-  /** Other names for the same code. */
-  aliases?: string[];
-  /** It has no size, so it may be a mere label within a function. */
-  sizeless?: boolean;
-}
-
-interface NamedTable {
-  source: NameSource;
-  file: string;
-  table: SymbolTable;
-}
+export type { FunctionSymbol, NameSource };
 
 const NAMES_PER_STEP = 512;
 
@@ -48,10 +22,17 @@ export class ModuleSymbols {
   private readonly elf: ElfFile;
   private readonly tables: ModuleTables;
   private readonly debugFile: () => ElfFile | undefined;
+  private readonly cached: OpenCache;
   private dynamicSource: SymbolSource | undefined;
-  private loaded: NamedTable[] | undefined;
+  private loaded: SymbolTable[] | undefined;
 
-  constructor(elf: ElfFile, tables: ModuleTables, debugFile: () => ElfFile | undefined) {
+  constructor(
+    elf: ElfFile,
+    tables: ModuleTables,
+    debugFile: () => ElfFile | undefined,
+    cached: OpenCache,
+  ) {
+    this.cached = cached;
     this.elf = elf;
     this.tables = tables;
     this.debugFile = debugFile;
@@ -62,7 +43,7 @@ export class ModuleSymbols {
     return (this.dynamicSource ??= attempt(() => dynamicSymbols(this.elf)));
   }
 
-  private get symbolTables(): NamedTable[] {
+  private get symbolTables(): SymbolTable[] {
     if (this.loaded) return this.loaded;
     const { elf } = this;
     const whole = this.read('symtab', () =>
@@ -74,14 +55,13 @@ export class ModuleSymbols {
     return (this.loaded = [...whole, ...exported, ...rest]);
   }
 
-  private read(kind: NameSource, open: () => ElfFile | undefined): NamedTable[] {
+  private read(kind: NameSource, open: () => ElfFile | undefined): SymbolTable[] {
     try {
       const elf = open();
       const source = kind === 'dynsym' ? this.dynamic : elf && sectionSymbols(elf, SHT.SYMTAB);
       if (elf === undefined || source === undefined) return [];
-      return [
-        { source: kind, file: elf.name, table: new SymbolTable(elf, source, kind !== 'dynsym') },
-      ];
+      const kept = KeptRecords.of(this.cached(kind, elf));
+      return [new SymbolTable(elf, source, kind, kept)];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.problems.push(error.message);
@@ -103,11 +83,11 @@ export class ModuleSymbols {
 
   /** There is a `.symtab` or its like, and not only the names that are exported. */
   get listsEveryFunction(): boolean {
-    return this.symbolTables.some(({ source }) => source !== 'dynsym');
+    return this.symbolTables.some(({ kind }) => kind !== 'dynsym');
   }
 
   private tableOf(found: FunctionSymbol | undefined): SymbolTable | undefined {
-    return this.symbolTables.find(({ source }) => source === found?.source)?.table;
+    return this.symbolTables.find(({ kind }) => kind === found?.source);
   }
 
   /** The other names of the function at an address: aliases, or functions that were folded. */
@@ -143,16 +123,15 @@ export class ModuleSymbols {
   }
 
   private tableName(address: number): FunctionSymbol | undefined {
-    for (const { source, file, table } of this.symbolTables) {
-      const symbol = table.find(address);
+    const { symbolTables } = this;
+    for (let index = 0; index < symbolTables.length; index++) {
+      const symbol = symbolTables[index].find(address);
       if (symbol === undefined) continue;
+      if (!symbol.sizeless || this.elf.isDebugOnly) return symbol;
       // An unwind entry that starts after a sizeless symbol is another, unnamed, function.
-      const entry =
-        symbol.sizeless && !this.elf.isDebugOnly ? this.tables.entryAt(address) : undefined;
+      const entry = this.tables.entryAt(address);
       if (entry && entry.start > symbol.start) continue;
-      const end = Math.min(symbol.end, entry?.end ?? Infinity);
-      const { start, sizeless } = symbol;
-      return { name: demangle(symbol.name), start, end, sizeless, source, file };
+      return entry && entry.end < symbol.end ? { ...symbol, end: entry.end } : symbol;
     }
     return undefined;
   }
@@ -177,7 +156,7 @@ export class ModuleSymbols {
       const { nameOffset, start } = pclntab.function(index);
       yield { name: pclntab.name(nameOffset), start };
     }
-    for (const { table } of this.symbolTables) yield* table.names();
+    for (const table of this.symbolTables) yield* table.names();
   }
 
   private *stubNames(): Generator<{ name: string; start: number }> {

@@ -4,23 +4,21 @@
  * Follows the ELF gABI, "Symbol Table":
  * https://www.sco.com/developers/gabi/latest/contents.html
  */
-import { signedAddress } from '../bytes/addresses.ts';
-import { fixedAt, readString, type Cursor } from '../bytes/cursor.ts';
+import { fixedAt, readString } from '../bytes/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
-import { SHF } from '../elf/elf-headers.ts';
-import { SortedRanges } from '../support/columns.ts';
+import { unboxed, type SortedRanges } from '../support/columns.ts';
+import { NOT_KEPT, type KeptRecords } from '../support/kept-records.ts';
 import { LIMITS, requireWithin } from '../support/limits.ts';
-import { memoized } from '../support/memoized.ts';
+import { memoized, MOST_FUNCTIONS } from '../support/memoized.ts';
+import type { FunctionSymbol, NameSource } from './function-symbol.ts';
+import { demangle } from './names/demangle.ts';
+import { codeEndsOf, symbolRanges } from './symbol-ranges.ts';
 
-const STT_NOTYPE = 0;
-const STT_FUNC = 2;
 const STT_FILE = 4;
-const STT_GNU_IFUNC = 10;
 const STB_LOCAL = 0;
-const SYMBOLS_PER_READ = 1024;
 
-export interface ElfSymbol {
+interface ElfSymbol {
   /** As it is stored, less any version. */
   name: string;
   start: number;
@@ -30,7 +28,7 @@ export interface ElfSymbol {
 }
 
 /** Where the fields of a symbol are. */
-const Field = { name: 0, info: 4, section: 6, value: 8, size: 16 } as const;
+const Field = { name: 0, info: 4, section: 6, size: 16 } as const;
 
 function nameAt({ names }: SymbolSource, offset: number): string {
   const name = readString(names, offset);
@@ -64,63 +62,60 @@ function bestFirst(aliases: Alias[]): ElfSymbol[] {
 
 /** The code symbols of `.symtab` or `.dynsym`, by address. Names are read when asked for. */
 export class SymbolTable {
+  readonly kind: NameSource;
+  private readonly file: string;
   private readonly source: SymbolSource;
-  private readonly base: number;
-  /** By section; undefined for one that holds no code. */
-  private readonly codeEnds: (number | undefined)[];
+  private readonly codeEnds: Float64Array;
+  /** Sizeless symbols mean something only in a table that lists every function. */
+  private readonly listsAll: boolean;
+  private readonly kept: KeptRecords | undefined;
   /** Each has its symbol's index. A sizeless symbol's range is empty. */
   private readonly ranges: SortedRanges;
   /** The names of an address, best first, by the last position that they have. */
   private readonly aliasesUpTo = memoized((position) => this.readAliases(position));
+  /** The first of those, demangled. */
+  private readonly bestUpTo = memoized((position) => this.readBest(position), MOST_FUNCTIONS);
 
-  /** Sizeless symbols mean something only in a table that lists every function. */
-  constructor(elf: ElfFile, source: SymbolSource, listsAll: boolean) {
+  constructor(elf: ElfFile, source: SymbolSource, kind: NameSource, kept?: KeptRecords) {
     this.source = source;
-    this.base = signedAddress(elf.base);
-    this.codeEnds = elf.sections.map(({ flags, address, size }) =>
-      flags & SHF.EXECINSTR ? elf.relative(address) + size : undefined,
-    );
-    const count = Math.floor(source.symbols.size / SYMBOL_BYTES);
-    const ranges: number[] = [];
-    for (let first = 0; first < count; first += SYMBOLS_PER_READ) {
-      const length = Math.min(SYMBOLS_PER_READ, count - first) * SYMBOL_BYTES;
-      this.addBatch(source.symbols.cursor(first * SYMBOL_BYTES, length), first, listsAll, ranges);
-    }
-    this.ranges = new SortedRanges(ranges);
+    this.kept = kept;
+    this.kind = kind;
+    this.file = elf.name;
+    this.listsAll = kind !== 'dynsym';
+    this.codeEnds = codeEndsOf(elf);
+    this.ranges = symbolRanges(elf, source, this.codeEnds, this.listsAll);
   }
 
-  private addBatch(batch: Cursor, first: number, listsAll: boolean, ranges: number[]): void {
-    const { bytes, end } = batch;
-    for (let at = batch.index, index = first; at < end; at += SYMBOL_BYTES, index++) {
-      const type = bytes[at + Field.info] & 0xf;
-      if (type !== STT_FUNC && type !== STT_GNU_IFUNC && type !== STT_NOTYPE) continue;
-      const section = fixedAt(bytes, at + Field.section, 2);
-      const name = fixedAt(bytes, at + Field.name, 4);
-      if (section === 0 || name === 0) continue;
-      const codeEnd = this.codeEnds[section];
-      if (type === STT_NOTYPE && (codeEnd === undefined || this.isMarker(name))) continue;
-      const start = fixedAt(bytes, at + Field.value, 8) - this.base;
-      const size = fixedAt(bytes, at + Field.size, 8);
-      if (size > 0 || (size === 0 && listsAll && codeEnd !== undefined && start < codeEnd))
-        ranges.push(start, start + size, index);
-    }
+  /** The innermost symbol whose extent covers the address, demangled. Mere nearness is not enough. */
+  find(address: number): FunctionSymbol | undefined {
+    const preceding = this.ranges.preceding(address);
+    if (preceding < 0) return undefined;
+    const holding = this.ranges.holding(address, preceding);
+    // Most code of a stripped library lies past the end of a symbol, whose name need not be read.
+    if (holding < 0 && !this.listsAll) return undefined;
+    const position = holding >= 0 ? holding : preceding;
+    const best = this.bestUpTo(position);
+    if (best.end > address) return best;
+    const longer = this.aliasesUpTo(position).find(({ end }) => end > address);
+    return longer && this.named(longer, demangle(longer.name));
   }
 
-  /** arm64's `$x` and `$d` mark code and data, and name nothing. */
-  private isMarker(offset: number): boolean {
-    return offset < this.source.names.size && this.source.names.cursor(offset, 1).u8() === 0x24;
+  private named({ start, end, sizeless }: Omit<ElfSymbol, 'name'>, name: string): FunctionSymbol {
+    return { name, start, end, sizeless, source: this.kind, file: this.file };
   }
 
-  /** The innermost symbol whose extent covers the address. Mere nearness is not enough. */
-  find(address: number): ElfSymbol | undefined {
-    const holding = this.ranges.holding(address);
-    const position = holding >= 0 ? holding : this.ranges.preceding(address);
-    if (position < 0) return undefined;
-    const aliases = this.aliasesUpTo(position);
-    for (let index = 0; index < aliases.length; index++) {
-      if (aliases[index].end > address) return aliases[index];
+  private readBest(position: number): FunctionSymbol {
+    const { kept } = this;
+    const start = this.ranges.startAt(position);
+    const place = kept?.find(position) ?? NOT_KEPT;
+    if (kept && place !== NOT_KEPT) {
+      const [end, sizeless] = [start + kept.words[place + 1], kept.words[place + 2] === 1];
+      return this.named({ start, end, sizeless }, kept.textAt(place) ?? '');
     }
-    return undefined;
+    const best = this.readAliases(position)[0];
+    const name = demangle(best.name);
+    kept?.add(position, [kept.wordFor(name), best.end - start, Number(best.sizeless)]);
+    return this.named(best, name);
   }
 
   /** The symbols up to a position that start where it does. */
@@ -134,11 +129,11 @@ export class SymbolTable {
       const offset = ranges.valueAt(position) * SYMBOL_BYTES;
       const { bytes, index: at } = source.symbols.cursor(offset, SYMBOL_BYTES);
       const size = fixedAt(bytes, at + Field.size, 8);
-      const codeEnd = this.codeEnds[fixedAt(bytes, at + Field.section, 2)] ?? start;
+      const codeEnd = this.codeEnds[fixedAt(bytes, at + Field.section, 2)];
       const symbol = {
         name: nameAt(source, fixedAt(bytes, at + Field.name, 4)),
         start,
-        end: size > 0 ? start + size : Math.min(codeEnd, next),
+        end: size > 0 ? start + size : unboxed(Math.min(codeEnd, next)),
         sizeless: size === 0,
       };
       requireWithin(LIMITS.aliasNames, (nameBytes += symbol.name.length), source.symbols.name);

@@ -1,11 +1,12 @@
 import { architectureOf } from '../arch/architectures.ts';
 import type { Architecture, CodeReader } from '../arch/rules/architecture.ts';
 import type { FrameRule } from '../arch/rules/frame-rule.ts';
+import type { OpenCache } from '../elf/answer-cache.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { Plt } from '../elf/plt.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
 import { UserError } from '../support/errors.ts';
-import { memoized } from '../support/memoized.ts';
+import { memoized, MOST_FUNCTIONS } from '../support/memoized.ts';
 import { openDebugFrame, openEhFrame } from './cfi/cfi-table.ts';
 import { UnsupportedTable } from './go/header.ts';
 import { openPclntab, PclntabTable } from './go/pclntab-table.ts';
@@ -36,16 +37,16 @@ export class ModuleTables {
   private readonly openers: (() => UnwindTable | undefined)[];
   private readonly opened = new Map<number, UnwindTable | undefined>();
   /** By the start of their entry. Most of a profile's addresses share a row with another. */
-  private readonly rowsFound = memoized((): Row[] => []);
+  private readonly rowsFound = memoized((): Row[] => [], MOST_FUNCTIONS);
 
-  constructor(elf: ElfFile, debugFile: () => ElfFile | undefined) {
+  constructor(elf: ElfFile, debugFile: () => ElfFile | undefined, cached?: OpenCache) {
     this.arch = architectureOf(elf.header.machine);
     this.plt = new Plt(elf, this.arch);
     this.code = (address, length) => elf.bytesAt(address, length);
     // Go's own table comes first: only it knows which functions start or switch stacks.
     this.openers = [
       () => openPclntab(elf),
-      () => openEhFrame(elf),
+      () => openEhFrame(elf, cached),
       () => openDebugFrame(elf) ?? openDebugFrame(debugFile()),
       () => openSframe(elf),
     ];

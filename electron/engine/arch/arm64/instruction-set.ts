@@ -4,7 +4,7 @@
  * Follows the Arm Architecture Reference Manual (DDI 0487), "A64 Instruction Set Encoding".
  */
 import type { CodeReader } from '../rules/architecture.ts';
-import { Effects, type BranchVisitor, type InstructionSet } from '../rules/stack-effects.ts';
+import { Effects, type InstructionSet } from '../rules/stack-effects.ts';
 import { clobberData, field, readLoadOrStore, signedField, ZERO } from './memory-effects.ts';
 import { instructionOf, SP, X30 } from './registers.ts';
 
@@ -121,16 +121,8 @@ function decode(code: CodeReader, address: number): Effects {
   return effects;
 }
 
-function findBranches(bytes: Uint8Array, visit: BranchVisitor): void {
-  for (let at = 0; at + 4 <= bytes.length; at += 4) {
-    const word = instructionOf(bytes, at);
-    if (field(word, 26, 5) === 5) visit(at, at + 4 * signedField(word, 0, 26), word >>> 31 === 1);
-  }
-}
-
 export const instructionSet: InstructionSet = {
   alignment: 4,
   clone: { call: 220, call3: 435, numberRegister: 8, stackRegister: 1 },
   decode,
-  findBranches,
 };

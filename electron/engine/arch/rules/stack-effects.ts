@@ -51,15 +51,10 @@ export class Effects {
   }
 }
 
-/** Offsets count from the start of the bytes that are searched. */
-export type BranchVisitor = (source: number, target: number, isCall: boolean) => void;
-
 export interface InstructionSet {
   /** Every instruction's address is a multiple of this. */
   readonly alignment: number;
   /** The system calls that start a thread, and the registers of their number and of clone's stack. */
   readonly clone: { call: number; call3: number; numberRegister: number; stackRegister: number };
   decode(code: CodeReader, address: number): Effects;
-  /** Visits all that looks like a call or a long jump, even within other instructions. */
-  findBranches(bytes: Uint8Array, visit: BranchVisitor): void;
 }

@@ -5,13 +5,7 @@
  */
 import { startsWith } from '../../bytes/cursor.ts';
 import type { CodeReader } from '../rules/architecture.ts';
-import {
-  Effects,
-  IN_TRANSIT,
-  UNTRACKED,
-  type BranchVisitor,
-  type InstructionSet,
-} from '../rules/stack-effects.ts';
+import { Effects, IN_TRANSIT, UNTRACKED, type InstructionSet } from '../rules/stack-effects.ts';
 import { Encoding, LONGEST_INSTRUCTION, RIP_BASE } from './encoding.ts';
 import { numbersOf, RBP, RSP } from './registers.ts';
 import { clobberWritten, DWARF } from './written-registers.ts';
@@ -150,21 +144,8 @@ function decode(code: CodeReader, address: number): Effects {
   return effects;
 }
 
-function findBranches(bytes: Uint8Array, visit: BranchVisitor): void {
-  for (let at = 0; at + 5 <= bytes.length; at++) {
-    const opcode = bytes[at];
-    const isConditional = opcode === 0x0f && bytes[at + 1] >> 4 === 8;
-    if (opcode !== 0xe8 && opcode !== 0xe9 && !isConditional) continue;
-    const end = at + (isConditional ? 6 : 5);
-    const distance =
-      bytes[end - 4] | (bytes[end - 3] << 8) | (bytes[end - 2] << 16) | (bytes[end - 1] << 24);
-    if (distance !== 0 && end <= bytes.length) visit(at, end + distance, opcode === 0xe8);
-  }
-}
-
 export const instructionSet: InstructionSet = {
   alignment: 1,
   clone: { call: 56, call3: 435, numberRegister: RAX, stackRegister: RSI },
   decode,
-  findBranches,
 };

@@ -46,7 +46,7 @@ function* rowsOfGaps(binary: Binary, from: number, to: number): Work<Row[]> {
     for (at = Math.max(at, range.start); at < end;) {
       if (at - pausedAt > STEP_BYTES) yield ((pausedAt = at) - from) / (to - from);
       const entry = attempt(() => tables.entryAt(at));
-      const row = entry ? undefined : rules.rowAt(at);
+      const row = entry ? undefined : rules.uncachedRowAt(at);
       if (row && isStepOfBoth(binary, row)) rows.push({ ...row, start: at });
       const next = entry ? afterPadding(binary, entry.end, end) : (row?.end ?? 0);
       at = Math.max(next, at + tables.arch.instructionSet.alignment);

@@ -5,7 +5,7 @@ import { UserError } from '../../support/errors.ts';
 import type { SourceFrame } from '../names/source-frame.ts';
 import { Attribute } from './abbreviations.ts';
 import { LineTable } from './line-table.ts';
-import { OtherFiles, type Whereabouts } from './other-files.ts';
+import type { OtherFiles } from './other-files.ts';
 import { Scopes, type Scope, type SymbolNamer } from './scopes.ts';
 import { sectionsOf } from './sections.ts';
 import { UnitIndex } from './unit-index.ts';
@@ -25,16 +25,11 @@ export class DwarfSymbols {
   private readonly scopes = new Map<number, Scopes | null>();
 
   /** `elf` holds the DWARF. `symbolAt` takes module offsets. */
-  constructor(
-    elf: ElfFile,
-    binary: Whereabouts,
-    warn: DwarfSymbols['warn'],
-    symbolAt: SymbolNamer,
-  ) {
+  constructor(elf: ElfFile, others: OtherFiles, warn: DwarfSymbols['warn'], symbolAt: SymbolNamer) {
     this.base = signedAddress(elf.base);
     this.warn = warn;
     this.symbolAt = (address) => symbolAt(address - this.base);
-    this.others = new OtherFiles(binary, warn);
+    this.others = others;
     let supplement: { list: UnitList | undefined } | undefined;
     this.list = new UnitList(
       sectionsOf(elf),
@@ -115,10 +110,6 @@ export class DwarfSymbols {
     let scope = this.scopeAt(offset, address);
     for (; scope?.caller; scope = scope.caller) names.push(this.nameOf(offset, scope));
     return names;
-  }
-
-  close(): void {
-    this.others.close();
   }
 }
 

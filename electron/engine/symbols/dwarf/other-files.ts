@@ -78,11 +78,14 @@ export interface Whereabouts {
 }
 
 export class OtherFiles {
+  /** Some unit has led to a `.dwo` or a `.dwp`, whether that was found or not. */
+  usesSplitUnits = false;
   private readonly path: string;
   private readonly search: FileSearch;
   private readonly kept: KeptFiles;
   private readonly warn: (message: string) => void;
   private readonly opened: ElfFile[] = [];
+  private readonly supplements = new Map<ElfFile, ElfFile | undefined>();
   private packaged: Map<number, Sections> | undefined;
 
   constructor({ path, search, kept }: Whereabouts, warn: OtherFiles['warn']) {
@@ -120,6 +123,7 @@ export class OtherFiles {
   fullUnit(unit: Unit): Unit | undefined {
     const path = splitPathOf(unit);
     if (path === undefined) return unit;
+    this.usesSplitUnits = true;
     const id = unit.splitId ?? NaN;
     const find = (sections: Sections | undefined): Unit | undefined => {
       const list = sections && new UnitList(sections, undefined, unit);
@@ -138,6 +142,20 @@ export class OtherFiles {
     return found;
   }
 
+  /** Gives no warning if it is missing, as no answer may need it. */
+  supplementFile(owner: ElfFile): ElfFile | undefined {
+    if (this.supplements.has(owner)) return this.supplements.get(owner);
+    const link = supplementOf(owner);
+    const found =
+      link &&
+      this.firstOf(
+        [...this.places(link.path), ...buildIdPaths(link.buildId, this.search)],
+        (elf) => (elf.buildId === link.buildId ? elf : undefined),
+      );
+    this.supplements.set(owner, found);
+    return found;
+  }
+
   supplement(owner: ElfFile): UnitList | undefined {
     const link = supplementOf(owner);
     if (link === undefined) {
@@ -146,17 +164,13 @@ export class OtherFiles {
       );
       return undefined;
     }
-    const { path, buildId } = link;
-    const found = this.firstOf(
-      [...this.places(path), ...buildIdPaths(buildId, this.search)],
-      (elf) => (elf.buildId === buildId ? new UnitList(sectionsOf(elf)) : undefined),
-    );
+    const found = this.supplementFile(owner);
     if (found === undefined) {
       this.warn(
-        `${path} is missing or from another build, so some inlined frames have no name. Put it in a --debug-dir.`,
+        `${link.path} is missing or from another build, so some inlined frames have no name. Put it in a --debug-dir.`,
       );
     }
-    return found;
+    return found && new UnitList(sectionsOf(found));
   }
 
   close(): void {

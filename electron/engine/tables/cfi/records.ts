@@ -107,10 +107,6 @@ export class CfiRecords implements PointerContext {
     return this.cies.has(isEh ? offset + 4 - id : id);
   }
 
-  knownCie(offset: number): Cie | undefined {
-    return this.cies.get(offset);
-  }
-
   cie(offset: number): Cie {
     let cie = this.cies.get(offset);
     if (cie === undefined) this.cies.set(offset, (cie = this.readCie(offset)));

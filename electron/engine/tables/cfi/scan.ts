@@ -3,7 +3,7 @@ import { attempt, FormatError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import { SortedEntries } from '../rows/unwind-table.ts';
 import type { CfiRecords, Fde } from './records.ts';
-import { addUsualFdes } from './usual-fdes.ts';
+import { UsualFdes } from './usual-fdes.ts';
 
 const OFFSETS_PER_STEP = 2048;
 const RUNS_PER_STEP = 128;
@@ -39,21 +39,21 @@ function* nextRecord(records: CfiRecords, after: number): Work<number> {
 export function* scanEntries(records: CfiRecords): Work<SortedEntries> {
   const entries = new SortedEntries();
   const size = records.bytes.size;
+  const usual = new UsualFdes(records);
   let previous = 0;
   for (let offset = 0, count = 1; offset + 4 <= size; count++) {
     if (count % RUNS_PER_STEP === 0) yield offset / size;
     let problem = 'a record has a length of zero';
     try {
-      const last = addUsualFdes(records, offset, entries);
-      if (last >= 0) {
-        previous = last;
-        offset = last + 4 + records.bytes.cursor(last, 4).u32();
+      const run = usual.addRun(offset, entries);
+      if (run) {
+        [previous, offset] = [run.last, run.next];
         continue;
       }
       const header = records.header(offset);
       if (header !== null) {
-        if (header.cieOffset === null) records.cie(offset);
         const fde = header.cieOffset === null ? null : records.fde(offset, header);
+        usual.allow(fde?.cie ?? records.cie(offset));
         if (fde && !isDiscarded(records, fde)) entries.add(fde);
         previous = offset;
         offset = header.nextOffset;

@@ -9,6 +9,7 @@ import { Cursor } from '../../bytes/cursor.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import { PT } from '../../elf/elf-headers.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
+import { attempt } from '../../support/errors.ts';
 import { memoized } from '../../support/memoized.ts';
 import {
   encodedSize,
@@ -17,6 +18,10 @@ import {
   readPointer,
   type PointerContext,
 } from './pointers.ts';
+
+/** Four signed bytes, counted from the start of the header. */
+const ENCODING_OF_LINKERS = 0x3b;
+const MOST_HELD = 1 << 20;
 
 /** `.eh_frame_hdr`: where `.eh_frame` is, and usually a sorted table of its FDEs. */
 export class SearchHeader {
@@ -28,6 +33,8 @@ export class SearchHeader {
   private readonly context: PointerContext;
   private readonly encoding: number;
   private readonly tableOffset: number = 0;
+  /** The whole table, where it has the usual form: each function's start, and then its FDE. */
+  private pairs: Int32Array | null | undefined = undefined;
 
   private constructor(bytes: ByteSource, context: PointerContext) {
     this.bytes = bytes;
@@ -64,6 +71,13 @@ export class SearchHeader {
     return readPointer(cursor, this.encoding, this.context);
   }
 
+  private readPairs(): Int32Array | undefined {
+    if (this.encoding !== ENCODING_OF_LINKERS || this.count > MOST_HELD) return undefined;
+    const read = this.bytes.read(this.tableOffset, 8 * this.count);
+    const { buffer, byteOffset } = read.byteOffset % 4 === 0 ? read : new Uint8Array(read);
+    return new Int32Array(buffer, byteOffset, 2 * this.count);
+  }
+
   /** Searches mostly probe the same entries. */
   readonly codeStart = memoized((index) => this.field(index, 0));
 
@@ -72,6 +86,20 @@ export class SearchHeader {
 
   /** The only FDE that can cover an address, if the header is right. */
   candidate(address: number): number | undefined {
+    if (this.pairs === undefined) this.pairs = attempt(() => this.readPairs()) ?? null;
+    const { pairs } = this;
+    if (pairs) {
+      const { sectionStart } = this.context;
+      const target = address - sectionStart;
+      let low = 0;
+      let high = this.count;
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        if (pairs[2 * middle] <= target) low = middle + 1;
+        else high = middle;
+      }
+      return low === 0 ? undefined : sectionStart + pairs[2 * low - 1] - this.framesStart;
+    }
     const index = lastAtOrBefore(this.count, this.codeStart, address);
     return index < 0 ? undefined : this.fdeOffset(index);
   }

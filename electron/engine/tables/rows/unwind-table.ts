@@ -78,6 +78,8 @@ export interface Row {
   deepest: number;
 }
 
+export type EntryColumns = [starts: Float64Array, ends: Float64Array, offsets: Float64Array];
+
 /** An index for tables whose entries come in any order. */
 export class SortedEntries implements EntryIndex {
   readonly damage: TableDamage[] = [];
@@ -91,6 +93,20 @@ export class SortedEntries implements EntryIndex {
     this.ends.push(end);
     this.offsets.push(offset);
     this.order = undefined;
+  }
+
+  /** `fill` writes up to `most` entries, and returns their number. Gives the offset of the last. */
+  addMany(most: number, fill: (room: EntryColumns) => number): number | undefined {
+    const { starts, ends, offsets, count } = this;
+    const roomIn = (column: Column<Float64Array>): Float64Array => {
+      column.reserve(most);
+      return column.values.subarray(count, count + most);
+    };
+    const added = fill([roomIn(starts), roomIn(ends), roomIn(offsets)]);
+    if (added === 0) return undefined;
+    starts.length = ends.length = offsets.length = count + added;
+    this.order = undefined;
+    return unboxed(offsets.values[count + added - 1]);
   }
 
   /** False once there is so much that the rest of the table is not worth reading. */
@@ -107,8 +123,23 @@ export class SortedEntries implements EntryIndex {
     return this.starts.length;
   }
 
+  private get slots(): Uint32Array {
+    return (this.order ??= integerOrder(this.starts.view()));
+  }
+
+  /** In order of start address. */
+  sortedEnds(): Float64Array {
+    const {
+      slots,
+      ends: { values },
+    } = this;
+    const ends = new Float64Array(slots.length);
+    for (let index = 0; index < slots.length; index++) ends[index] = values[slots[index]];
+    return ends;
+  }
+
   at(index: number): TableEntry {
-    const slot = (this.order ??= integerOrder(this.starts.view()))[index];
+    const slot = this.slots[index];
     return {
       start: unboxed(this.starts.values[slot]),
       end: unboxed(this.ends.values[slot]),
@@ -122,15 +153,14 @@ export function lastEntryFrom(index: EntryIndex, address: number): number {
 }
 
 /** For each entry of an index, the nearest one before it that ends later, or -1. */
-const outerEntries = new WeakMap<EntryIndex, Int32Array>();
+const outerEntries = new WeakMap<SortedEntries, Int32Array>();
 
-function outerEntriesOf(index: EntryIndex): Int32Array {
+function outerEntriesOf(index: SortedEntries): Int32Array {
   let outer = outerEntries.get(index);
   if (outer !== undefined) return outer;
   outer = new Int32Array(index.count);
-  const ends = new Float64Array(index.count);
+  const ends = index.sortedEnds();
   for (let position = 0; position < outer.length; position++) {
-    ends[position] = index.at(position).end;
     let before = position - 1;
     while (before >= 0 && ends[before] <= ends[position]) before = outer[before];
     outer[position] = before;
@@ -140,7 +170,7 @@ function outerEntriesOf(index: EntryIndex): Int32Array {
 }
 
 /** Entries should not nest, but where some do, the addresses between them belong to the outer one. */
-export function findEntry(index: EntryIndex, address: number): TableEntry | undefined {
+export function findEntry(index: SortedEntries, address: number): TableEntry | undefined {
   let position = lastEntryFrom(index, address);
   for (; position >= 0; position = outerEntriesOf(index)[position]) {
     const entry = index.at(position);

@@ -10,7 +10,6 @@ import { ListingBuilder } from '../rows/listing-builder.ts';
 import {
   findEntry,
   SortedEntries,
-  type EntryIndex,
   type RecordListing,
   type RowVisitor,
   type TableEntry,
@@ -29,7 +28,7 @@ class SframeTable implements UnwindTable {
   private readonly elf: ElfFile;
   private readonly arch: Architecture;
   private readonly section: SframeSection;
-  private entries: EntryIndex | undefined;
+  private entries: SortedEntries | undefined;
 
   constructor(elf: ElfFile, section: SframeSection, fileOffset: FileOffset) {
     this.elf = elf;
@@ -48,7 +47,7 @@ class SframeTable implements UnwindTable {
     return end - start <= this.elf.source.size && this.elf.loadAt(end - 1) !== undefined;
   }
 
-  *index(): Work<EntryIndex> {
+  *index(): Work<SortedEntries> {
     if (this.entries) return this.entries;
     const { section } = this;
     const entries = new SortedEntries();
