@@ -9,7 +9,11 @@ import { onlyStacks } from '../engine/profile/import/imported-profile.ts';
 import { Renamings } from '../engine/profile/views/renamings.ts';
 import { Replay } from '../engine/replay/replay.ts';
 import { attempt, describeFailure } from '../engine/support/errors.ts';
-import { refuseToOverwrite, writeWholeFile } from '../engine/support/output-file.ts';
+import {
+  refuseToOverwrite,
+  writeWholeFile,
+  writingWholeFile,
+} from '../engine/support/output-file.ts';
 import { Document } from '../library/opening/document.ts';
 import type { FileFinder } from '../library/opening/file-finder.ts';
 import { CaptureSession } from './capture-session.ts';
@@ -137,7 +141,10 @@ export class OpenDocument {
     }
     const { isUnsaved, command, path: known } = this.status();
     const tree = await this.session.exportTree(view, unnamedFor(format));
-    writeWholeFile(path, await exportProfile(tree, format, isUnsaved ? command : basename(known)));
+    const { tasks } = this.host;
+    const name = isUnsaved ? command : basename(known);
+    const pieces = await tasks.runner('Exporting', (job) => exportProfile(tree, format, name, job));
+    await tasks.run('Writing', writingWholeFile(path, pieces));
   }
 
   status(): CaptureStatus {

@@ -33,4 +33,8 @@ export class Tasks {
   cancel(id: number): void {
     this.running.get(id)?.abort.abort();
   }
+
+  cancelAll(): void {
+    for (const { abort } of this.running.values()) abort.abort();
+  }
 }

@@ -341,7 +341,7 @@ export class Workbench {
     const status = this.current.document?.status();
     for (const slot of [this.current, this.baseline]) slot.fill(null);
     for (const { id } of this.binaries.all) this.binaries.close(id);
-    for (const { id } of this.tasks.list()) this.tasks.cancel(id);
+    this.tasks.cancelAll();
     await this.verifier.close();
     this.dropped.close();
     return status?.isUnsaved ? status.path : undefined;

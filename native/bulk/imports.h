@@ -13,11 +13,12 @@ namespace unspool::profiles {
 
 // The `StackBatch` of word-stacks.ts.
 struct StackBatch {
-  std::vector<int32_t> frames, ends;
+  std::vector<Range> frames;
+  std::vector<int32_t> ends;
 
-  Napi::Object ToObject(Napi::Env env, Words& words) const {
+  Napi::Object ToObject(Napi::Env env, Bytes bytes, Words& words) const {
     auto batch = Napi::Object::New(env);
-    batch.Set("frames", ToTypedArray(env, frames));
+    batch.Set("frames", ToTypedArray(env, words.NumbersOf(bytes, frames)));
     batch.Set("ends", ToTypedArray(env, ends));
     batch.Set("fresh", words.TakeFresh(env));
     return batch;
@@ -33,19 +34,18 @@ inline Napi::Value SplitFolded(const Napi::CallbackInfo& info) {
   for (size_t at = 0, end; (end = text.find('\n', at)) != text.npos;) {
     while (at <= end) {
       const size_t stop = std::min(text.substr(0, end).find(';', at), end);
-      batch.frames.push_back(words.NumberOf(bytes, at, stop));
+      batch.frames.push_back({at, stop});
       at = stop + 1;
     }
     batch.ends.push_back(batch.frames.size());
   }
-  return batch.ToObject(info.Env(), words);
+  return batch.ToObject(info.Env(), bytes, words);
 }
 
 // Like the library that reads the other messages, it cuts a field short at the message's end.
 class SampleReader {
  public:
-  SampleReader(Bytes bytes, Words& locations, Words& label_runs)
-      : bytes_(bytes), locations_(locations), label_runs_(label_runs) {}
+  explicit SampleReader(Bytes bytes) : bytes_(bytes) {}
 
   // False if it has a field of no known kind, or not one value of each type.
   bool Read(size_t at, size_t end, size_t types) {
@@ -74,13 +74,14 @@ class SampleReader {
     if (values.size() - first_value != types) return false;
     std::reverse(batch.frames.begin() + first_frame, batch.frames.end());
     batch.ends.push_back(batch.frames.size());
-    labels.push_back(labels_end == 0 ? -1 : label_runs_.NumberOf(bytes_, labels_start, labels_end));
+    labels.push_back({labels_start, labels_end});
     return true;
   }
 
   StackBatch batch;
   std::vector<double> values;
-  std::vector<int32_t> labels;
+  // From a sample's first label to its last.
+  std::vector<Range> labels;
 
  private:
   enum { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
@@ -105,25 +106,25 @@ class SampleReader {
       if (field == kValue)
         values.push_back(static_cast<int64_t>(number));
       else
-        batch.frames.push_back(locations_.NumberOf(bytes_, start, at));
+        batch.frames.push_back({start, at});
     }
   }
 
   const Bytes bytes_;
-  Words &locations_, &label_runs_;
 };
 
 // Given the start and the end of each record, reads them up to the first that is damaged.
 inline Napi::Value ReadPprofSamples(const Napi::CallbackInfo& info) {
   Words &locations = Words::Of(info[0]), &label_runs = Words::Of(info[1]);
-  SampleReader reader(ToSpan<uint8_t>(info[2]), locations, label_runs);
+  const Bytes bytes = ToSpan<uint8_t>(info[2]);
+  SampleReader reader(bytes);
   const auto ranges = ToSpan<uint32_t>(info[3]);
   const size_t types = ToInteger(info[4]);
   for (size_t at = 0; at < ranges.size() && reader.Read(ranges[at], ranges[at + 1], types);)
     at += 2;
-  Napi::Object samples = reader.batch.ToObject(info.Env(), locations);
+  Napi::Object samples = reader.batch.ToObject(info.Env(), bytes, locations);
   samples.Set("values", ToTypedArray(info.Env(), reader.values));
-  samples.Set("labels", ToTypedArray(info.Env(), reader.labels));
+  samples.Set("labels", ToTypedArray(info.Env(), label_runs.NumbersOf(bytes, reader.labels)));
   samples.Set("freshLabels", label_runs.TakeFresh(info.Env()));
   return samples;
 }

@@ -64,13 +64,14 @@ class LineOrder {
  private:
   // A node's own line, or all those of its callees.
   struct Branch {
+    std::string_view key;
     int32_t node;
     bool is_line;
     bool is_like_next;
   };
 
-  std::string_view KeyOf(const Branch& branch) const {
-    return texts_.Of(nodes_.LabelOf(branch.node), branch.is_line);
+  void Add(int32_t node, bool is_line) {
+    pending_.push_back({texts_.Of(nodes_.LabelOf(node), is_line), node, is_line, false});
   }
 
   void BranchOut(const std::vector<int32_t>& parents) {
@@ -80,16 +81,15 @@ class LineOrder {
       while (parents.size() == 1 && callees_.HasOnlyNext(parent) && !ends_.Has(parent + 1))
         parent++;
       callees_.ForEach(parent, [&](int32_t node) {
-        if (ends_.Has(node)) pending_.push_back({node, true, false});
-        if (callees_.HasAny(node)) pending_.push_back({node, false, false});
+        if (ends_.Has(node)) Add(node, true);
+        if (callees_.HasAny(node)) Add(node, false);
       });
     }
     if (pending_.size() - start < 2) return;
-    std::stable_sort(
-        pending_.begin() + start, pending_.end(),
-        [&](const Branch& a, const Branch& b) { return IsBefore(KeyOf(a), KeyOf(b)); });
+    std::stable_sort(pending_.begin() + start, pending_.end(),
+                     [&](const Branch& a, const Branch& b) { return IsBefore(a.key, b.key); });
     for (size_t at = start; at + 1 < pending_.size(); at++)
-      pending_[at].is_like_next = KeyOf(pending_[at]) == KeyOf(pending_[at + 1]);
+      pending_[at].is_like_next = pending_[at].key == pending_[at + 1].key;
     std::reverse(pending_.begin() + start, pending_.end());
   }
 
@@ -146,13 +146,15 @@ inline Napi::Value WriteLines(const Napi::CallbackInfo& info) {
     memcpy(buffer.Part(used, text.size()).begin(), text.data(), text.size());
     used += text.size();
   };
-  std::vector<int32_t> path;
+  std::vector<std::string_view> path;
   for (; static_cast<size_t>(line) < leaves.size(); line++, frame = 0) {
     path.clear();
-    for (int32_t node = leaves[line]; node >= 0; node = nodes.ParentOf(node))
-      path.push_back(nodes.LabelOf(node));
+    for (int32_t node = leaves[line]; node >= 0; node = nodes.ParentOf(node)) {
+      path.push_back(texts.Of(nodes.LabelOf(node), path.empty()));
+      __builtin_prefetch(path.back().data());
+    }
     for (size_t at = frame; at < path.size(); at++) {
-      const std::string_view text = texts.Of(path[path.size() - 1 - at], at + 1 == path.size());
+      const std::string_view text = path[path.size() - 1 - at];
       if (used + text.size() + trimmings > buffer.size()) {
         if (used == 0) OutOfBounds();
         frame = at;

@@ -7,16 +7,23 @@
 
 namespace unspool::profiles {
 
-// The `FunctionLists` of electron/engine/profile/views/bulk.ts.
+// The functions of each label. See electron/engine/profile/views/label-lists.ts.
 class FunctionLists {
  public:
   explicit FunctionLists(const Napi::Value& lists)
-      : starts_(SpanIn<int32_t>(lists, "starts")), ids_(SpanIn<int32_t>(lists, "ids")) {}
+      : starts_(SpanIn<int32_t>(lists, "starts")),
+        ids_(SpanIn<int32_t>(lists.As<Napi::Object>().Get("numbers"), "values")) {}
 
   static uint32_t PlaceOf(int32_t label) { return static_cast<uint32_t>(label) << 1 ^ label >> 31; }
 
   bool Has(int32_t label) const {
     return PlaceOf(label) < starts_.size() && starts_[PlaceOf(label)] != 0;
+  }
+
+  // With many locations, finding a list misses the cache twice.
+  void Prefetch(int32_t soon, int32_t later) const {
+    __builtin_prefetch(&starts_[PlaceOf(later)]);
+    __builtin_prefetch(&ids_[starts_[PlaceOf(soon)] - 1]);
   }
 
   Span<int32_t> Of(int32_t label) const {
@@ -58,6 +65,8 @@ inline Napi::Value MergeStacks(const Napi::CallbackInfo& info) {
   const int32_t all_hidden = IntegerIn(info[4], "allHidden");
   int32_t stack = ToInteger(info[1]);
   for (; stack < stacks.size(); stack++) {
+    if (stack + 16 < stacks.size())
+      lists.Prefetch(stacks.LabelOf(stack + 8), stacks.LabelOf(stack + 16));
     const Span<int32_t> ids = lists.Of(stacks.LabelOf(stack));
     if (!tree.HasRoom(ids.size() + 1)) break;
     const int32_t parent = stacks.ParentOf(stack);

@@ -9,6 +9,10 @@
 
 namespace unspool::profiles {
 
+struct Range {
+  size_t start, end;
+};
+
 class Words {
  public:
   static Napi::Value Create(const Napi::CallbackInfo& info) {
@@ -25,19 +29,22 @@ class Words {
     return *external.Data();
   }
 
-  int32_t NumberOf(Bytes bytes, size_t start, size_t end) {
-    const Bytes piece = bytes.Part(start, end - start);
-    const std::string_view word(reinterpret_cast<const char*>(piece.begin()), piece.size());
-    const uint32_t hash = std::hash<std::string_view>()(word);
-    Slot& slot = Find(hash, [&](int32_t number) { return At(number) == word; });
-    if (slot.number >= 0) return slot.number;
-    const int32_t number = starts_.size() - 1;
-    slot = {hash, number};
-    text_ += word;
-    starts_.push_back(text_.size());
-    fresh_.insert(fresh_.end(), {static_cast<uint32_t>(start), static_cast<uint32_t>(end)});
-    if (2 * starts_.size() > slots_.size()) Grow();
-    return number;
+  std::vector<int32_t> NumbersOf(Bytes bytes, const std::vector<Range>& ranges) {
+    const auto word = [&](size_t at) {
+      const Bytes piece = bytes.Part(ranges[at].start, ranges[at].end - ranges[at].start);
+      return std::string_view(reinterpret_cast<const char*>(piece.begin()), piece.size());
+    };
+    std::vector<uint32_t> hashes(ranges.size() + 2 * kAhead);
+    for (size_t at = 0; at < ranges.size(); at++)
+      hashes[at] = std::hash<std::string_view>()(word(at));
+    std::vector<int32_t> numbers(ranges.size());
+    for (size_t at = 0; at < ranges.size(); at++) {
+      // A large table misses the cache twice for each word.
+      __builtin_prefetch(&SlotAt(hashes[at + 2 * kAhead]));
+      __builtin_prefetch(text_.data() + SlotAt(hashes[at + kAhead]).start);
+      numbers[at] = NumberOf(word(at), hashes[at], ranges[at]);
+    }
+    return numbers;
   }
 
   // The start and the end of each word that is new since the last time.
@@ -51,19 +58,33 @@ class Words {
   struct Slot {
     uint32_t hash = 0;
     int32_t number = -1;
+    uint32_t start = 0, size = 0;
   };
+  static constexpr size_t kAhead = 8;
   static constexpr napi_type_tag kTag = {0x756e73706f6f6c20, 0x776f726473};
 
-  std::string_view At(int32_t number) const {
-    return {text_.data() + starts_[number], starts_[number + 1] - starts_[number]};
+  Slot& SlotAt(size_t at) { return slots_[at & (slots_.size() - 1)]; }
+
+  int32_t NumberOf(std::string_view word, uint32_t hash, Range range) {
+    Slot& slot = Find(hash, [&](const Slot& other) {
+      return std::string_view(text_.data() + other.start, other.size) == word;
+    });
+    if (slot.number >= 0) return slot.number;
+    if (text_.size() + word.size() > UINT32_MAX) OutOfBounds();
+    slot = {hash, count_, static_cast<uint32_t>(text_.size()), static_cast<uint32_t>(word.size())};
+    text_ += word;
+    fresh_.push_back(range.start);
+    fresh_.push_back(range.end);
+    if (2 * static_cast<size_t>(count_) > slots_.size()) Grow();
+    return count_++;
   }
 
   // The slot that matches, or else a free one.
   template <typename Matches>
   Slot& Find(uint32_t hash, Matches matches) {
     for (size_t at = hash;; at++) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.number < 0 || (slot.hash == hash && matches(slot.number))) return slot;
+      Slot& slot = SlotAt(at);
+      if (slot.number < 0 || (slot.hash == hash && matches(slot))) return slot;
     }
   }
 
@@ -71,11 +92,11 @@ class Words {
     std::vector<Slot> old(2 * slots_.size());
     old.swap(slots_);
     for (const Slot& slot : old)
-      if (slot.number >= 0) Find(slot.hash, [](int32_t) { return false; }) = slot;
+      if (slot.number >= 0) Find(slot.hash, [](const Slot&) { return false; }) = slot;
   }
 
   std::string text_;
-  std::vector<size_t> starts_ = {0};
+  int32_t count_ = 0;
   std::vector<Slot> slots_ = std::vector<Slot>(256);
   std::vector<uint32_t> fresh_;
 };

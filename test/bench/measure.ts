@@ -11,17 +11,19 @@ export const UNSPOOL_COMMAND = [SYSTEM_NODE, UNSPOOL];
  * does not wait for, as perf leaves behind the addr2line processes that find its inlined frames.
  */
 const WAIT4 = `
-import ctypes, os, resource, sys
+import ctypes, os, resource, sys, time
 PR_SET_CHILD_SUBREAPER = 36
 ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
 before = resource.getrusage(resource.RUSAGE_CHILDREN)
+start = time.monotonic()
 _, status, own = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+wall = time.monotonic() - start
 try:
     while True: os.wait()
 except ChildProcessError:
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
 seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-open(sys.argv[1], "w").write(f"{status} {seconds} {own.ru_maxrss}")
+open(sys.argv[1], "w").write(f"{status} {seconds} {own.ru_maxrss} {wall}")
 `;
 
 function measureOnce(command, input) {
@@ -32,13 +34,13 @@ function measureOnce(command, input) {
     env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     stdio: ['pipe', 'ignore', 'pipe'],
   });
-  const [status, seconds, kilobytes] = readFileSync(report, 'utf8').split(' ').map(Number);
+  const [status, seconds, kilobytes, wall] = readFileSync(report, 'utf8').split(' ').map(Number);
   if (status !== 0) throw new Error(`${command.join(' ')} failed: ${stderr}`);
-  return { seconds, megabytes: (kilobytes * 1024) / 1e6 };
+  return { seconds, wall, megabytes: (kilobytes * 1024) / 1e6 };
 }
 
 /**
- * For each command, the median CPU time, user and system on all threads, and the highest peak RSS.
+ * For each command, the median CPU time (user and system, on all threads) and wall time, and the highest peak RSS.
  * The commands take turns, so that a change in the machine's load falls on all alike.
  */
 export function measure(commands, { input = '', runs = 9 } = {}) {
@@ -47,10 +49,13 @@ export function measure(commands, { input = '', runs = 9 } = {}) {
   );
   return commands.map((_, index) => {
     const results = rounds.map((round) => round[index]);
-    const seconds = results.map((each) => each.seconds).sort((a, b) => a - b)[Math.floor(runs / 2)];
+    const median = (key) =>
+      results.map((each) => each[key]).sort((a, b) => a - b)[Math.floor(runs / 2)];
+    const seconds = median('seconds');
     const megabytes = Math.max(...results.map((each) => each.megabytes));
     return {
       seconds,
+      wall: median('wall'),
       megabytes,
       text: `${seconds.toFixed(seconds < 0.1 ? 3 : 2)} s, ${Math.round(megabytes)} MB`,
     };

@@ -8,6 +8,7 @@ import ebpf from './ebpf.ts';
 import endurance from './endurance.ts';
 import java from './java.ts';
 import javascript from './javascript.ts';
+import profiles from './profiles.ts';
 import python from './python.ts';
 import recording from './recording.ts';
 import report from './report.ts';
@@ -27,6 +28,7 @@ const suites = {
   symbols,
   report,
   scaling,
+  profiles,
   recording,
   ebpf,
   waiting,

@@ -1,3 +1,4 @@
+import { Cancelled } from '../../engine/support/work.ts';
 import { startServer } from '../../server/server.ts';
 import { Workbench } from '../../workbench/workbench.ts';
 import type { LookupFlags } from '../shared/arguments.ts';
@@ -15,6 +16,20 @@ function nextStopSignal(): Promise<void> {
   });
 }
 
+/** False if the user would not wait. */
+async function hasOpened(
+  workbench: Workbench,
+  opening: Promise<void>,
+  stopped: Promise<void>,
+): Promise<boolean> {
+  if (await Promise.race([opening.then(() => true), stopped])) return true;
+  workbench.tasks.cancelAll();
+  await opening.catch((error: unknown) => {
+    if (!(error instanceof Cancelled)) throw error;
+  });
+  return false;
+}
+
 export async function run(
   files: string[],
   flags: WorkbenchFlags & { port: number },
@@ -23,7 +38,7 @@ export async function run(
   const stopped = nextStopSignal();
   const server = await startServer(workbench, flags.port);
   try {
-    await workbench.openAtStart(files, flags.pid);
+    if (!(await hasOpened(workbench, workbench.openAtStart(files, flags.pid), stopped))) return;
     await withOutput(undefined, (output) => output.line(server.url));
     tell('Open that address in a browser. Ctrl-C stops the workbench.');
     await stopped;

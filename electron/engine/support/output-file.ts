@@ -21,6 +21,7 @@ import {
   statusOf,
   WRITE_ELSEWHERE,
 } from './replaced-file.ts';
+import { finish, type Work } from './work.ts';
 
 const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
 /** Even where one of these leads to a file, that is the shell's, and may be open for appending. */
@@ -133,18 +134,24 @@ export class OutputFile {
   }
 }
 
-export function writeWholeFile(
-  path: string,
-  pieces: Iterable<Uint8Array | string>,
-  mode?: number,
-): void {
+type Pieces = Iterable<Uint8Array | string>;
+
+/** It cannot tell how far it has come. */
+export function* writingWholeFile(path: string, pieces: Pieces, mode?: number): Work<void> {
   const file = new OutputFile(path, mode);
   try {
-    for (const piece of pieces) file.write(typeof piece === 'string' ? Buffer.from(piece) : piece);
+    for (const piece of pieces) {
+      file.write(typeof piece === 'string' ? Buffer.from(piece) : piece);
+      yield 0;
+    }
     file.publish();
   } finally {
     file.close();
   }
+}
+
+export function writeWholeFile(path: string, pieces: Pieces, mode?: number): void {
+  finish(writingWholeFile(path, pieces, mode));
 }
 
 /** To be called before the work, which a refusal at its end would waste. */

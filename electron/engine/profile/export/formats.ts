@@ -1,4 +1,5 @@
 import { UserError } from '../../support/errors.ts';
+import type { WorkOptions } from '../../support/work.ts';
 import type { CallTree } from '../views/call-tree.ts';
 import { hasNegative } from '../views/function-tree.ts';
 import type { Naming } from '../views/functions.ts';
@@ -17,9 +18,10 @@ export async function exportProfile(
   tree: CallTree,
   format: ExportFormat,
   name: string,
+  job: WorkOptions = {},
 ): Promise<Iterable<string | Uint8Array>> {
   const title = (await import('./caption.ts')).titleOf(tree, name);
-  if (format === 'pprof') return (await import('./pprof.ts')).exportPprof(tree, title);
+  if (format === 'pprof') return (await import('./pprof.ts')).exportPprof(tree, title, job);
   if (format === 'folded') return (await import('./folded.ts')).exportFolded(tree);
   if (hasNegative(tree.weights().ends.weights)) {
     throw new UserError(

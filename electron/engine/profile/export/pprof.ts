@@ -4,7 +4,7 @@
  * Follows pprof's profile.proto:
  * https://github.com/google/pprof/blob/main/proto/profile.proto
  */
-import { gzipSync } from 'node:zlib';
+import { createGzip } from 'node:zlib';
 import {
   emptyTableToken,
   Profile as Message,
@@ -20,16 +20,18 @@ import type { Placed } from '../../elf/placement.ts';
 import type { Location } from '../../process/modules/location.ts';
 import type { Module } from '../../process/modules/module.ts';
 import { printable } from '../../support/text.ts';
+import { Cancelled, finishInSlices, type Work, type WorkOptions } from '../../support/work.ts';
 import { writeMappingNote } from '../model/mapping-note.ts';
 import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, type SampleType } from '../model/stack-profile.ts';
-import { placeOf } from '../views/bulk.ts';
 import type { CallTree } from '../views/call-tree.ts';
 import { ALL_HIDDEN_NAME, markedName, shownFor } from '../views/frame-choice.ts';
 import { UNNAMED_INLINE } from '../views/functions.ts';
+import { placeOf } from '../views/label-lists.ts';
 import { describeView } from './caption.ts';
 import { SampleRecords } from './pprof-samples.ts';
 
 const LAST_ADDRESS = 2n ** 64n - 1n;
+const SAMPLES_PER_STEP = 256;
 const HEADING = 'Profile of: ';
 
 /** The library writes a negative number wrongly, and its two's complement rightly. */
@@ -154,11 +156,12 @@ class Builder {
   }
 
   /** Samples with one stack and the same labels are joined. */
-  private samples(): Uint8Array {
+  private *samples(): Work<Uint8Array> {
     const { profile } = this.tree;
-    const { sampleTypes } = profile;
+    const { sampleTypes, sampleCount } = profile;
     const groups = new Map<string, { sample: number; values: number[] }>();
-    for (let sample = 0; sample < profile.sampleCount; sample++) {
+    for (let sample = 0; sample < sampleCount; sample++) {
+      if (sample % SAMPLES_PER_STEP === 0) yield sample / sampleCount / 2;
       if (!this.tree.includes(sample)) continue;
       const key = profile.stack.values[sample] + JSON.stringify(profile.labels(sample));
       const group = groups.get(key) ?? { sample, values: sampleTypes.map(() => 0) };
@@ -166,7 +169,7 @@ class Builder {
       groups.set(key, group);
     }
     const records = new SampleRecords();
-    for (const { sample, values } of groups.values())
+    for (const { sample, values } of groups.values()) {
       records.add(this.locationIds(profile.stack.values[sample]), {
         value: values.map(int64),
         label: profile
@@ -177,13 +180,15 @@ class Builder {
               : { key: this.text(key), num: int64(value), numUnit: this.text(unit) },
           ),
       });
+      yield (1 + sample / sampleCount) / 2;
+    }
     return records.bytes.view();
   }
 
   /** Parts of a message may simply follow each other. */
-  build(): Uint8Array[] {
+  *build(): Work<Uint8Array[]> {
     const { sampleTypes, facts } = this.tree.profile;
-    const samples = this.samples();
+    const samples = yield* this.samples();
     const types = new Message({
       sampleType: sampleTypes.map((type) => this.valueType(type)),
       stringTable: new StringTable(emptyTableToken),
@@ -207,6 +212,19 @@ class Builder {
 }
 
 /** It holds every sample type; the tree's becomes the default. */
-export function* exportPprof(tree: CallTree, title: string): Generator<Uint8Array> {
-  yield gzipSync(Buffer.concat(new Builder(tree, title).build()));
+export async function exportPprof(
+  tree: CallTree,
+  title: string,
+  job: WorkOptions,
+): Promise<Uint8Array[]> {
+  const parts = await finishInSlices(new Builder(tree, title).build(), job);
+  const packed: AsyncIterable<Buffer> = createGzip({ chunkSize: 256 << 10 }).end(
+    Buffer.concat(parts),
+  );
+  const pieces: Uint8Array[] = [];
+  for await (const piece of packed) {
+    if (job.signal?.aborted) throw new Cancelled();
+    pieces.push(piece);
+  }
+  return pieces;
 }

@@ -11,6 +11,8 @@ import { ForeignModule, type FileTrust } from './foreign-module.ts';
 import { ImportedLocation } from './imported-location.ts';
 import type { ParsedLocation, ParsedMapping, ParsedProfile } from './parsed-profile.ts';
 
+const nowhere = (): null => null;
+
 /** For what can be done only with a capture. */
 export function onlyStacks(name: string): UserError {
   return new UserError(
@@ -64,7 +66,11 @@ export class ImportedProfile implements StackProfile {
     const { mapping } = location;
     requireHeap('The profile');
     const module = this.moduleOf(location);
-    return new ImportedLocation(location, module, () => mapping && this.place(mapping, module));
+    return new ImportedLocation(
+      location,
+      module,
+      mapping ? () => this.place(mapping, module) : nowhere,
+    );
   }
 
   private moduleOf({ address, mapping }: ParsedLocation): Module {

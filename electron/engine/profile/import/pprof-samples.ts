@@ -71,7 +71,7 @@ export function* readSamples(
         labelSets.push(label.map((each) => tables.label(each)));
       }
       const own = values.subarray(at * types, (at + 1) * types);
-      profile.addSampleAt(leaves[at], own, labels[at] < 0 ? undefined : labelSets[labels[at]]);
+      profile.addSampleAt(leaves[at], own, labelSets[labels[at]]);
     }
     yield (progress = Math.max(progress, (ranges.at(-1) ?? 0) / bytes.length));
   }

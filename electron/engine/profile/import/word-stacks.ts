@@ -21,7 +21,7 @@ export interface StackBatch {
 
 export interface SampleBatch extends StackBatch {
   values: Float64Array;
-  /** By sample: the word that holds all its labels, or -1. */
+  /** By sample: the word that holds all its labels. */
   labels: Int32Array;
   freshLabels: Uint32Array;
 }

@@ -1,23 +1,13 @@
 /** The views' loops over nodes. See naming.h and sums.h in native/bulk. */
 import { bulk } from '../../support/native.ts';
 import type { LentTree, TreeNodes } from '../../support/prefix-tree.ts';
+import type { LabelLists } from './label-lists.ts';
 
 /** The nodes at which something ends, and the weight of each. */
 export interface Ends {
   nodes: Int32Array;
   weights: Float64Array;
 }
-
-/** The functions of each label of a tree of stacks. */
-export interface FunctionLists {
-  /** By `placeOf` the label: where its list starts in `ids`, or 0 if it has none yet. */
-  starts: Int32Array;
-  /** Each list follows its length. */
-  ids: Int32Array;
-}
-
-/** Stand-ins have negative labels, and take the odd places. */
-export const placeOf = (label: number): number => (label << 1) ^ (label >> 31);
 
 /** Each node's children as a linked list. Index `size` of `first` stands for the root of all. */
 export interface Children {
@@ -37,11 +27,11 @@ export interface Calls {
 }
 
 interface ViewLoops {
-  stacksToName(stacks: TreeNodes, start: number, lists: FunctionLists): Int32Array;
+  stacksToName(stacks: TreeNodes, start: number, lists: LabelLists): Int32Array;
   mergeStacks(
     stacks: TreeNodes,
     start: number,
-    lists: FunctionLists,
+    lists: LabelLists,
     nodes: LentTree,
     into: { nodeOfStack: Int32Array; inlined: Uint8Array; allHidden: number },
   ): number;

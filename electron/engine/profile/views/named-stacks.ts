@@ -74,7 +74,7 @@ export class NamedStacks implements UnweightedTree {
       const stack = unnamed[at];
       const id = labels.values[stack];
       if (groups && id <= FIRST_GROUP)
-        functions.setOnly(id, functions.idOfGroup(groups.nameOf(id)));
+        functions.lists.set(id, [functions.idOfGroup(groups.nameOf(id))]);
       else if (functions.holderOf(id) === undefined && parents.values[stack] === NO_PARENT)
         this.allHiddenId = functions.idOfGroup(ALL_HIDDEN_NAME);
     }
@@ -83,7 +83,7 @@ export class NamedStacks implements UnweightedTree {
   private mergeUpTo(end: number): void {
     const { stacks, functions, nodes, nodeOfStack, inlined } = this;
     const remaining = stacks.size - nodeOfStack.length;
-    const room = Math.min(remaining, NODES_PER_CALL) + functions.longestList;
+    const room = Math.min(remaining, NODES_PER_CALL) + functions.lists.longest;
     nodeOfStack.reserve(remaining);
     nodes.reserve(remaining + room);
     while (nodeOfStack.length < end) {

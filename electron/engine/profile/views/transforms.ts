@@ -35,6 +35,8 @@ export class TransformedTree implements UnweightedTree {
   private readonly from: UnweightedTree;
   private readonly transform: Transform;
   private readonly names: Set<string>;
+  /** By function: 1 if it has one of those names. */
+  private readonly isNamed = new Column(Uint8Array);
   /** By node of `from`: where its callees go, where its own weight goes, and 1 at or under a match. */
   private readonly place = new Column(Int32Array);
   private readonly leaf = new Column(Int32Array);
@@ -53,9 +55,37 @@ export class TransformedTree implements UnweightedTree {
     const { from } = this;
     yield* from.catchUp();
     while (this.place.length < from.nodes.size) {
-      const node = this.place.length;
-      this.add(node);
-      if (node % NODES_PER_STEP === 0) yield node / from.nodes.size;
+      this.addUpTo(Math.min(from.nodes.size, this.place.length + NODES_PER_STEP));
+      yield this.place.length / from.nodes.size;
+    }
+  }
+
+  private addUpTo(end: number): void {
+    const { isNamed, place, nodes } = this;
+    const { all } = this.named.functions;
+    while (isNamed.length < all.length)
+      isNamed.push(this.names.has(all[isNamed.length].name) ? 1 : 0);
+    const remaining = this.from.nodes.size - place.length;
+    for (const each of [place, this.leaf, this.isUnderMatch, this.inlined, nodes])
+      each.reserve(remaining);
+    while (place.length < end) this.add(place.length);
+  }
+
+  private skips(id: number, above: number, wasUnderMatch: boolean): boolean {
+    const matches = this.isNamed.values[id] === 1;
+    switch (this.transform.kind) {
+      case 'focus':
+        return !wasUnderMatch && !matches && this.named.functions.all[id].kind !== 'label';
+      case 'merge':
+        return matches;
+      case 'drop':
+        return wasUnderMatch || matches;
+      case 'collapse':
+        return wasUnderMatch;
+      case 'recursion':
+        return false;
+      case 'direct-recursion':
+        return above !== NO_PARENT && this.nodes.labels.values[above] === id;
     }
   }
 
@@ -67,20 +97,13 @@ export class TransformedTree implements UnweightedTree {
 
   private add(node: number): void {
     const { from, transform, nodes } = this;
-    const { functions } = this.named;
-    const [parent, id] = [from.nodes.parents.values[node], from.nodes.labels.values[node]];
+    const parent = from.nodes.parents.values[node];
+    const id = from.nodes.labels.values[node];
     const above = parent === NO_PARENT ? NO_PARENT : this.place.values[parent];
     const wasUnderMatch = parent !== NO_PARENT && this.isUnderMatch.values[parent] === 1;
-    const matches = this.names.has(functions.all[id].name);
+    const matches = this.isNamed.values[id] === 1;
     const isUnderMatch = wasUnderMatch || matches;
-    const isSkipped = {
-      focus: !isUnderMatch && functions.all[id].kind !== 'label',
-      merge: matches,
-      drop: isUnderMatch,
-      collapse: wasUnderMatch,
-      recursion: false,
-      'direct-recursion': above !== NO_PARENT && nodes.labels.values[above] === id,
-    }[transform.kind];
+    const isSkipped = this.skips(id, above, wasUnderMatch);
     const earlier =
       transform.kind === 'recursion' && matches
         ? nodes.pathTo(above).find((each) => nodes.labels.values[each] === id)
