@@ -6,6 +6,7 @@ import completeness from './completeness.ts';
 import deep from './deep.ts';
 import ebpf from './ebpf.ts';
 import endurance from './endurance.ts';
+import growth from './growth.ts';
 import java from './java.ts';
 import javascript from './javascript.ts';
 import profiles from './profiles.ts';
@@ -29,6 +30,7 @@ const suites = {
   report,
   scaling,
   profiles,
+  growth,
   recording,
   ebpf,
   waiting,

@@ -15,7 +15,7 @@ export function growthSubject(turns, libraries = 0) {
   const plugin = (name, id) =>
     compile(
       'plugin.c',
-      `${NO_FP} -shared -fPIC -Wl,-Bsymbolic,--build-id=${id} -DWORK=${name} -DTURNS=${turns}`,
+      `${NO_FP} -shared -fPIC -Wl,-Bsymbolic,-z,noseparate-code,-z,norelro,--build-id=${id} -DWORK=${name} -DTURNS=${turns}`,
     );
   for (const name of ['alpha', 'beta'])
     copyFileSync(plugin(name, 'sha1'), join(folder, `${name}.so`));

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { CodeKeeper } from '../../electron/engine/record/code-keeper.ts';
 import { ImageKeeper } from '../../electron/engine/record/image-keeper.ts';
 import { Transcriber } from '../../electron/engine/record/transcriber.ts';
+import { finish } from '../../electron/engine/support/work.ts';
 import { makeSample, writeCapture } from './captures.ts';
 import { parseJsonLines } from './cli.ts';
 import { X86 } from './invented-thread.ts';
@@ -20,7 +21,7 @@ export async function stepThrough(program, unwinder = 'auto', env = {}) {
   const capture = writeCapture({}, (writer) => {
     const images = new ImageKeeper(writer);
     const code = new CodeKeeper(writer, X86, () => 0, console.error);
-    new Transcriber(
+    const transcriber = new Transcriber(
       {},
       writer,
       images,
@@ -28,8 +29,10 @@ export async function stepThrough(program, unwinder = 'auto', env = {}) {
       code,
       { noteMapping() {} },
       null,
-    ).addSnapshot(pid, 0);
+    );
+    finish(transcriber.addSnapshot(pid, 0));
     images.doChores(Infinity);
+    finish(images.hashRest());
     images.close();
     steps.forEach(({ registers, stack }, time) => {
       const sample = makeSample({ pid, time, registers, stack: Buffer.from(stack, 'hex') });

@@ -98,8 +98,7 @@ export class CodeKeeper {
   }
 
   claim(pid: number, start: number, end: number): void {
-    const claimed = this.processes.get(pid)?.claimed;
-    if (claimed && !claimed.covers(start, end)) claimed.add(start, end);
+    this.processes.get(pid)?.claimed.add(start, end);
   }
 
   fork(pid: number, parentPid: number): void {

@@ -67,9 +67,13 @@ export class ImageKeeper {
   private readonly writer: CaptureWriter;
   private readonly images: KeptImage[] = [];
   private readonly byReport = new Map<string, KeptImage>();
+  private readonly byVersion = new Map<string, KeptImage>();
+  /** The shared memory in which this batch has found no binary. Each search reads all of a process's mappings. */
+  private readonly searched = new Set<string>();
   private readonly outers = new Map<string, InnerFiles>();
   /** Hashing and embedding are done between drains, in slices. */
-  private readonly chores: Work<void>[] = [];
+  private readonly embeddings: Work<void>[] = [];
+  private readonly hashings: Work<void>[] = [];
 
   constructor(writer: CaptureWriter, files?: FileKeeper) {
     this.writer = writer;
@@ -92,7 +96,7 @@ export class ImageKeeper {
     const path = withoutDeletedMark(mapping.path);
     const inner = this.findInner(whole, path, offset, length);
     if (inner) return this.identifyIn(inner.image, offset - inner.start, length);
-    if (whole.elf) return { ...this.identifyIn(whole, offset, length), path };
+    if (whole.elf) return Object.assign(this.identifyIn(whole, offset, length), { path });
     return { path, offset, problem: whole.problem };
   }
 
@@ -105,7 +109,7 @@ export class ImageKeeper {
   private identifyIn({ id, path, elf }: KeptImage, offset: number, length: number): Identified {
     const found = elf.segmentForMapping(fileOffset(offset), length);
     const segment = found && { offset: hex(found.offset), address: hex(found.address) };
-    return { path, offset, ...(segment && { image: id, segment }) };
+    return { path, offset, image: segment && id, segment };
   }
 
   private open(mapping: ReportedMapping, siblings?: ReportedMapping[]): KeptImage | NoBinary {
@@ -115,10 +119,14 @@ export class ImageKeeper {
     const key = `${identity} ${mapping.path}`;
     const known = this.byReport.get(key);
     if (known && versionOf(known.elf) === known.version) return known;
+    if (this.searched.has(`${mapping.pid} ${key}`)) return { elf: null };
     const opened: Opened = isVdso
       ? (readVdso(mapping) ?? { elf: null, problem: 'The vDSO could not be read from memory.' })
       : openMapped(mapping, siblings, (pid, hasBuildId) => this.family.relatives(pid, hasBuildId));
-    if (opened.elf === null) return opened;
+    if (opened.elf === null) {
+      if (!opened.problem && !opened.readFrom) this.searched.add(`${mapping.pid} ${key}`);
+      return opened;
+    }
     const image = this.keep(opened.elf, withoutDeletedMark(mapping.path), opened.readFrom);
     this.byReport.set(key, image);
     return image;
@@ -168,15 +176,14 @@ export class ImageKeeper {
 
   private keep(elf: ElfFile, path: string, readFrom: string): KeptImage {
     const version = versionOf(elf);
-    const known = this.images.find(
-      (image) => version !== null && image.version === version && image.path === path,
-    );
+    const known = this.byVersion.get(`${version} ${path}`);
     if (known) {
       elf.close();
       return known;
     }
     const image = { id: this.images.length, path, elf, version, isEmbedded: false };
     this.images.push(image);
+    if (version !== null) this.byVersion.set(`${version} ${path}`, image);
     this.writer.addEvent({
       type: 'image',
       id: image.id,
@@ -190,9 +197,13 @@ export class ImageKeeper {
       readFrom,
     });
     this.embedIfOutOfReach(image);
-    if (!image.isEmbedded) this.chores.push(this.hash(image));
+    if (!image.isEmbedded) this.hashings.push(this.hash(image));
     if (!isDistributions(elf)) this.files?.hold(image);
     return image;
+  }
+
+  endBatch(): void {
+    this.searched.clear();
   }
 
   /** Embeds the files that have been deleted or replaced since they were mapped. */
@@ -206,7 +217,7 @@ export class ImageKeeper {
     if (atPath && image.version?.startsWith(`${atPath.dev}:${atPath.ino}:`)) return;
     image.isEmbedded = true;
     this.writer.addEvent({ type: 'embedding', image: image.id, size: image.elf.source.size });
-    this.chores.unshift(this.embed(image));
+    this.embeddings.unshift(this.embed(image));
   }
 
   private *embed({ id, elf }: KeptImage): Work<void> {
@@ -226,13 +237,22 @@ export class ImageKeeper {
     if (versionOf(elf) === version) this.writer.addEvent({ type: 'digest', image: id, sha256 });
   }
 
+  /** With unlimited time, it is the last call, and leaves the hashing to `hashRest`. */
   doChores(milliseconds: number): void {
     const deadline = performance.now() + milliseconds;
     this.files?.workUntil(performance.now() + milliseconds / 2);
-    while (this.chores.length > 0 && performance.now() < deadline) {
-      if (this.chores[0].next().done) this.chores.shift();
+    for (const chores of deadline < Infinity
+      ? [this.embeddings, this.hashings]
+      : [this.embeddings]) {
+      while (chores.length > 0 && performance.now() < deadline)
+        if (chores[0].next().done) chores.shift();
     }
     this.files?.workUntil(deadline);
+  }
+
+  /** A capture can do without the digests, so this may be left unfinished. */
+  *hashRest(): Work<void> {
+    for (const hashing of this.hashings.splice(0)) yield* hashing;
   }
 
   close(): void {

@@ -41,6 +41,8 @@ export class JitKeeper {
   private readonly epoch: bigint;
   private readonly began = Date.now();
   private readonly watches = new Map<string, Watch>();
+  /** By process, the keys of the watches on its jitdumps. */
+  private readonly dumps = new Map<number, string[]>();
   /** By process, how much of its perf map was written before its last exec. */
   private readonly outdated = new Map<number, Mark>();
   private readonly mostHeld = freeDescriptors() / 8;
@@ -72,6 +74,7 @@ export class JitKeeper {
   watchDump({ pid, start, end, path: mapped }: ReportedMapping, time: number): void {
     const path = withoutDeletedMark(mapped);
     if (this.watches.has(`${pid} ${path}`)) return;
+    this.dumps.set(pid, [...(this.dumps.get(pid) ?? []), `${pid} ${path}`]);
     const range = `${start.toString(16)}-${end.toString(16)}`;
     this.watches.set(`${pid} ${path}`, {
       source: { type: 'jit-source', id: this.nextId++, time, pid, format: 'jitdump', path },
@@ -111,7 +114,8 @@ export class JitKeeper {
 
   /** The id now stands for another program, or another process. */
   private forget(pid: number): void {
-    for (const [key, { source }] of this.watches) if (source.pid === pid) this.finish(key);
+    for (const key of [`${pid}`, ...(this.dumps.get(pid) ?? [])]) this.finish(key);
+    this.dumps.delete(pid);
   }
 
   private now(): number {
@@ -129,7 +133,11 @@ export class JitKeeper {
   /** Reads what had been added by `until`. With unlimited time, it is the last call. */
   catchUp(milliseconds: number, until: number): void {
     const deadline = performance.now() + milliseconds;
-    for (const [key, watch] of this.watches) {
+    for (const [key, watch] of [...this.watches]) {
+      if (performance.now() > deadline + milliseconds) return;
+      // Among thousands, those that have had their turn go to the back.
+      this.watches.delete(key);
+      this.watches.set(key, watch);
       const isOver = milliseconds === Infinity || hasEnded(watch.source.pid);
       // A map that has only now been found is read at once, or a live view would lack its names.
       const waits = !isOver && watch.states !== undefined;

@@ -1,14 +1,16 @@
-import { descendantsOf } from '../linux/proc.ts';
+import { descendantsOf, type ProcMapping } from '../linux/proc.ts';
 import { timeWarnings } from '../process/cpu-account.ts';
 import { CAPTURE_MODE, CaptureWriter } from '../process/file/writer.ts';
 import type { EventOf } from '../process/samples/events.ts';
 import { descriptorShortage, errorCode, UserError } from '../support/errors.ts';
 import { OutputFile, type ByteSink } from '../support/output-file.ts';
+import type { Work } from '../support/work.ts';
 import { BlindSpots } from './blind-spots.ts';
 import { CodeKeeper } from './code-keeper.ts';
 import { ImageKeeper } from './image-keeper.ts';
 import { JitKeeper } from './jit-keeper.ts';
 import { FileKeeper } from './keeping/file-keeper.ts';
+import { Pacer } from './pacer.ts';
 import { hostArchitecture } from './perf/access.ts';
 import { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { ScriptKeeper } from './runtimes/script-keeper.ts';
@@ -31,6 +33,7 @@ const BRIEF_MS = 5;
 const JIT_NAMES_MS = 15;
 const MOST_LISTED = 20;
 const CHECK_INTERVAL_NS = 500e6;
+const CHECK_EFFORT = 0.1;
 
 export interface RecordHooks extends CommandHooks {
   /** Abort it with a sentence that says why. */
@@ -95,6 +98,10 @@ class Recorder {
   private readonly sampler: Sampler;
   private readonly blindSpots = new BlindSpots((text) => this.note(text));
   private readonly notes: string[] = [];
+  private readonly pacer: Pacer;
+  /** The batch of records in which the recording's end found us. */
+  private unfinished: Work<void> | undefined;
+  private writtenUntil = 0;
 
   constructor(
     settings: RecordSettings,
@@ -105,6 +112,7 @@ class Recorder {
     this.settings = settings;
     this.hooks = hooks;
     this.target = target;
+    this.pacer = new Pacer(hooks.stop);
     const setup = new SamplerSetup(settings, closing);
     this.notes.push(...setup.notes);
     this.file = hooks.sink ?? closing(new OutputFile(settings.output, CAPTURE_MODE));
@@ -159,28 +167,42 @@ class Recorder {
   }
 
   async start(held: HeldCommand | undefined): Promise<void> {
-    const snapshot = (pid: number): void => this.transcriber.addSnapshot(pid, 0);
-    await this.sampler.prepare?.(this.target, held !== undefined, snapshot);
+    const { sampler, target, transcriber } = this;
+    await sampler.open?.();
+    // Before the first sample, so that even it has its tables and its runtime's frames.
+    const surveyed = new Map<number, ProcMapping[]>();
+    if (!held) {
+      const family = [target.pid, ...(this.settings.snapshot ? [] : descendantsOf(target.pid))];
+      await this.forEach(family, function* (pid) {
+        surveyed.set(pid, yield* transcriber.addMappings(pid, 0));
+      });
+    }
+    await sampler.prepare?.(target, held !== undefined, this.hooks.stop);
     if (held) {
       await this.source.attachAtExec(held.pid);
       this.time?.begin(held.pid, held, !this.wall);
       await held.release();
     } else {
-      if (this.began.readsRuntimes) {
-        const { pid } = this.target;
-        for (const each of [pid, ...(this.settings.snapshot ? [] : descendantsOf(pid))])
-          this.transcriber.foresee(each);
-      }
       const pids = await withReserve(() =>
         this.source.attachTree(this.target.pid, (note) => this.notes.push(note)),
       );
       this.time?.begin(this.target.pid, undefined, !this.wall);
-      pids.forEach(snapshot);
+      await this.forEach(pids, (pid) => transcriber.addSnapshot(pid, 0, surveyed.get(pid)));
     }
     // Only now, with nothing left to refuse us, is an older file at the path given up.
     this.file.publish();
     for (const text of this.notes) this.note(text);
     this.hooks.onStart?.(this.target.pid);
+  }
+
+  private async forEach(pids: number[], workOn: (pid: number) => Work<void>): Promise<void> {
+    function* all(): Work<void> {
+      for (const pid of pids) yield* workOn(pid);
+    }
+    if (await this.pacer.run(all())) return;
+    throw new UserError(
+      `${String(this.hooks.stop.reason)} It was still attaching, so nothing was recorded.`,
+    );
   }
 
   private note(text: string): void {
@@ -192,7 +214,7 @@ class Recorder {
     try {
       const reason = await this.sampleUntilEnd();
       this.time?.measure();
-      return this.finish(reason, await this.source.disable());
+      return await this.finish(reason, await this.source.disable());
     } catch (thrown) {
       const error = descriptorShortage(thrown) ?? thrown;
       if (!(error instanceof UserError)) throw error;
@@ -200,7 +222,7 @@ class Recorder {
       try {
         this.writer.addEvent({ type: 'note', text: `The recording ended early. ${error.reason}` });
         this.writer.flush();
-        this.finish(error.reason, 0);
+        await this.finish(error.reason, 0);
       } catch (second) {
         if (!(second instanceof UserError) && errorCode(second) === undefined) throw second;
       }
@@ -218,40 +240,60 @@ class Recorder {
   private async sampleUntilEnd(): Promise<string> {
     const { stop } = this.hooks;
     const deadline = this.sampler.now() + (this.settings.seconds ?? Infinity) * 1e9;
+    const ending = (): string | undefined => {
+      if (stop.aborted) return String(stop.reason);
+      const isTimeUp = this.sampler.now() >= deadline;
+      return (
+        this.sampler.ending ?? this.target.ending() ?? (isTimeUp ? 'The time is up.' : undefined)
+      );
+    };
     // The first samples are looked at soon, as they show which pages of the stacks need reading.
-    for (let checkedAt = 0, wait = 2; ; wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)) {
+    for (
+      let nextCheck = CHECK_INTERVAL_NS, wait = 2;
+      ;
+      wait = Math.min(FLUSH_INTERVAL_MS, 2 * wait)
+    ) {
       const known = this.runtimes.objectsWritten;
-      this.drain(false);
+      const batch = this.drain(false);
+      if (!(await this.pacer.run(batch, () => ending() !== undefined))) {
+        this.unfinished = batch;
+        return ending() ?? '';
+      }
       // A runtime frees what its frames are named from, so while it shows anything new, looking comes before copies and rest.
       const isUrgent = this.runtimes.objectsWritten > known;
       this.time?.catchUp();
-      if (this.sampler.now() - checkedAt > CHECK_INTERVAL_NS) {
-        this.checkForChanges();
-        checkedAt = this.sampler.now();
-      }
+      if (this.sampler.now() > nextCheck) nextCheck = this.checkForChanges();
       this.images.doChores(isUrgent ? BRIEF_MS : CHORES_MS);
       this.hooks.onProgress?.(this.writer.sampleCount, this.transcriber.lost);
       const left = (deadline - this.sampler.now()) / 1e6;
       await this.sampler.pause(Math.max(0, Math.min(isUrgent ? BRIEF_MS : wait, left)));
-      if (stop.aborted) return String(stop.reason);
-      const ending = this.sampler.ending ?? this.target.ending();
-      if (ending !== undefined) return ending;
-      if (this.sampler.now() >= deadline) return 'The time is up.';
+      const reason = ending();
+      if (reason !== undefined) return reason;
     }
   }
 
-  private checkForChanges(): void {
+  /** Returns when to check again, which is later for thousands of files. */
+  private checkForChanges(): number {
+    const began = this.sampler.now();
     this.images.checkPaths();
     this.blindSpots.checkCpus();
+    return began + Math.max(CHECK_INTERVAL_NS, (this.sampler.now() - began) / CHECK_EFFORT);
   }
 
-  private drain(isLast: boolean): void {
+  /** Writes the records that have arrived. */
+  private *drain(isLast: boolean): Work<void> {
     this.jit.look();
     for (const record of this.source.take(isLast)) {
       this.transcriber.add(record);
       this.blindSpots.examine(record);
       this.time?.examine(record);
+      this.writtenUntil = record.time;
+      yield 0;
     }
+    this.endBatch(isLast);
+  }
+
+  private endBatch(isLast: boolean): void {
     this.transcriber.endBatch();
     this.code.endBatch();
     this.transcriber.noteLostSamples(this.sampler.now(), this.sampler.lostSamples);
@@ -260,14 +302,26 @@ class Recorder {
     this.writer.flush();
   }
 
-  private finish(reason: string, lostInAll: number): RecordSummary {
+  private *drainRest(): Work<void> {
+    if (this.unfinished) yield* this.unfinished;
+    yield* this.drain(true);
+  }
+
+  private async finish(reason: string, lostInAll: number): Promise<RecordSummary> {
     const { transcriber } = this;
     const time = this.sampler.now();
-    this.drain(true);
+    if (!(await this.pacer.run(this.drainRest()))) {
+      this.endBatch(true);
+      const seconds = ((time - this.writtenUntil) / 1e9).toFixed(1);
+      this.note(
+        `The recorder was behind when it was stopped, so the last ${seconds} s are left out.`,
+      );
+    }
     // The kernel announces a loss with the next record, if there is one, and a missed tick never.
     transcriber.addLoss(time, lostInAll - transcriber.lost);
     this.checkForChanges();
     this.images.doChores(Infinity);
+    await this.pacer.run(this.images.hashRest());
     const { lagNote } = this.runtimes;
     if (lagNote) this.note(lagNote);
     const left = this.target.leftBehind?.() ?? [];

@@ -11,16 +11,18 @@ import {
   type PerfRecord,
 } from '../formats/perf-events/records.ts';
 import { isJitdump, type ReportedMapping } from '../linux/mapped-paths.ts';
-import { hasEnded, readMappings, threadName, threadsOf } from '../linux/proc.ts';
+import { hasEnded, readMappings, threadName, threadsOf, type ProcMapping } from '../linux/proc.ts';
 import type { CaptureWriter } from '../process/file/writer.ts';
 import { CODE_PAGE_BYTES } from '../process/kept-code.ts';
 import { Sample } from '../process/samples/sample.ts';
 import { RUNTIMES, suggestsPerfMap } from '../runtimes/runtimes.ts';
+import { finish, type Work } from '../support/work.ts';
 import type { CodeKeeper } from './code-keeper.ts';
 import type { Identified, ImageKeeper } from './image-keeper.ts';
 import type { JitKeeper } from './jit-keeper.ts';
 import { MovedCode } from './moved/moved-code.ts';
 import { hostArchitecture } from './perf/access.ts';
+import { codeAmong } from './proc-code.ts';
 import type { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { isMade, readMade } from './sampling/made-sample.ts';
 import type { Sampler } from './sampling/sampler.ts';
@@ -74,30 +76,30 @@ export class Transcriber {
     });
   }
 
-  /** Records a process as it is now: the kernel reports only changes. */
-  addSnapshot(pid: number, time: number): void {
+  /**
+   * Records a process's mappings as they are now, as the kernel reports only changes. What it
+   * returns may be passed to the next call, which then adds only those that have changed.
+   */
+  *addMappings(pid: number, time: number, earlier: ProcMapping[] = []): Work<ProcMapping[]> {
     this.known.set(pid, time);
     this.images.family.add(pid);
-    for (const tid of threadsOf(pid)) {
-      this.writer.addEvent({ type: 'name', time, pid, tid, name: threadName(tid), exec: false });
+    const code: ProcMapping[] = [];
+    for (const [mapping, siblings, isNew] of codeAmong(readMappings(pid), earlier)) {
+      code.push(mapping);
+      if (isNew) this.addMapping(mapping, time, false, siblings);
+      yield 0;
     }
-    const mappings = readMappings(pid);
-    for (const mapping of mappings) {
-      if (mapping.isExecutable) this.addMapping(mapping, time, false, mappings);
-    }
+    yield 1;
+    return code;
   }
 
-  /** Finds a process's runtimes, so that even its first sample has their frames. */
-  foresee(pid: number): void {
-    this.images.family.add(pid);
-    const mappings = readMappings(pid);
-    for (const mapping of mappings) {
-      if (!mapping.isExecutable || isJitdump(mapping.path)) continue;
-      const { image, path, offset } = this.images.identify(mapping, mappings);
-      const elf = this.images.fileOf(image);
-      if (elf)
-        this.runtimes.noteMapping({ ...mapping, path, offset: BigInt(offset) }, elf, image, 0);
+  /** The same, with the names of its threads. */
+  *addSnapshot(pid: number, time: number, earlier?: ProcMapping[]): Work<void> {
+    for (const tid of threadsOf(pid)) {
+      this.writer.addEvent({ type: 'name', time, pid, tid, name: threadName(tid), exec: false });
+      yield 0;
     }
+    yield* this.addMappings(pid, time, earlier);
   }
 
   addLoss(time: number, count: number): void {
@@ -176,10 +178,22 @@ export class Transcriber {
     isAnnounced: boolean,
     siblings?: ReportedMapping[],
   ): void {
+    if (isAnnounced && this.takeRepeat(mapping, time)) return;
     if (isJitdump(mapping.path)) return this.jit.watchDump(mapping, time);
     const identity = this.images.identify(mapping, siblings);
     this.write(mapping, identity, time);
     this.moved.noteMapping(mapping, this.images.fileOf(identity.image), time, isAnnounced);
+  }
+
+  /** A JIT that makes its pages writable and executable in turn reports them without end. Only their bytes are news. */
+  private takeRepeat(mapping: ReportedMapping, time: number): boolean {
+    if (mapping.path !== '//anon') return false;
+    const [{ pid }, start, end] = [mapping, Number(mapping.start), Number(mapping.end)];
+    if (!this.code.regionsOf(pid).covers(start, end) || !this.moved.lacksBinary(pid, start, end))
+      return false;
+    this.code.noteMapping(pid, start, end, true);
+    this.moved.noteMapping(mapping, undefined, time, true);
+    return true;
   }
 
   private addCopy(thread: Pick<ReportedMapping, 'pid' | 'tid'>, copy: Copy, time: number): void {
@@ -193,31 +207,35 @@ export class Transcriber {
     identity: Identified,
     time: number,
   ): void {
-    const { path } = identity;
-    const mapping = { ...reported, path, offset: BigInt(identity.offset) };
-    const elf = this.images.fileOf(identity.image);
+    const { path, image, segment, problem, isCopy } = identity;
+    const { pid, tid, start, end, buildId, inode } = reported;
+    const mapping = { pid, tid, start, end, offset: BigInt(identity.offset), buildId, inode, path };
+    const elf = this.images.fileOf(image);
     this.sampler.noteMapping?.(mapping, elf);
-    if (elf) this.runtimes.noteMapping(mapping, elf, identity.image, time);
-    if (identity.image !== undefined)
-      this.images.reach?.noteMapping(identity.image, Number(mapping.start), Number(mapping.end));
+    if (elf) this.runtimes.noteMapping(mapping, elf, image, time);
+    if (image !== undefined) this.images.reach?.noteMapping(image, Number(start), Number(end));
     for (const trimmer of this.trimmers) trimmer.noteMapping(mapping, elf);
-    const isBinary = identity.image !== undefined || identity.problem !== undefined;
-    if (suggestsPerfMap(path, isBinary)) this.jit.watchMap(mapping.pid, time);
+    const isBinary = image !== undefined || problem !== undefined;
+    if (suggestsPerfMap(path, isBinary)) this.jit.watchMap(pid, time);
     // The vsyscall page lies above all that a process can be read at.
-    if (mapping.end <= Number.MAX_SAFE_INTEGER) {
+    if (end <= Number.MAX_SAFE_INTEGER) {
       // A copy may share its first and last page with generated code, which is kept by the page.
-      const start = CODE_PAGE_BYTES * Math.ceil(Number(mapping.start) / CODE_PAGE_BYTES);
-      const end = CODE_PAGE_BYTES * Math.floor(Number(mapping.end) / CODE_PAGE_BYTES);
-      if (start < end) this.code.noteMapping(mapping.pid, start, end, !isBinary);
+      const from = CODE_PAGE_BYTES * Math.ceil(Number(start) / CODE_PAGE_BYTES);
+      const to = CODE_PAGE_BYTES * Math.floor(Number(end) / CODE_PAGE_BYTES);
+      if (from < to) this.code.noteMapping(pid, from, to, !isBinary);
     }
     this.writer.addEvent({
       type: 'mapping',
       time,
-      pid: mapping.pid,
-      start: hex(mapping.start),
-      end: hex(mapping.end),
-      ...identity,
+      pid,
+      start: hex(start),
+      end: hex(end),
+      path,
       offset: hex(mapping.offset),
+      image,
+      segment,
+      problem,
+      isCopy,
     });
   }
 
@@ -229,6 +247,7 @@ export class Transcriber {
   /** Call it after each batch of records. */
   endBatch(): void {
     this.moved.endBatch();
+    this.images.endBatch();
     this.runtimes.close();
   }
 
@@ -236,7 +255,7 @@ export class Transcriber {
     // What was lost may have been a fork or a mapping, and not only samples.
     const since = this.known.get(record.pid) ?? -Infinity;
     const isStale = since < this.lastLoss && record.time - since > RESYNC_INTERVAL_NS;
-    if (isStale) this.addSnapshot(record.pid, record.time);
+    if (isStale) finish(this.addSnapshot(record.pid, record.time));
 
     const sample = isMade(record) ? this.madeSample : this.sample;
     if (isMade(record)) readMade(record, sample);

@@ -40,8 +40,10 @@ export function errorCode(error: unknown): string | undefined {
   return errno === undefined ? undefined : getSystemErrorName(errno);
 }
 
+let systemErrors: ReturnType<typeof getSystemErrorMap> | undefined;
+
 export function errorText(error: unknown): string {
-  const system = getSystemErrorMap().get(errnoOf(error) ?? 0);
+  const system = (systemErrors ??= getSystemErrorMap()).get(errnoOf(error) ?? 0);
   return system?.[1] ?? (error instanceof Error ? error.message : String(error));
 }
 

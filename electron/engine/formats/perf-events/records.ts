@@ -142,18 +142,17 @@ export function readChain(cursor: Cursor, sample: Sample): void {
 export function readMapping(cursor: Cursor, misc: number, type: number): ReportedMapping {
   const [pid, tid] = [cursor.u32(), cursor.u32()];
   const [start, length, offset] = [cursor.u64(), cursor.u64(), cursor.u64()];
-  const range = { pid, tid, start, end: start + length, offset };
-  if (type === RecordType.mmap)
-    return { ...range, buildId: null, inode: null, path: cursor.string() };
-  const identity = new Cursor(cursor.take(24), 'A perf record');
-  const hasBuildId = (misc & MISC_MMAP_BUILD_ID) !== 0;
-  const buildIdBytes = hasBuildId ? identity.take(identity.u32() & 0xff) : new Uint8Array(0);
-  return {
-    ...range,
-    buildId: buildIdBytes.length > 0 ? hexBytes(buildIdBytes, '') : null,
-    inode: hasBuildId ? null : identity.skip(8).u64(),
-    path: cursor.skip(8).string(),
-  };
+  let buildId: string | null = null;
+  let inode: bigint | null = null;
+  if (type === RecordType.mmap2 && misc & MISC_MMAP_BUILD_ID) {
+    const identity = new Cursor(cursor.take(24), 'A perf record');
+    buildId = hexBytes(identity.take(identity.u32() & 0xff), '') || null;
+    cursor.skip(8);
+  } else if (type === RecordType.mmap2) {
+    inode = cursor.skip(8).u64();
+    cursor.skip(16);
+  }
+  return { pid, tid, start, end: start + length, offset, buildId, inode, path: cursor.string() };
 }
 
 export function readName(

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import { biasOf, placeMapping } from '../../elf/placement.ts';
@@ -10,7 +11,6 @@ import {
   type PerfRecord,
 } from '../../formats/perf-events/records.ts';
 import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
-import { descendantsOf } from '../../linux/proc.ts';
 import type { CaptureWriter } from '../../process/file/writer.ts';
 import { encodeProgram, type ReadProgram } from '../../process/runtime/read-program.ts';
 import { copyEndOf, ebpfStopOf } from '../../process/samples/ebpf-stops.ts';
@@ -30,6 +30,7 @@ import { StackPages } from './stack-pages.ts';
 const TABLES_MS = 15;
 const AWAITED_TABLES_MS = 60;
 const CATCHING_UP_MS = 40;
+const MOST_ARRIVED = 1 << 16;
 /** The loader says how far it has got every 40 ms. */
 const USUAL_LAG_NS = 50e6;
 
@@ -75,23 +76,26 @@ export class EbpfSampler extends Sampler {
       splitRecords(new Uint8Array(body).buffer, this.kernelEpoch, this.arrived);
       this.hasUrgentRecords = true;
     }
+    if (this.arrived.length > MOST_ARRIVED) this.loader.listen(false);
     if (kind !== Answer.caughtUp) return;
     this.caughtUpTo = Number(body.readBigUInt64LE() - this.epoch);
     this.lostSamples = Number(body.readBigUInt64LE(8));
     if (this.hasUrgentRecords) this.endPause?.();
   }
 
+  override open(): Promise<void> {
+    return this.loader.start(this.options);
+  }
+
   /** Loads the tables that the first samples will need. */
-  override async prepare(
-    target: Target,
-    isHeld: boolean,
-    snapshot: (pid: number) => void,
-  ): Promise<void> {
-    await this.loader.start(this.options);
+  override async prepare(target: Target, isHeld: boolean, stop: AbortSignal): Promise<void> {
     const plan = this.foresight?.plan;
     if (isHeld) this.processes.expect(target.pid, plan ? [{ plan, origin: 0n }] : []);
-    else for (const pid of [target.pid, ...descendantsOf(target.pid)]) snapshot(pid);
-    this.tables.work(LONGEST_PREPARATION_MS, isHeld ? 'ready' : 'small');
+    const end = performance.now() + LONGEST_PREPARATION_MS;
+    while (this.tables.work(AWAITED_TABLES_MS, isHeld ? 'ready' : 'small')) {
+      await setImmediate();
+      if (stop.aborted || performance.now() > end) break;
+    }
     this.processes.flush();
   }
 
@@ -101,10 +105,11 @@ export class EbpfSampler extends Sampler {
 
   override noteMapping(mapping: ReportedMapping, elf: ElfFile | undefined): void {
     const { pid, start, end, path } = mapping;
+    const range = { start: Number(start), end: Number(end) };
     const placed =
       elf && placeMapping(elf, { start, end, offset: path === VDSO ? 0n : mapping.offset });
     if (elf === undefined || placed === undefined) {
-      return this.processes.map(pid, { start, end, bias: 0n, origin: 0n, binary: 0 }, undefined);
+      return this.processes.map(pid, { ...range, bias: 0n, origin: 0n, binary: 0 }, undefined);
     }
     const { id: binary, plan } = this.tables.know(elf, withoutDeletedMark(path));
     const bias = biasOf(placed);
@@ -112,7 +117,7 @@ export class EbpfSampler extends Sampler {
     const hasLabels = plan.go !== undefined || plan.native !== undefined;
     this.processes.map(
       pid,
-      { start, end, bias, origin, binary },
+      { ...range, bias, origin, binary },
       hasLabels ? { plan, origin } : undefined,
     );
   }
@@ -149,6 +154,7 @@ export class EbpfSampler extends Sampler {
     // A thread born between the opening of an event and its getting the program has perf's samples.
     for (const record of this.arrived) if (record.type !== RecordType.sample) into.push(record);
     [this.arrived, this.hasUrgentRecords] = [[], false];
+    this.loader.listen(true);
     return this.caughtUpTo;
   }
 

@@ -3,16 +3,13 @@
  * walk fails or goes astray, and the sample is finished from its copy of the stack.
  */
 import { hasEnded } from '../../linux/proc.ts';
-import { lastAtOrBefore } from '../../support/columns.ts';
+import { RangeMap } from '../../support/range-map.ts';
 import type { Loader } from './loader.ts';
 import { encodeProcess, Request, u64s, type KernelMapping, type PlacedPlan } from './protocol.ts';
 
 interface Process {
-  /** In address order. */
-  mappings: KernelMapping[];
+  mappings: RangeMap<KernelMapping>;
   plans: PlacedPlan[];
-  /** A parent and its children share one, until either maps something. */
-  isShared?: boolean;
 }
 
 /** Between samples, sending lists may take one part of the time in this many. */
@@ -44,20 +41,19 @@ export class KernelProcesses {
 
   expect(pid: number, plans: PlacedPlan[]): void {
     this.expected.set(pid, plans);
-    this.set(pid, { mappings: [], plans });
+    this.set(pid, { mappings: new RangeMap(), plans });
   }
 
   exec(pid: number): void {
     this.leaderless.delete(pid);
-    this.set(pid, { mappings: [], plans: this.expected.get(pid) ?? [] });
+    this.set(pid, { mappings: new RangeMap(), plans: this.expected.get(pid) ?? [] });
     this.expected.delete(pid);
   }
 
   fork(pid: number, parentPid: number): void {
     this.leaderless.delete(pid);
     const process = this.processes.get(parentPid);
-    if (process) process.isShared = true;
-    this.set(pid, process);
+    this.set(pid, process && { ...process, mappings: process.mappings.copy() });
   }
 
   loseLeader(pid: number): void {
@@ -66,23 +62,11 @@ export class KernelProcesses {
 
   /** It replaces what it overlaps. */
   map(pid: number, added: KernelMapping, plan: PlacedPlan | undefined): void {
-    const known = this.processes.get(pid) ?? { mappings: [], plans: [] };
-    const { start, end } = added;
-    const lastFrom = (address: bigint): number =>
-      lastAtOrBefore(
-        known.mappings.length,
-        (at) => Number(known.mappings[at].start),
-        Number(address),
-      );
-    const [below, last] = [lastFrom(start), lastFrom(end - 1n)];
-    if (below >= 0 && isSame(known.mappings[below], added) && plan === undefined) return;
-    const mappings = known.isShared ? [...known.mappings] : known.mappings;
-    const first = below >= 0 && mappings[below].end > start ? below : below + 1;
-    const pieces = [added];
-    if (first <= last && mappings[first].start < start)
-      pieces.unshift({ ...mappings[first], end: start });
-    if (first <= last && mappings[last].end > end) pieces.push({ ...mappings[last], start: end });
-    mappings.splice(first, last + 1 - first, ...pieces);
+    const known = this.processes.get(pid) ?? { mappings: new RangeMap(), plans: [] };
+    const { mappings } = known;
+    const present = mappings.at(added.start);
+    if (present && isSame(present, added) && plan === undefined) return;
+    mappings.set(added);
     const others = known.plans.filter((each) => each.plan !== plan?.plan);
     this.set(pid, { mappings, plans: plan ? [...others, plan] : known.plans });
   }
@@ -105,14 +89,16 @@ export class KernelProcesses {
 
   private send(): void {
     for (const pid of this.changed) {
+      // Lists that waited in the pipe would be out of date when they arrived.
+      if (this.loader.isBackedUp) return;
+      this.changed.delete(pid);
       const process = this.processes.get(pid);
       if (process === undefined) this.loader.send(Request.dropProcess, u64s(pid));
       else
         this.loader.send(
           Request.putProcess,
-          ...encodeProcess(pid, process.plans, process.mappings),
+          ...encodeProcess(pid, process.plans, process.mappings.values()),
         );
     }
-    this.changed.clear();
   }
 }

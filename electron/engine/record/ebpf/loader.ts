@@ -11,6 +11,7 @@ import { Answer, Copying, Request, u32s, u64s } from './protocol.ts';
 /** In seconds. It speaks many times in each. */
 const LONGEST_SILENCE = 10;
 const LONGEST_COMPLAINT = 300;
+const MOST_UNSENT_BYTES = 8 << 20;
 
 export interface EbpfOptions {
   frequency: number;
@@ -92,9 +93,20 @@ export class Loader {
   /** Ticks are counted, and not time, as we may have been suspended along with it. */
   private checkSilence(): void {
     // Before its first answer, someone may be typing a password.
-    if (!this.hasAnswered || ++this.silentSeconds < LONGEST_SILENCE) return;
+    if (!this.hasAnswered || this.child.stdout.isPaused() || ++this.silentSeconds < LONGEST_SILENCE)
+      return;
     const cause = `The eBPF loader has been silent for ${LONGEST_SILENCE} seconds.`;
     this.fail(new UserError(cause, `See whether process ${this.child.pid} was stopped.`));
+  }
+
+  get isBackedUp(): boolean {
+    return this.child.stdin.writableLength > MOST_UNSENT_BYTES;
+  }
+
+  /** While we do not listen, its queue fills, and then the kernel counts what is lost. */
+  listen(isOn: boolean): void {
+    if (isOn || this.awaited.length > 0) this.child.stdout.resume();
+    else this.child.stdout.pause();
   }
 
   send(kind: number, ...parts: Uint8Array[]): void {
@@ -104,6 +116,7 @@ export class Loader {
 
   /** The reply is an errno, and then its result or the step that failed. */
   private async ask(kind: number, ...parts: Uint8Array[]): Promise<[errno: number, rest: Buffer]> {
+    this.listen(true);
     this.send(kind, ...parts);
     const reply =
       this.failure ??

@@ -33,8 +33,8 @@ const CHUNK_COST = 4096;
 const Where = { nowhere: 0, atTlsOffset: 1, atTlsOffsetInSlot: 2, inRegister: 3 } as const;
 
 export interface KernelMapping {
-  start: bigint;
-  end: bigint;
+  start: number;
+  end: number;
   bias: bigint;
   origin: bigint;
   /** 0 for code that has none. */
@@ -74,8 +74,8 @@ function encodeMappings(mappings: KernelMapping[]): Buffer {
   const words = new BigUint64Array(5 * mappings.length);
   let at = 0;
   for (const { start, end, bias, origin, binary } of mappings) {
-    words[at++] = start;
-    words[at++] = end;
+    words[at++] = BigInt(start);
+    words[at++] = BigInt(end);
     words[at++] = bias;
     words[at++] = origin;
     words[at++] = BigInt(binary);

@@ -30,6 +30,8 @@ export class FileKeeper {
   private readonly opened: ElfFile[] = [];
   /** By stamp, as binaries may share a file. Each has those who wait for it, until it is made. */
   private readonly copies = new Map<string, Copy | ((copy: Copy) => void)[]>();
+  /** No stack will reach another binary. */
+  private isEnding = false;
 
   constructor(writer: CaptureWriter, output: string, reports: CopyReports) {
     this.writer = writer;
@@ -42,7 +44,7 @@ export class FileKeeper {
   }
 
   private *holding(binary: KeptBinary): Work<void> {
-    this.debugFileOf(binary);
+    if (!this.isEnding) this.debugFileOf(binary);
     yield 1;
   }
 
@@ -102,7 +104,8 @@ export class FileKeeper {
 
   /** With no deadline, it is the last call. */
   workUntil(deadline: number): void {
-    if (deadline === Infinity) this.chores.push(...this.atEnd.splice(0));
+    this.isEnding = deadline === Infinity;
+    if (this.isEnding) this.chores.push(...this.atEnd.splice(0));
     while (performance.now() < deadline) {
       const chore = this.chores.shift();
       if (chore === undefined) return;

@@ -6,9 +6,9 @@ import { isAnonymous, namesFile, type ReportedMapping } from '../../linux/mapped
 import { readMemory } from '../../linux/memory-image.ts';
 import { readMappings, type ProcMapping } from '../../linux/proc.ts';
 import { RegisterAbi, stackHalves, type Sample } from '../../process/samples/sample.ts';
-import { isRuntimeStub, suggestsPerfMap } from '../../runtimes/runtimes.ts';
+import { isRuntimeStub } from '../../runtimes/runtimes.ts';
 import { hostArchitecture } from '../perf/access.ts';
-import { Effort } from './effort.ts';
+import { Effort } from '../sampling/effort.ts';
 import { KnownProcess } from './known-process.ts';
 
 const BLOCK_BYTES = 256;
@@ -74,14 +74,13 @@ export class MovedCode {
     this.time = Math.max(this.time, time);
     const replacesBinary = process.binary.has(start);
     process.map(start, end, elf !== undefined);
-    if (elf) return void process.binaries.add(elf);
+    if (elf) return process.addBinary(elf);
     if (namesFile(path)) process.otherPaths.add(path);
     if (isAnnounced) {
       this.restless.add(pid);
       this.watching.spend(() => this.followMove(process, mapping, time));
     }
-    const isJit = [...process.binaries].some(({ name }) => suggestsPerfMap(name, true));
-    if (!replacesBinary && (isJit || process.mappingsProbed++ >= MOST_PROBED)) return;
+    if (!replacesBinary && (process.isJit || process.mappingsProbed++ >= MOST_PROBED)) return;
     // Its children may be too brief to be read, and the eBPF sampler wants the tables early.
     for (const address of [start, Math.floor((start + end) / 2)]) {
       if (process.other.has(address))
@@ -89,9 +88,12 @@ export class MovedCode {
     }
   }
 
+  lacksBinary(pid: number, start: number, end: number): boolean {
+    return this.processes.get(pid)?.other.covers(start, end) ?? false;
+  }
+
   ruleOut(pid: number, start: number, end: number): void {
-    const compared = this.processes.get(pid)?.compared;
-    if (compared && !compared.covers(start, end)) compared.add(start, end);
+    this.processes.get(pid)?.compared.add(start, end);
   }
 
   /** Nothing is unwound here, so any word of the stack may be a return address. */
@@ -103,7 +105,7 @@ export class MovedCode {
     const { pc, addressMask } = this.arch;
     const leaf = registers[2 * pc] + registers[2 * pc + 1] * WORD_RANGE;
     if (process.copies.length > 0) this.verify(process, sample, leaf);
-    if (process.otherEnd === 0) return;
+    if (process.other.span.end === 0) return;
     if (process.other.has(leaf)) this.meet(process, sample, leaf);
     process.other.visitPointers(stackHalves(sample), addressMask, (word) => {
       // A page's first byte is what a JIT's allocator points at.
@@ -150,7 +152,7 @@ export class MovedCode {
     address: number,
     time: number,
   ): boolean {
-    const range = process.otherAround(address);
+    const range = process.other.around(address);
     if (range === undefined) return false;
     const read: CodeMemory['read'] = (at, length) =>
       readMemory(tid, BigInt(at), length) ?? readMemory(pid, BigInt(at), length) ?? NOTHING;
@@ -169,7 +171,7 @@ export class MovedCode {
   private binariesOf(process: KnownProcess, pid: number): ElfFile[] {
     if (!process.hasAllBinaries) {
       process.hasAllBinaries = true;
-      for (const elf of this.images.openWithoutCode(readMappings(pid))) process.binaries.add(elf);
+      for (const elf of this.images.openWithoutCode(readMappings(pid))) process.addBinary(elf);
     }
     return [...process.binaries].filter((elf) => this.images.isFromFile(elf));
   }

@@ -64,8 +64,9 @@ export abstract class Sampler {
   /** For a backend that can read its own events: see `CpuCounter`. */
   cpuTimes?(): number[];
 
-  /** These four are for a backend that must know the processes as they are. `snapshot` reports one's mappings. */
-  prepare?(target: Target, isHeld: boolean, snapshot: (pid: number) => void): Promise<void>;
+  /** These five are for a backend that must know the processes as they are. It hears of their mappings between the first two. */
+  open?(): Promise<void>;
+  prepare?(target: Target, isHeld: boolean, stop: AbortSignal): Promise<void>;
   noteMapping?(mapping: ReportedMapping, elf: ElfFile | undefined): void;
   noteRecord?(record: PerfRecord): void;
   applyNotes?(): void;

@@ -8,6 +8,7 @@ import { WORD_RANGE } from '../../bytes/addresses.ts';
 import { readMemory } from '../../linux/memory-image.ts';
 import { readMappings, type ProcMapping } from '../../linux/proc.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
+import { Effort } from './effort.ts';
 
 const PAGE_BYTES = 4096;
 const MOST_REMEMBERED = 1 << 14;
@@ -18,6 +19,8 @@ export class StackToucher {
   private readonly stackBytes: number;
   /** Mostly the tops of stacks, which end a copy just as early. */
   private readonly tried = new Set<string>();
+  /** Reading a process's mappings takes as long as it has many. */
+  private readonly effort = new Effort(500, 0.2);
   private recent: { pid: number; mappings: ProcMapping[]; readAt: number } | undefined;
 
   constructor(arch: Architecture, stackBytes: number) {
@@ -43,8 +46,14 @@ export class StackToucher {
     const pointer = registers[2 * sp] + registers[2 * sp + 1] * WORD_RANGE;
     const key = `${pid} ${Math.floor((pointer + stackLength) / PAGE_BYTES)}`;
     if (this.tried.has(key)) return;
-    if (this.tried.size === MOST_REMEMBERED) this.tried.clear();
-    this.tried.add(key);
+    this.effort.spend(() => {
+      if (this.tried.size === MOST_REMEMBERED) this.tried.clear();
+      this.tried.add(key);
+      this.touch(pid, tid, pointer);
+    });
+  }
+
+  private touch(pid: number, tid: number, pointer: number): void {
     // Only the stack's own mapping is read: what lies beside it could be a device's.
     const stack = this.mappingAt(pid, pointer);
     if (stack?.inode !== 0n) return;

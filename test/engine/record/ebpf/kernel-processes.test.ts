@@ -33,7 +33,7 @@ test('the kernel is told, for each page, of the last mapping that its process ma
         if (parent !== null) processes.fork(pid, parent);
         for (let page = start; page < start + length; page++) pages[page] = binary;
         truth.set(pid, pages);
-        const range = { start: BigInt(start), end: BigInt(start + length) };
+        const range = { start, end: start + length };
         processes.map(pid, { ...range, bias: 0n, origin: 0n, binary }, undefined);
       }
       processes.flush();
