@@ -157,6 +157,7 @@ export class Transcriber {
       }
       case RecordType.exit: {
         const { pid, tid } = readTask(fields(record));
+        this.writer.noteExit(tid);
         // Its first thread may go before the others.
         if (pid !== tid || !hasEnded(pid)) return;
         this.known.delete(pid);

@@ -49,6 +49,10 @@ export class SampleEncoder {
     this.time = this.grownWords = 0;
   }
 
+  knows(tid: number): boolean {
+    return this.threads.has(tid);
+  }
+
   /** The bytes are valid until the next `add`. */
   take(): Uint8Array {
     const bytes = this.bytes.subarray(0, this.length);

@@ -12,6 +12,8 @@ export const CAPTURE_MODE = 0o600;
 /** Reading one sample replays those since the last key chunk; these limits keep that quick. */
 const SAMPLES_PER_KEY = 4096;
 const BYTES_PER_KEY = 16 << 20;
+/** Until the next key, we and every reader hold a ring for each thread, though it has ended. */
+const ENDED_THREADS_PER_KEY = 64;
 const SAMPLE_BYTES_PER_CHUNK = 1 << 20;
 const EVENT_CHARACTERS_PER_CHUNK = 256 << 10;
 
@@ -24,7 +26,7 @@ export class CaptureWriter {
   private events: string[] = [];
   private eventCharacters = 0;
   private dictionary: Uint8Array | undefined;
-  private sinceKey = { samples: 0, bytes: 0 };
+  private sinceKey = { samples: 0, bytes: 0, ended: 0 };
 
   constructor(file: ByteSink, start: EventOf<'start'>) {
     this.file = file;
@@ -48,10 +50,14 @@ export class CaptureWriter {
     if (this.isKeyDue || this.encoder.length >= SAMPLE_BYTES_PER_CHUNK) this.flush();
   }
 
+  noteExit(tid: number): void {
+    if (this.encoder.knows(tid)) this.sinceKey.ended++;
+  }
+
   private get isKeyDue(): boolean {
-    const { samples, bytes } = this.sinceKey;
+    const { samples, bytes, ended } = this.sinceKey;
     const isLarge = bytes >= BYTES_PER_KEY || this.encoder.grownWords >= MOST_GROWN_WORDS / 2;
-    return samples >= SAMPLES_PER_KEY || isLarge;
+    return samples >= SAMPLES_PER_KEY || ended >= ENDED_THREADS_PER_KEY || isLarge;
   }
 
   addImageBlock(image: number, block: number, bytes: Uint8Array): void {
@@ -73,7 +79,7 @@ export class CaptureWriter {
     if (this.isKeyDue) {
       this.encoder.reset();
       this.dictionary = undefined;
-      this.sinceKey = { samples: 0, bytes: 0 };
+      this.sinceKey = { samples: 0, bytes: 0, ended: 0 };
     }
   }
 
