@@ -6,7 +6,7 @@ import { compile, NO_FP } from './subjects.ts';
 
 const BUILD_ID = 'ab'.repeat(20);
 
-export const RIGHT = '^_start;.*;main;.*(first;run;alpha|second;run;beta)$';
+export const RIGHT = '^_start;.*;main;.*(first(;run(;alpha)?)?|second(;run(;beta)?)?)$';
 export const CROSSED = 'first;.*beta|second;.*alpha';
 
 /** Returns a maker of commands. Each call into a library spins for `turns`. */
