@@ -26,7 +26,7 @@ all: $(OUT)/unspool.node $(OUT)/unspool-gate $(OUT)/unspool-keeper $(OUT)/unspoo
 $(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
 
-$(OUT)/bulk-%.o: bulk/%.cc $(wildcard bulk/*.h) Makefile | $(OUT)
+$(OUT)/bulk-%.o: bulk/%.cc $(wildcard bulk/*.h) reporting.h Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
 
 $(OUT)/unspool.node: $(OBJECTS)

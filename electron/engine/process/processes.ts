@@ -19,6 +19,11 @@ class History<T extends { since: number }> {
     return value;
   }
 
+  after(id: number, time: number): T | undefined {
+    const values = this.byId.get(id);
+    return values?.at(indexAt(values, time) + 1);
+  }
+
   at(id: number, time: number): T | undefined {
     const values = this.byId.get(id);
     if (values === undefined) return undefined;
@@ -36,6 +41,11 @@ export class Processes {
 
   spaceAt(pid: number, time: number): AddressSpace | undefined {
     return this.spaces.at(pid, time);
+  }
+
+  /** When another space takes over that process id. */
+  spaceLastsUntil(pid: number, time: number): number {
+    return this.spaces.after(pid, time)?.since ?? Infinity;
   }
 
   /** The space that an event is about. A process that was running from the start has had none yet. */

@@ -68,6 +68,15 @@ export class SpaceCursor {
     return mapping?.module.kind === 'anonymous' && end <= mapping.end;
   }
 
+  /** A mapping of a binary, in all of which `find` gives the same. */
+  binaryAt(address: number): Pick<Mapping, 'start' | 'end' | 'origin' | 'module'> | undefined {
+    const mapping = this.current.at(address);
+    if (mapping === undefined || mapping.mayBeStub) return undefined;
+    const { origin, module } = mapping.place?.() ?? mapping;
+    const isExact = module.kind === 'file' && Math.abs(origin) < 2 ** 52;
+    return isExact ? { start: mapping.start, end: mapping.end, origin, module } : undefined;
+  }
+
   /** Within generated code that has a name, it is a mapping of just that function. */
   find(address: number): (Pick<Mapping, 'module' | 'origin'> & { placed?: Placed }) | undefined {
     const mapping = this.current.at(address);

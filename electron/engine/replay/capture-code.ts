@@ -8,6 +8,7 @@ import { SpaceCursor } from '../process/space-cursor.ts';
 import { unboxed } from '../support/columns.ts';
 import type { Language } from '../unwind/language.ts';
 import type { Word } from '../unwind/memory.ts';
+import { PlainSteps } from '../unwind/plain-steps.ts';
 import type { Runtime } from '../unwind/runtime.ts';
 import type { Site, Sites } from '../unwind/sites.ts';
 import type { CodeFinder } from '../unwind/thread.ts';
@@ -36,6 +37,7 @@ interface Survey {
 /** Finds code in the process of one sample at a time, as it was mapped at that instant. */
 export class CaptureCode implements CodeFinder {
   cursor = new SpaceCursor(EMPTY_SPACE);
+  readonly plainSteps: PlainSteps | undefined;
   private survey: Survey = { searched: 0, found: [] };
   private readonly capture: Capture;
   private readonly sites: Sites;
@@ -45,13 +47,22 @@ export class CaptureCode implements CodeFinder {
   private readonly inheritedRuntimes = new WeakMap<AddressSpace['inherited'], Runtime[]>();
   private readonly recent = new Int32Array(RECENT_WORDS << RECENT_BITS);
 
-  constructor(capture: Capture, sites: Sites, runtimes: readonly Runtime[]) {
+  constructor(
+    capture: Capture,
+    sites: Sites,
+    runtimes: readonly Runtime[],
+    takesPlainSteps: boolean,
+  ) {
+    if (takesPlainSteps)
+      this.plainSteps = new PlainSteps(capture.arch, sites, runtimes, (at) =>
+        this.cursor.binaryAt(at),
+      );
     this.capture = capture;
     this.sites = sites;
     this.runtimes = runtimes;
   }
 
-  moveTo({ pid, time }: Sample): this {
+  moveTo({ pid, time }: Pick<Sample, 'pid' | 'time'>): this {
     const space = this.capture.processes.spaceAt(pid, time) ?? EMPTY_SPACE;
     if (space !== this.cursor.space)
       ({ cursor: this.cursor, survey: this.survey } = this.knownOf(space));
@@ -174,8 +185,11 @@ export class CaptureCode implements CodeFinder {
 
   /** A frame of the sample's stack in the kernel, counted from the leaf. */
   kernelSite({ chain }: Sample, depth: number): Site {
-    const offset = upperHalfOffset(chain[2 * depth], chain[2 * depth + 1]);
-    return this.sites.at(this.capture.modules.kernel, offset, depth > 0);
+    return this.kernelSiteAt(chain[2 * depth], chain[2 * depth + 1], depth > 0);
+  }
+
+  kernelSiteAt(low: number, high: number, isReturn: boolean): Site {
+    return this.sites.at(this.capture.modules.kernel, upperHalfOffset(low, high), isReturn);
   }
 }
 

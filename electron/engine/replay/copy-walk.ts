@@ -1,3 +1,4 @@
+import type { Capture } from '../process/capture.ts';
 import type { SampledEvent } from '../process/samples/events.ts';
 import { RegisterAbi, type Sample } from '../process/samples/sample.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
@@ -18,6 +19,12 @@ const LONGEST_EXEC_NS = 1e9;
 /** The walk knew how to go on, and lacked the words. */
 export const isCut = (stop: StopCode): boolean =>
   stop === 'stack-copy-too-small' || stop === 'stack-page-missing' || stop === 'kernel-depth-limit';
+
+/** A copy whose size the user chose is all that they asked for. */
+export function joinsCuts({ start }: Capture, unwinder: Unwinder, event: SampledEvent): boolean {
+  const isWanted = start.wholeStacks === true || start.backend === 'perf.data';
+  return isWanted && unwinder.guesses && event.stack === 'copy' && !event.isBorrowed;
+}
 
 /** A walk over what one sample holds. It adds the stops that only a sample can explain. */
 export class CopyWalk extends Walk {
@@ -60,17 +67,8 @@ export class CopyWalk extends Walk {
     return last.isRoot ? (this.rootProof(last) ?? stop) : stop;
   }
 
-  /** A copy whose size the user chose is all that they asked for. */
   protected mayJoin(stop: StopCode): boolean {
-    const { wholeStacks, backend } = this.replay.capture.start;
-    const isWanted = wholeStacks === true || backend === 'perf.data';
-    return (
-      isCut(stop) &&
-      isWanted &&
-      this.unwinder.guesses &&
-      this.event.stack === 'copy' &&
-      !this.event.isBorrowed
-    );
+    return isCut(stop) && joinsCuts(this.replay.capture, this.unwinder, this.event);
   }
 
   private unwinderFor({ stack, hasChain }: SampledEvent): Unwinder {

@@ -1,10 +1,11 @@
 import { SeenEdges } from './call-edges.ts';
-import { Neighbourhood, type Join, type Survey } from './neighbourhood.ts';
+import { Neighbourhood, type Join } from './neighbourhood.ts';
 import type { Replay } from './replay.ts';
-import { Surveyor, type KnownFrame } from './sightings.ts';
+import { Surveyor, type KnownFrame, type Survey } from './sightings.ts';
 
 /** A sample is judged among those of its own block and of the two beside it. */
 const BLOCK = 1024;
+const NOT_READ: Join = { kind: 'declined', reason: 'not-read' };
 
 /** For the walks over one capture. A sample is judged once, so all views of it agree. */
 export class Joins {
@@ -14,6 +15,7 @@ export class Joins {
   private readonly surveyor: Surveyor;
   private readonly blocks = new Map<number, Survey>();
   private readonly decided = new Map<number, Join>();
+  private last: { own: Survey; neighbourhood: Neighbourhood } | undefined;
 
   constructor(replay: Replay) {
     this.replay = replay;
@@ -26,10 +28,9 @@ export class Joins {
       edges: new SeenEdges(this.surveyor.calls),
     };
     this.blocks.set(block, survey);
-    const { sightings, edges } = survey;
+    const first = block * BLOCK + survey.sightings.length;
     const end = Math.min(this.replay.sampleCount, (block + 1) * BLOCK);
-    for (let index = block * BLOCK + sightings.length; index >= 0 && index < end; index++)
-      sightings.push(this.surveyor.sight(index, edges));
+    if (first >= 0 && first < end) this.surveyor.sightAll(first, end, survey);
     return survey;
   }
 
@@ -44,12 +45,30 @@ export class Joins {
       const join = cut && !this.decided.has(index) ? neighbourhood.judge(index) : undefined;
       if (join) this.decided.set(index, join);
     }
+    this.last = { own, neighbourhood };
+  }
+
+  private judgeSketch(index: number): Join | undefined {
+    if (this.last === undefined) return undefined;
+    const { own, neighbourhood } = this.last;
+    const sighting = own.sightings.at(index % BLOCK);
+    if (sighting?.index !== index || !sighting.isSketch) return undefined;
+    sighting.cut ??= this.surveyor.sight(index, own.edges).cut;
+    return neighbourhood.judge(index);
+  }
+
+  /** For a sample that `WholeTurns` has shown to have no neighbour. It spares a survey. */
+  leaveCut(index: number): void {
+    this.decided.set(index, NOT_READ);
   }
 
   /** For a sample whose stack is cut. */
   of(index: number): Join {
-    if (!this.decided.has(index)) this.judgeBlock(Math.floor(index / BLOCK));
-    return this.decided.get(index) ?? { kind: 'declined', reason: 'not-read' };
+    const known = (): Join | undefined => this.decided.get(index) ?? this.judgeSketch(index);
+    const join = known();
+    if (join) return join;
+    this.judgeBlock(Math.floor(index / BLOCK));
+    return known() ?? NOT_READ;
   }
 
   startUpOf(tid: number): KnownFrame[] {

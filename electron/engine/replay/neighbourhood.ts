@@ -3,25 +3,19 @@
  * worse than a cut stack, so each must be borne out by the thread's other samples.
  */
 import type { Site } from '../unwind/sites.ts';
-import type { SeenEdges } from './call-edges.ts';
 import { CallerHistory } from './caller-history.ts';
 import { NO_CALL, type Calls } from './calls.ts';
 import { Leftovers } from './leftovers.ts';
-import type { OwnCall, Sighting } from './sightings.ts';
+import type { OwnCall, Sighting, Survey } from './sightings.ts';
 
 /** In samples of the one thread. */
-const FARTHEST_NEIGHBOUR = 32;
+export const FARTHEST_NEIGHBOUR = 32;
 
 export type Join =
   | { kind: 'later-read'; unchanged: number; witness: number }
   | { kind: 'neighbour'; before: number; after: number; usesRead: boolean }
   | { kind: 'declined'; reason: 'not-read' | 'moved' | 'no-root' | 'unconfirmed' | 'unseen-code' }
   | { kind: 'declined'; reason: 'other-callers' | 'leftover'; callee: Site };
-
-export interface Survey {
-  sightings: Sighting[];
-  edges: SeenEdges;
-}
 
 type Seen = Sighting & Required<Pick<Sighting, 'stack'>>;
 

@@ -4,6 +4,8 @@ import type { Sample } from '../process/samples/sample.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
 import type { Place } from '../unwind/language.ts';
+import { OrdinaryEnds } from '../unwind/roots/ordinary-ends.ts';
+import type { Adviser } from '../unwind/runtime.ts';
 import { Sites, type Site } from '../unwind/sites.ts';
 import { CaptureCode } from './capture-code.ts';
 import { Joins } from './joins.ts';
@@ -15,6 +17,7 @@ export class Replay {
   readonly capture: Capture;
   readonly sites = new Sites();
   readonly code: CaptureCode;
+  readonly ordinaryEnds = new OrdinaryEnds(RUNTIMES);
   readonly gaps = new GapTally();
   readonly placeSites = new WeakMap<Place, Map<Site | null, Site>>();
   private madeJoins: Joins | undefined;
@@ -23,9 +26,10 @@ export class Replay {
     RUNTIMES.map((each) => [each, each.createAdviser?.((space) => this.code.keptIn(space))]),
   );
 
-  constructor(capture: Capture) {
+  /** Without `takesPlainSteps`, every step is the stepper's, as in a traced walk. The results are the same. */
+  constructor(capture: Capture, takesPlainSteps = true) {
     this.capture = capture;
-    this.code = new CaptureCode(capture, this.sites, RUNTIMES);
+    this.code = new CaptureCode(capture, this.sites, RUNTIMES, takesPlainSteps);
   }
 
   get sampleCount(): number {
@@ -51,6 +55,11 @@ export class Replay {
     const { capture, code } = this;
     const event = capture.sampled[sample.event];
     return (this.threads[sample.event] ??= new SampleThread(capture, event, code)).load(sample);
+  }
+
+  /** Those of the last thread's process. */
+  get runningAdvisers(): Adviser[] {
+    return this.code.running.flatMap((runtime) => this.advisers.get(runtime) ?? []);
   }
 
   /** Shows the last thread's stack to the runtimes of its process. */

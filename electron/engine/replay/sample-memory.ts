@@ -10,6 +10,8 @@ import { JoinedSample } from './joined-sample.ts';
 
 /** The largest copy shares its record with the registers and the call chain. */
 const MOST_OTHER_FIELDS_BYTES = 2048;
+/** A longer copy is as long as any can be. */
+export const FULL_COPY_BYTES = LARGEST_STACK_COPY - MOST_OTHER_FIELDS_BYTES;
 
 /** One object serves all the samples of an event, one after another. */
 export interface SampleMemory extends Memory {
@@ -73,7 +75,7 @@ export class CopiedMemory implements SampleMemory {
     if (offset + 8 <= this.stackLength) return 'stack-page-missing';
     const end = copyEndOf(this.stackCopy.ebpfStop);
     if (end !== 'fixed-size') return end === 'top' ? 'read-outside-stack' : 'stack-copy-too-small';
-    const isFull = this.stackLength > LARGEST_STACK_COPY - MOST_OTHER_FIELDS_BYTES;
+    const isFull = this.stackLength > FULL_COPY_BYTES;
     return isFull || offset + 8 > this.requestedBytes
       ? 'stack-copy-too-small'
       : 'stack-page-missing';

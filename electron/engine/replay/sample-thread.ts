@@ -35,7 +35,7 @@ class SampleChain implements KernelChain {
   }
 }
 
-function recordedRegisters({ stack, registers }: SampledEvent, pc: number): number {
+export function recordedRegisters({ stack, registers }: SampledEvent, pc: number): number {
   if (stack === 'none') return 0;
   return registers?.reduce((bits, each) => (each === pc ? bits : bits | (1 << each)), 0) ?? -1;
 }

@@ -1,12 +1,15 @@
 /** What each sample shows of its thread's stack, in a form in which samples can be compared. */
 import type { Sample, SampleStream } from '../process/samples/sample.ts';
+import { PrefixTree } from '../support/prefix-tree.ts';
 import type { Site } from '../unwind/sites.ts';
 import { isComplete } from '../unwind/stop-reasons.ts';
+import { UNWINDER } from '../unwind/unwinders.ts';
 import type { Walk } from '../unwind/walk.ts';
 import type { SeenEdges } from './call-edges.ts';
 import { Calls } from './calls.ts';
 import { CopyWalk, isCut } from './copy-walk.ts';
 import { JoinedSample } from './joined-sample.ts';
+import { PlainStacks, scratchColumns, type PlainRun } from './plain-stacks.ts';
 import type { Replay } from './replay.ts';
 import { depthWithinMain } from './start-up.ts';
 
@@ -36,8 +39,15 @@ export interface Sighting {
     /** By a read: the first call that only it shows, when it ended, and how many frames it found unchanged. */
     read?: { firstCall: number; time: number; unchanged: number };
   };
+  /** It is cut, and has no read. What is in `cut` is needed only to judge it, and is not there yet. */
+  isSketch?: boolean;
   /** Why its later read is of no use. */
   readFault?: 'moved' | 'no-root';
+}
+
+export interface Survey {
+  sightings: Sighting[];
+  edges: SeenEdges;
 }
 
 /** How many of the outermost return addresses in the copy are the same in the later read. */
@@ -74,8 +84,11 @@ export class Surveyor {
   private readonly walk: CopyWalk;
   private readonly stream: SampleStream;
   private readonly joined = new JoinedSample();
+  private readonly plain: PlainStacks | undefined;
 
   constructor(replay: Replay) {
+    const hasReads = replay.capture.start.backend !== 'perf.data';
+    this.plain = hasReads ? undefined : new PlainStacks(replay, UNWINDER.auto, [-1, -1]);
     this.walk = new CopyWalk(replay, 'auto');
     this.stream = replay.capture.samples();
   }
@@ -93,6 +106,21 @@ export class Surveyor {
       if (beyond.length > 1) this.startUp.set(tid, beyond);
     }
     return { top, nodes: this.calls.add(walk, top) };
+  }
+
+  /** Adds those of the samples from `first` up to `end`. */
+  sightAll(first: number, end: number, { sightings, edges }: Survey): void {
+    const columns = scratchColumns(first, end);
+    const tree = new PrefixTree();
+    const visit = ({ from, to, needed }: PlainRun): void => {
+      const [tid, time] = [columns.tid[from - first] >>> 0, columns.time[from - first]];
+      if (needed > 0) sightings.push({ index: from, tid, time, isSketch: true });
+      else for (let index = from; index < to; index++) sightings.push(this.sight(index, edges));
+    };
+    for (let index = first; index < end; index++) {
+      index = this.plain?.walk(this.stream, [index, end], tree, columns, visit) ?? index;
+      if (index < end) sightings.push(this.sight(index, edges));
+    }
   }
 
   sight(index: number, edges: SeenEdges): Sighting {

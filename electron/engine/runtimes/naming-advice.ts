@@ -75,9 +75,18 @@ class NamingAdvice implements Adviser {
     this.keptIn = keptIn;
   }
 
-  observe(space: AddressSpace, { frames, depth }: FrameList): void {
+  private tallyOf(space: AddressSpace): { stacks: number; unnamed: number } {
     let tally = this.tallies.get(space);
     if (tally === undefined) this.tallies.set(space, (tally = { stacks: 0, unnamed: 0 }));
+    return tally;
+  }
+
+  observePlain(space: AddressSpace, count: number): void {
+    this.tallyOf(space).stacks += count;
+  }
+
+  observe(space: AddressSpace, { frames, depth }: FrameList): void {
+    const tally = this.tallyOf(space);
     const weight = ++tally.stacks <= ALL_UP_TO ? 1 : THEN_ONE_IN;
     if (tally.stacks % weight !== 0) return;
     for (let index = 0; index < depth; index++) {

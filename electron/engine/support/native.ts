@@ -60,6 +60,11 @@ export function addon(): Addon {
   }
 }
 
+/** State that native code keeps for as long as this is held. */
+export interface Handle {
+  readonly isNative: unique symbol;
+}
+
 /** The functions of one file of native/bulk, whose types stand beside their use. */
 export function bulk<Exports>(): Exports {
   return addon() as Exports;

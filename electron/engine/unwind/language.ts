@@ -104,8 +104,8 @@ export interface Language {
   readProgram?(layout: Layout, arch: Architecture): ReadProgram;
   /** Only a read program can get its frames. */
   readonly needsInstant?: boolean;
-  /** The innermost native frame that shows that a stack has some of its frames inside; -1 if none does. */
-  firstHost?(walk: Walk): number;
+  /** Whether a native frame shows that a stack has some of its frames inside. */
+  readonly isHost?: (site: Site) => boolean;
   /** For the runtime's own code that lies outside its binary. */
   isMachinery?(site: Site): boolean;
   /** For an object that its read program has sent, starting at `address`: a script of the user's own, to be kept. */

@@ -1,95 +1,136 @@
-import { WORD_RANGE } from '../bytes/addresses.ts';
+/**
+ * The steps that cannot fail, which are nearly all, are taken in native/bulk/plain_steps.h. It is told
+ * flat rules, finds just what the stepper would, and decides nothing.
+ */
+import type { Architecture } from '../arch/rules/architecture.ts';
+import type { Module } from '../process/modules/module.ts';
+import type { SpaceCursor } from '../process/space-cursor.ts';
+import { unboxed } from '../support/columns.ts';
+import { bulk, type Handle } from '../support/native.ts';
 import { Basis, MOST_FRAMES } from './frame-list.ts';
-import { plainRuleOf } from './plain-rule.ts';
-import type { Site } from './sites.ts';
-import type { CodeFinder } from './thread.ts';
+import { plainRuleOf, type PlainRule } from './plain-rule.ts';
+import type { Runtime } from './runtime.ts';
+import { SiteAnswers } from './site-answers.ts';
+import type { Site, Sites } from './sites.ts';
 import type { Walk } from './walk.ts';
 
-/** Most sites have the same caller as last time, so they remember it. */
-function findCaller(code: CodeFinder, site: Site, low: number, high: number): Site | undefined {
-  const caller = code.siteAt(low, high, true);
-  if (caller?.module.kind === 'file') {
-    site.caller = caller;
-    site.callerVersion = code.version;
-    site.callerLow = low;
-    site.callerHigh = high;
-  }
-  return caller;
+/** As in native/bulk/known_code.h. */
+export const Question = { range: 0, site: 1, kernelSite: 2, isOrdinary: 3, process: 4 } as const;
+const SiteFlag = { root: 1, host: 2 };
+const NO_RULE = -1;
+
+/** It leaves its answer in `PlainSteps.answers`. */
+export type Ask = (question: number, a: number, b: number, c: number) => void;
+
+interface Native {
+  newWalker(facts: Pick<Architecture, 'sp' | 'fp' | 'pc' | 'addressMask'>): Handle;
+  addRule(walker: Handle, rule: PlainRule): void;
+  takeSteps(walker: Handle, ask: Ask, ...arrays: ArrayBufferView[]): void;
 }
 
-/** No plain step needs the other saved registers, so they are read only for a walk that goes on. */
-function recoverSaved({ machine, frames, stackPointers, depth }: Walk, first: number): void {
-  for (let caller = first; caller < depth; caller++) {
-    for (const { register, value } of frames[caller - 1].plainRule?.saved ?? []) {
-      const word = machine.memory.wordAt(stackPointers[caller] + value);
-      if (word) machine.store(register, word);
+export class PlainSteps {
+  readonly walker: Handle;
+  readonly answers = new Float64Array(4);
+  private readonly native = bulk<Native>();
+  private readonly arch: Architecture;
+  private readonly sites: Sites;
+  private readonly runtimes: readonly Runtime[];
+  private readonly rangeAt: SpaceCursor['binaryAt'];
+  /** Both are by a module's id. */
+  private readonly modules: Module[] = [];
+  private readonly keptRules = new Map<number, SiteAnswers | undefined>();
+  private readonly ruleIds = new Map<PlainRule, number>();
+  private readonly hosts: ((site: Site) => boolean)[];
+  private readonly state = new Float64Array(8);
+  private readonly found = new Int32Array(MOST_FRAMES);
+
+  constructor(
+    arch: Architecture,
+    sites: Sites,
+    runtimes: readonly Runtime[],
+    rangeAt: PlainSteps['rangeAt'],
+  ) {
+    [this.arch, this.sites, this.runtimes, this.rangeAt] = [arch, sites, runtimes, rangeAt];
+    this.hosts = runtimes.flatMap(({ language }) => language?.isHost ?? []);
+    this.walker = this.native.newWalker(arch);
+  }
+
+  private ruleOf(site: Site): PlainRule | null {
+    if (site.plainRule !== undefined) return site.plainRule;
+    const { module } = site;
+    let kept = this.keptRules.get(module.id);
+    if (kept === undefined && !this.keptRules.has(module.id)) {
+      const cache = module.binary?.cached('rules');
+      this.keptRules.set(module.id, (kept = cache && new SiteAnswers(cache)));
     }
+    const known = kept?.get(site);
+    if (known) return (site.plainRule = known);
+    const rule = plainRuleOf(site, this.arch, this.runtimes);
+    // Names and other tables may come from a debug file, which the entry knows nothing of.
+    if (rule && site.row?.source === 'eh_frame' && !site.wasNamed) kept?.add(site, rule);
+    return (site.plainRule = rule);
   }
-}
 
-/**
- * Takes the steps that cannot fail, which are nearly all: a plain rule whose frame lies in the copy,
- * and a caller that is mapped. It finds just what the stepper would, and decides nothing: every
- * other step, and so every stop, is the stepper's. Returns the last frame.
- */
-export function takePlainSteps(walk: Walk, from: Site): Site {
-  const { code, memory } = walk.thread;
-  const { stackCopy, stackLength } = memory;
-  if (stackCopy === undefined) return from;
-  const { machine, frames, addresses, slots, basis, framePointers, stackPointers } = walk;
-  const { arch, registers, stackStart } = machine;
-  const { sp, fp, pc } = arch;
-  const { stack, stackOffset } = stackCopy;
-  const addressMask = arch.addressMask | 0;
-  const room = Math.min(MOST_FRAMES - 1, slots.length);
-  const { version } = code;
-  const first = walk.depth;
-  const distance = machine.valueOf(sp) - stackStart;
-  let { known } = machine;
-  if (!(known & (1 << sp)) || distance < 0 || distance > stackLength) return from;
-  // Above this, the stepper's sums are rounded.
-  if (stackStart > 2 ** 52) return from;
-  // Places on the stack count from the start of the copy, which makes them small integers.
-  let top = distance | 0;
-  let framePointer = known & (1 << fp) ? machine.valueOf(fp) : NaN;
-  let site = from;
-  let depth = first;
-  for (; depth < room; depth++) {
-    if (site.plainRule === undefined) site.plainRule = plainRuleOf(site, arch, walk.runtimes);
-    const rule = site.plainRule;
-    if (rule === null) break;
-    const base = rule.isFramed ? framePointer - stackStart : top;
-    if (!(base >= 0 && base <= stackLength)) break;
-    const cfa = (base | 0) + rule.cfaOffset;
-    if (cfa + rule.lowestSlot < top || cfa > stackLength) break;
-    const at = stackOffset + cfa;
-    const low = stack.getInt32(at + rule.returnSlot, true);
-    const high = stack.getInt32(at + rule.returnSlot + 4, true) & addressMask;
-    const isAsBefore =
-      site.callerLow === low && site.callerHigh === high && site.callerVersion === version;
-    const caller = isAsBefore ? site.caller : findCaller(code, site, low, high);
-    if (caller === undefined) break;
-
-    registers[2 * pc] = low;
-    registers[2 * pc + 1] = high;
-    known = (known & rule.kept) | rule.recovered;
-    if (rule.framePointerSlot !== 0) {
-      const slot = at + rule.framePointerSlot;
-      framePointer = stack.getUint32(slot, true) + stack.getUint32(slot + 4, true) * WORD_RANGE;
-    } else if (!(known & (1 << fp))) framePointer = NaN;
-    top = cfa;
-    frames[depth] = site = caller;
-    addresses[depth] = (low >>> 0) + (high >>> 0) * WORD_RANGE;
-    slots[depth] = stackStart + cfa + rule.returnSlot;
-    basis[depth] = Basis.table;
-    framePointers[depth] = framePointer;
-    stackPointers[depth] = stackStart + cfa;
+  private idOf(rule: PlainRule): number {
+    let id = this.ruleIds.get(rule);
+    if (id === undefined) {
+      this.native.addRule(this.walker, rule);
+      this.ruleIds.set(rule, (id = this.ruleIds.size));
+    }
+    return id;
   }
-  walk.depth = depth;
-  if (depth === first || site.isRoot) return site;
-  recoverSaved(walk, first);
-  walk.stepper.returnSlot = slots[depth - 1];
-  machine.known = known;
-  machine.storeValue(sp, stackStart + top);
-  return site;
+
+  readonly ask: Ask = (question, a, b, c) => {
+    const { answers, hosts } = this;
+    if (question === Question.range) {
+      const { start = 0, end = 0, origin = 0, module } = this.rangeAt(a) ?? {};
+      if (module) this.modules[module.id] = module;
+      return answers.set([start, end, origin, module?.id ?? 0]);
+    }
+    const site = this.sites.at(this.modules[a], unboxed(b), c === 1);
+    const rule = this.ruleOf(site);
+    let flags = site.isRoot ? SiteFlag.root : 0;
+    for (let at = 0; at < hosts.length; at++) if (hosts[at](site)) flags |= SiteFlag.host;
+    answers[0] = site.id;
+    answers[1] = rule ? this.idOf(rule) : NO_RULE;
+    answers[2] = flags;
+  };
+
+  /** Adds as many frames as it can to a walk, and returns the last. */
+  take(walk: Walk, from: Site): Site {
+    const { machine, frames, slots, depth: first } = walk;
+    const { stackCopy, stackLength } = machine.memory;
+    if (stackCopy === undefined || stackLength === 0 || this.ruleOf(from) === null) return from;
+    const { state, found } = this;
+    state[0] = walk.thread.code.version;
+    state[1] = machine.stackStart;
+    state[2] = stackCopy.stackOffset;
+    state[3] = stackLength;
+    state[4] = machine.known >>> 0;
+    state[5] = first;
+    state[6] = Math.min(MOST_FRAMES - 1, slots.length);
+    state[7] = from.isReturn ? 1 : 0;
+    found[0] = from.id;
+    this.native.takeSteps(
+      this.walker,
+      this.ask,
+      this.answers,
+      state,
+      stackCopy.stack,
+      machine.registers,
+      found,
+      walk.addresses,
+      slots,
+      walk.framePointers,
+      walk.stackPointers,
+    );
+    const depth = (walk.depth = state[5] | 0);
+    if (depth === first) return from;
+    const { all } = this.sites;
+    for (let frame = first; frame < depth; frame++) frames[frame] = all[found[frame - first]];
+    walk.basis.fill(Basis.table, first, depth);
+    machine.known = state[4] | 0;
+    walk.stepper.returnSlot = slots[depth - 1];
+    return frames[depth - 1];
+  }
 }

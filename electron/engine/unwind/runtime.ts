@@ -29,6 +29,8 @@ export type KeptIn = (space: AddressSpace) => readonly KeptRuntime[];
 /** Watches the stacks of a runtime's processes, and says what would make them more useful. */
 export interface Adviser {
   observe(space: AddressSpace, stack: FrameList): void;
+  /** For stacks that lie wholly in binaries with tables. One that lacks this is shown every stack. */
+  observePlain?(space: AddressSpace, count: number): void;
   readonly warnings: string[];
 }
 

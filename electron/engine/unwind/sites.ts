@@ -17,25 +17,18 @@ export class Site {
   readonly address: number;
   /** It is a return address, and not the address of an interrupted instruction. */
   readonly isReturn: boolean;
-  readonly row: Row | null = null;
-  /** Why the table could not be read here. */
-  readonly damage: string | null = null;
-  readonly isRoot: boolean;
   // All fields are set from the start, so that all sites have one shape in V8.
   /** Both are undefined until a walk has asked. The first is `row`, with what a runtime adds to it. */
   rowToApply: Row | undefined = undefined;
   plainRule: PlainRule | null | undefined = undefined;
-  /** Where its last plain step led, in which version of the code, and by what address. */
-  caller: Site | undefined = undefined;
-  callerVersion = 0;
-  callerLow = 0;
-  callerHigh = 0;
   /** For a language's frame, the native one that has given way to it. For a host, the site itself. */
   standsFor: Site | null = null;
   /** The same place, as the caller of a language's frames. */
   host: Site | undefined = undefined;
   /** It is a runtime's own code, such as its interpreter. */
   isMachinery = false;
+  /** Its row, or why the table could not be read here. A rule from the cache spares the search. */
+  private found: Row | string | null | undefined = undefined;
   private inferred: Row | null | undefined = undefined;
   private mayBeCaller: boolean | undefined = undefined;
   private named: FunctionSymbol | null | undefined = undefined;
@@ -45,19 +38,40 @@ export class Site {
     this.module = module;
     this.address = address;
     this.isReturn = isReturn;
+  }
+
+  private find(): Row | string | null {
+    const { module, address } = this;
     const tables = module.binary?.tables;
     try {
-      this.row = (isReturn ? tables?.rowForReturnTo(address) : tables?.rowAt(address)) ?? null;
+      return (this.isReturn ? tables?.rowForReturnTo(address) : tables?.rowAt(address)) ?? null;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      this.damage = error.message;
+      return error.message;
     }
-    this.isRoot = this.row?.rule.isRoot ?? false;
+  }
+
+  get row(): Row | null {
+    if (this.found === undefined) this.found = this.find();
+    return typeof this.found === 'string' ? null : this.found;
+  }
+
+  get damage(): string | null {
+    return this.row === null && typeof this.found === 'string' ? this.found : null;
+  }
+
+  get isRoot(): boolean {
+    return !this.plainRule && this.row?.rule.isRoot === true;
+  }
+
+  get wasNamed(): boolean {
+    return this.named !== undefined;
   }
 
   /** An address within the instruction that the frame is executing: for a caller, its call. */
   get lookupAddress(): number {
-    return this.isReturn && !this.row?.rule.signalFrame ? this.address - 1 : this.address;
+    const isCall = this.isReturn && (this.plainRule || !this.row?.rule.signalFrame);
+    return isCall ? this.address - 1 : this.address;
   }
 
   get symbol(): FunctionSymbol | null {
@@ -115,6 +129,8 @@ export class Sites {
     let site = known.get(key);
     if (site === undefined) {
       site = new Site(this.all.length, module, address, isReturn);
+      // A module speaks up, and knows its base, only once its binary has been sought.
+      if (known.size === 0) void module.binary;
       this.all.push(site);
       known.set(key, site);
     }

@@ -1,7 +1,6 @@
 import type { Row } from '../tables/rows/unwind-table.ts';
 import { rejoinTables, stepThroughGenerated } from './generated-steps.ts';
 import { completedRow } from './plain-rule.ts';
-import { takePlainSteps } from './plain-steps.ts';
 import type { RuntimeSteps } from './runtime.ts';
 import type { Site } from './sites.ts';
 import type { StopCode } from './stop-reasons.ts';
@@ -27,8 +26,7 @@ export class TableSteps {
   advance(from: Site): StopCode | null {
     const { walk, runtimes } = this;
     const { guesses } = walk.unwinder;
-    const site =
-      walk.trace || walk.machine.memory.stackLength === 0 ? from : takePlainSteps(walk, from);
+    const site = walk.trace ? from : (walk.thread.code.plainSteps?.take(walk, from) ?? from);
     const root = walk.rootProof(site);
     if (root) return root;
     for (let index = 0; guesses && index < runtimes.length; index++) {

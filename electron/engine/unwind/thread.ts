@@ -4,6 +4,7 @@ import type { GeneratedRule } from '../inference/generated/generated-rule.ts';
 import type { KeptRuntime } from '../process/runtime/kept-runtime.ts';
 import type { Language } from './language.ts';
 import type { Memory, Word } from './memory.ts';
+import type { PlainSteps } from './plain-steps.ts';
 import type { Runtime } from './runtime.ts';
 import type { Site } from './sites.ts';
 
@@ -27,6 +28,8 @@ export interface CodeFinder {
   /** Answers about binaries hold for as long as this stays the same. It is never 0. */
   readonly version: number;
   readonly generated: GeneratedCode;
+  /** Without it, every step is the stepper's. */
+  readonly plainSteps?: PlainSteps;
   /** Whether the process has mapped the runtime's own binary. */
   runs(runtime: Runtime): boolean;
   /** What was kept of the process's runtime for a language, and the time of the sample. */

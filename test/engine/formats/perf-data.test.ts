@@ -126,7 +126,12 @@ test('kernel frames are named only for the very same kernel', (context) => {
 test("this machine's vDSO is used only if its build id matches", (context) => {
   const command = briefly(compile('vdso.c'));
   const { share } = walkAll(perfRecord(context, DWARF, command), 'dwarf');
-  expect(share(`${TO_MAIN};ask_time;.*(vdso|clock_gettime)`, 'vdso|clock_gettime')).toBe(1);
+  expect(
+    share(
+      `${TO_MAIN};ask_time;.*(vdso|clock_gettime)`,
+      '^(?!.*;_?dl_).*(\\[vdso\\]|__vdso|clock_gettime)',
+    ),
+  ).toBe(1);
   const { warnings } = walkAll(perfRecord(context, `${DWARF} -B`, command));
   expect(warnings).toMatch(/no build id for \[vdso\]/);
 });

@@ -132,7 +132,14 @@ export class EventList {
     if (index !== undefined) this.all[index].name = name;
   }
 
-  /** perf makes sure that the id is at the same place for every event. */
+  /** Where in a sample's body its event's id is, which perf makes the same for all. -1 if there is one event. */
+  get idAt(): number {
+    const fields = this.all.at(0)?.fields ?? 0;
+    if (this.all.length === 1) return -1;
+    const before = Field.ip | Field.tid | Field.time | Field.address;
+    return fields & Field.identifier ? 0 : bytesOf(fields, before);
+  }
+
   ofSample(record: PerfDataRecord): number {
     const { start } = record;
     if (this.all.length === 1) return 0;
@@ -141,8 +148,7 @@ export class EventList {
     if (!(fields & (Field.id | Field.identifier))) {
       record.fail(start, 'a sample does not name its event');
     }
-    const before = Field.ip | Field.tid | Field.time | Field.address;
-    const id = record.sizeAt(start + (fields & Field.identifier ? 0 : bytesOf(fields, before)));
+    const id = record.sizeAt(start + this.idAt);
     return this.byId.get(id) ?? record.fail(start, 'a sample belongs to no event of the recording');
   }
 

@@ -8,16 +8,20 @@ export const UNDATED = Number.MAX_VALUE;
 
 /** Turns perf's 64-bit times into numbers that are exact, whichever clock they are from. */
 export class Clock {
-  private baseHigh: number | undefined;
+  baseHigh: number | undefined;
   earliest = Infinity;
   latest = BEFORE_START;
 
   note(low: number, high: number): number {
     if (low === 0 && high === 0) return BEFORE_START;
     const time = (high - (this.baseHigh ??= high)) * WORD_RANGE + low;
-    this.earliest = Math.min(this.earliest, time);
-    this.latest = Math.max(this.latest, time);
+    this.cover(time, time);
     return time;
+  }
+
+  cover(earliest: number, latest: number): void {
+    this.earliest = Math.min(this.earliest, earliest);
+    this.latest = Math.max(this.latest, latest);
   }
 
   /** For a record without a time: just after those before it. */

@@ -25,6 +25,11 @@ export class KernelNames {
     }
   }
 
+  /** Each is within its instruction. */
+  addAll(addresses: BigUint64Array): void {
+    for (const address of addresses.sort()) this.sampled.add(Number(address - UPPER_HALF_BASE));
+  }
+
   /** The symbols of the sampled addresses, or a note on why there are none. */
   events(kernel: ReportedMapping | undefined, buildId: string | null): CaptureEvent[] {
     if (this.sampled.size === 0) return [];

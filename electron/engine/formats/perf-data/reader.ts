@@ -24,7 +24,7 @@ import { findJitNames, type JitSearch } from '../imported/jit-names.ts';
 import { notesOn } from './notes.ts';
 import { visitRecords } from './record-stream.ts';
 import { recordedUntil } from './recording-time.ts';
-import { SampleStore } from './sample-store.ts';
+import type { SampleStore } from './sample-store.ts';
 import { Scan } from './scan.ts';
 import { KERNEL_PATH } from './timeline.ts';
 import { Waits } from './waits.ts';
@@ -48,14 +48,20 @@ export class PerfDataReader implements CaptureSource {
   constructor(file: FileSource) {
     this.path = file.name;
     this.file = file;
-    this.store = new SampleStore(file);
-    this.scan = new Scan(file, this.store);
+    this.scan = new Scan(file);
+    this.store = this.scan.store;
   }
 
   *index(places: JitSearch): Work<void> {
     const { file, scan, path } = this;
     const { header, clock, timeline } = scan;
-    const isWhole = yield* visitRecords(file, header.data, scan.visit.bind(scan));
+    const isWhole = yield* visitRecords(
+      file,
+      header.data,
+      this.store,
+      scan.visit.bind(scan),
+      scan.visitRun.bind(scan),
+    );
     if (!isWhole && !header.isPipe) {
       throw new FormatError(path, header.data.end, 'its last record is cut short');
     }
@@ -65,7 +71,7 @@ export class PerfDataReader implements CaptureSource {
         : 'is truncated: it ends within a record';
       this.damage.push(`${path} ${verdict}. What it holds is shown; for the rest, copy it again.`);
     }
-    this.store.finish();
+    scan.kernelNames.addAll(this.store.finish());
     const waits = (this.waits = new Waits(scan, this.store));
     const kernelId = timeline.kernel?.buildId ?? header.buildIds.get(KERNEL_PATH) ?? null;
     const until = recordedUntil(file, scan);

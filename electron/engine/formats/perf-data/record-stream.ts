@@ -1,16 +1,16 @@
 /** Goes through a perf.data's records once, those inside compressed records included. */
-import { readSync } from 'node:fs';
 import type { FileSource } from '../../bytes/byte-source.ts';
 import { ZstdStream } from '../../bytes/zstd.ts';
 import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
-import { PerfDataRecord } from './record.ts';
+import { LARGEST_RECORD, PerfDataRecord } from './record.ts';
+import type { RunVisitor, SampleStore } from './sample-store.ts';
 
 const Type = { tracingData: 66, auxTrace: 71, compressed: 81, compressed2: 83 };
 /** Far above the kernel's types and perf's own, so what exceeds it is no record at all. */
 const HIGHEST_TYPE = 255;
 const HEADER_BYTES = 8;
-const WINDOW_BYTES = 256 << 10;
+const BYTES_PER_STEP = 1 << 20;
 
 /** The record is valid only during the call. */
 export type RecordVisitor = (record: PerfDataRecord) => void;
@@ -75,25 +75,29 @@ class Inflater {
   }
 }
 
-/** Returns whether the data ends where a record does. */
+/** The store takes the usual samples itself, and `visitRun` hears of them. Returns whether the data ends where a record does. */
 export function* visitRecords(
   file: FileSource,
   { start, end }: { start: number; end: number },
+  store: SampleStore,
   visit: RecordVisitor,
+  visitRun: RunVisitor,
 ): Work<boolean> {
   const inflater = new Inflater(file, visit);
   const visitOuter: RecordVisitor = (record) => {
     if (record.type === Type.compressed || record.type === Type.compressed2) inflater.push(record);
     else visit(record);
   };
-  const record = new PerfDataRecord(new Uint8Array(WINDOW_BYTES), file.name);
+  const record = new PerfDataRecord(new Uint8Array(LARGEST_RECORD), file.name);
+  const visitOne = (position: number, length: number): number => {
+    record.origin = position;
+    return split(record, length, visitOuter);
+  };
   let position = start;
   while (position < end) {
-    record.origin = position;
-    const wanted = Math.min(WINDOW_BYTES, end - position);
-    const used = split(record, readSync(file.fd, record.bytes, 0, wanted, position), visitOuter);
-    if (used === 0) break;
-    position += used;
+    const limit = Math.min(end, position + BYTES_PER_STEP);
+    position = store.scan(position, limit, record.bytes, visitOne, visitRun);
+    if (position < limit) break;
     yield Math.min(1, position / end);
   }
   return position === end && !inflater.isMidRecord;

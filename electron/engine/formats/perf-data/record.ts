@@ -2,6 +2,9 @@ import { WORD_RANGE } from '../../bytes/addresses.ts';
 import { Cursor } from '../../bytes/cursor.ts';
 import { FormatError } from '../../support/errors.ts';
 
+/** Its size is 16 bits. */
+export const LARGEST_RECORD = 1 << 16;
+
 /** One record among the bytes that were read with it. A reader refills one object. */
 export class PerfDataRecord {
   readonly bytes: Uint8Array;

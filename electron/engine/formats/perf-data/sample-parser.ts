@@ -54,6 +54,23 @@ export class SampleParser {
     this.fixedBytes = this.periodAt + bytesOf(fields, Field.period);
   }
 
+  /** For native/bulk/perf_layout.h. Undefined unless its samples are of the usual kind. */
+  usualLayout(index: number): object | undefined {
+    const { fields, period, stackBytes } = this.event;
+    const needed = Field.ip | Field.tid | Field.time;
+    const isUsual = (fields & (needed | Field.read | Field.raw | Field.branches)) === needed;
+    if (!isUsual || this.isOffCpu) return undefined;
+    const { timeAt, fixedBytes, ipAt, threadAt } = this;
+    return {
+      ...{ event: index, timeAt, fixedBytes, ipAt, threadAt, period },
+      periodAt: fields & Field.period ? this.periodAt : -1,
+      stackBytes: this.hasStack ? stackBytes : 0,
+      hasChain: fields & Field.chain,
+      hasRegisters: fields & Field.userRegisters,
+      slots: Int32Array.from(this.slots),
+    };
+  }
+
   /** Checks that the fields before the stack are all there, and returns where they end. */
   measure(record: PerfDataRecord): number {
     const { fields } = this.event;

@@ -11,7 +11,7 @@ import { PerfHeader } from './header.ts';
 import { KernelNames } from './kernel-names.ts';
 import type { PerfDataRecord } from './record.ts';
 import { SampleParser } from './sample-parser.ts';
-import type { SampleStore } from './sample-store.ts';
+import { SampleStore } from './sample-store.ts';
 import { SwitchLog } from './switch-log.ts';
 import { Timeline } from './timeline.ts';
 
@@ -23,6 +23,7 @@ const TOTALS_TIME = 0xffffffff;
 
 export class Scan {
   readonly header: PerfHeader;
+  readonly store: SampleStore;
   readonly clock = new Clock();
   readonly timeline = new Timeline();
   readonly kernelNames = new KernelNames();
@@ -35,15 +36,15 @@ export class Scan {
   /** perf closes each batch of records with a mark. */
   private isInBatch = true;
   private wasInjected = false;
-  private readonly store: SampleStore;
+  private readonly taught = new Set<number>();
   private readonly sample = new Sample();
   private readonly name: string;
   private readonly samples: Budget;
   private readonly history: Budget;
 
-  constructor(file: FileSource, store: SampleStore) {
+  constructor(file: FileSource) {
     this.header = new PerfHeader(file);
-    this.store = store;
+    this.store = new SampleStore(file, this.header.data.end);
     this.name = file.name;
     this.samples = new Budget(limitFor(RATIOS.samples, file.size), file.name);
     this.history = new Budget(limitFor(RATIOS.history, file.size), file.name);
@@ -59,14 +60,24 @@ export class Scan {
     else this.addOther(record.type, record.misc, record.cursor());
   }
 
+  /** For the samples that the store has taken by itself. */
+  visitRun(count: number, earliest: number, latest: number): void {
+    this.samples.spend(count);
+    this.isInBatch = true;
+    this.clock.cover(earliest, latest);
+  }
+
   private addOther(type: number, misc: number, body: Cursor): void {
     const { header } = this;
     this.history.spend(8 + body.remaining);
     requireHeap(this.name, 1 + (body.remaining >> 6));
     if (type < PerfType.attributes) this.addOfKernel(type, misc, body);
     else if (type === PerfType.endOfRound) this.isInBatch = false;
-    else if (type === PerfType.attributes) header.events.add(readAttributes(body), body);
-    else if (type === PerfType.feature) header.addFeature(body.size64(), body);
+    else if (type === PerfType.attributes) {
+      header.events.add(readAttributes(body), body);
+      this.store.forget();
+      this.taught.clear();
+    } else if (type === PerfType.feature) header.addFeature(body.size64(), body);
     else if (type === PerfType.buildId) {
       header.addBuildId(misc, body);
       this.wasInjected = true;
@@ -119,6 +130,17 @@ export class Scan {
     parser.readFrames(record, sample);
     if (sample.kernelDepth > 0) this.kernelNames.add(sample);
     this.store.add(record, stackAt + stackLength - record.start, event, time);
+    if (parser !== this.switchParser) this.teach(record, parser, event);
+  }
+
+  /** Native code takes the later samples that have this one's id. */
+  private teach(record: PerfDataRecord, parser: SampleParser, event: number): void {
+    const [{ idAt }, { baseHigh }] = [this.header.events, this.clock];
+    const id = idAt < 0 ? 0 : record.sizeAt(record.start + idAt);
+    if (baseHigh === undefined || this.taught.has(id)) return;
+    this.taught.add(id);
+    const layout = parser.usualLayout(event);
+    if (layout) this.store.learn(idAt, id, baseHigh, layout);
   }
 
   private parserOf(index: number): SampleParser {

@@ -1,12 +1,7 @@
 /** A rule in the fixed 16 bytes that a BPF program can apply without an interpreter. */
 import type { Architecture } from '../../arch/rules/architecture.ts';
-import {
-  expressionCursor,
-  readOperation,
-  type Operation,
-} from '../../arch/rules/expression-syntax.ts';
+import { operationsOf, pltThreshold } from '../../arch/rules/expression-shapes.ts';
 import type { FrameRule, RegisterRule } from '../../arch/rules/frame-rule.ts';
-import { attempt } from '../../support/errors.ts';
 
 export const RULE_BYTES = 16;
 
@@ -46,36 +41,20 @@ export const NO_RULE: CompactRule = {
 };
 export const UNSUPPORTED: CompactRule = { ...NO_RULE, kind: Kind.unsupported };
 
-const PLT_SHAPE = 'breg breg const and const ge const shl plus';
-
-function operationsOf(expression: Uint8Array | null): Operation[] {
-  const operations: Operation[] = [];
-  const cursor = expressionCursor(expression ?? new Uint8Array(0));
-  const isSound = attempt(() => {
-    while (cursor.remaining > 0) operations.push(readOperation(cursor));
-    return true;
-  });
-  return isSound ? operations : [];
-}
-
 function compactCfa(rule: FrameRule, arch: Architecture): Partial<CompactRule> | undefined {
   const { cfaRegister, cfaOffset, cfaExpression } = rule;
   if (cfaExpression === null) return { kind: Kind.plain, cfaRegister, cfaOffset };
   const operations = operationsOf(cfaExpression);
   const shape = operations.map(({ name }) => name).join(' ');
-  const [first, second] = operations;
+  const [first] = operations;
   const operands = operations.map(({ operand }) => Number(operand));
   const base = { cfaRegister: first?.register, cfaOffset: operands[0] };
   if (shape === 'breg') return { ...base, kind: Kind.plain };
   if (shape === 'breg deref' || shape === 'breg deref plus_uconst') {
     return { ...base, kind: Kind.load, operand: operands.at(2) ?? 0 };
   }
-  // The threshold is 11, or 9 with indirect branch tracking, so it is read and not assumed.
-  const isPlt =
-    shape === PLT_SHAPE &&
-    second.register === arch.pc &&
-    `${operands[1]} ${operands[2]} ${operands[6]}` === '0 15 3';
-  return isPlt ? { ...base, kind: Kind.plt, operand: operands[4] } : undefined;
+  const threshold = pltThreshold(operations, arch);
+  return threshold === undefined ? undefined : { ...base, kind: Kind.plt, operand: threshold };
 }
 
 function compactSaved(

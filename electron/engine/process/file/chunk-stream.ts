@@ -1,22 +1,24 @@
 import type { Architecture } from '../../arch/rules/architecture.ts';
-import { Cursor } from '../../bytes/cursor.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
+import { FormatError } from '../../support/errors.ts';
+import type { Handle } from '../../support/native.ts';
 import type { EventOf } from '../samples/events.ts';
 import type { Sample, SampleStream } from '../samples/sample.ts';
 import { dictionaryFrom } from './chunks.ts';
 import type { CaptureReader } from './reader.ts';
 import { SampleDecoder } from './sample-decoder.ts';
 
+const NO_CHUNK = -1;
+
 /** Quick in rising order; otherwise it starts again from the last key chunk. */
 export class ChunkStream implements SampleStream {
   private readonly reader: CaptureReader;
   private readonly decoder: SampleDecoder;
   private content: Uint8Array = new Uint8Array(0);
-  private cursor = new Cursor(this.content, '');
-  private view = new DataView(this.content.buffer);
-  private chunkIndex = -1;
+  private chunkIndex = NO_CHUNK;
   private chunkEnd = 0;
-  private next = 0;
+  /** The lowest sample that can be had without starting again. */
+  private lowest = 0;
 
   constructor(reader: CaptureReader, arch: Architecture, start: EventOf<'start'>) {
     this.reader = reader;
@@ -24,32 +26,54 @@ export class ChunkStream implements SampleStream {
   }
 
   at(index: number): Sample {
-    if (index !== this.next && index !== this.next - 1) this.seek(index);
-    for (; this.next <= index; this.next++) {
-      while (this.next === this.chunkEnd) this.enterChunk(this.chunkIndex + 1);
-      this.decoder.read(this.cursor, this.view);
+    try {
+      this.seek(index);
+      return this.decoder.read((this.lowest = index), this.content);
+    } catch (error) {
+      throw this.explained(error);
     }
-    this.decoder.sample.index = index;
-    return this.decoder.sample;
   }
 
+  lend<T>(first: number, action: (source: Handle, content: Uint8Array, end: number) => T): T {
+    try {
+      this.seek(first);
+      const result = action(this.decoder.handle, this.content, this.chunkEnd);
+      this.lowest = Math.max(this.lowest, this.decoder.next - 1);
+      return result;
+    } catch (error) {
+      throw this.explained(error);
+    }
+  }
+
+  private explained(error: unknown): unknown {
+    const chunk = this.reader.sampleChunks.at(this.chunkIndex);
+    // The decoder is now in the middle of a sample.
+    [this.chunkIndex, this.chunkEnd] = [NO_CHUNK, 0];
+    if (!(error instanceof Error && 'offset' in error) || !chunk) return error;
+    const region = `The chunk at byte ${chunk.offset} of ${this.reader.path}`;
+    return new FormatError(region, Number(error.offset), error.message);
+  }
+
+  /** Enters the chunk that holds a sample. */
   private seek(index: number): void {
+    if (index >= this.lowest && index < this.chunkEnd) return;
     const chunks = this.reader.sampleChunks;
     let key = lastAtOrBefore(chunks.length, (position) => chunks[position].firstSample, index);
-    while (!chunks[key].isKey) key--;
-    if (index < this.next || key > this.chunkIndex) this.enterChunk(key);
+    while (!chunks[key].isKey && key > 0) key--;
+    if (index < this.lowest || key > this.chunkIndex) this.enterChunk(key);
+    while (index >= this.chunkEnd) {
+      if (this.lowest < this.chunkEnd) this.decoder.skipTo(this.chunkEnd - 1, this.content);
+      this.enterChunk(this.chunkIndex + 1);
+    }
   }
 
   private enterChunk(chunkIndex: number): void {
     const chunk = this.reader.sampleChunks[chunkIndex];
-    if (chunk.isKey) this.decoder.reset();
     const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.content);
-    const region = `The chunk at byte ${chunk.offset} of ${this.reader.path}`;
     this.content = this.reader.content(chunk, dictionary);
-    this.cursor = new Cursor(this.content, region);
-    this.view = new DataView(this.content.buffer, this.content.byteOffset, this.content.length);
+    this.decoder.enterChunk(chunk.firstSample, chunk.isKey);
     this.chunkIndex = chunkIndex;
-    this.next = chunk.firstSample;
+    this.lowest = chunk.firstSample;
     this.chunkEnd = chunk.firstSample + chunk.subject;
   }
 }

@@ -15,12 +15,16 @@ export class Readings {
     this.count = this.mask = 0;
   }
 
+  /** For a writer that fills the arrays and sets `count` itself. */
+  makeRoom(): void {
+    if (this.addresses.length > 0) return;
+    this.addresses = new Float64Array(MOST_READINGS);
+    this.values = new Uint32Array(2 * MOST_READINGS);
+    this.slots = new Int32Array(2 * MOST_READINGS);
+  }
+
   add(address: number, low: number, high: number): void {
-    if (this.addresses.length === 0) {
-      this.addresses = new Float64Array(MOST_READINGS);
-      this.values = new Uint32Array(2 * MOST_READINGS);
-      this.slots = new Int32Array(2 * MOST_READINGS);
-    }
+    this.makeRoom();
     if (this.count === MOST_READINGS) return;
     this.addresses[this.count] = address;
     this.values[2 * this.count] = low;

@@ -1,3 +1,4 @@
+import type { Handle } from '../../support/native.ts';
 import { Readings } from './readings.ts';
 
 /** Enough for arm64, which has the most. */
@@ -64,4 +65,9 @@ export function stackHalves({ stack, stackOffset, stackLength }: Sample): Int32A
 export interface SampleStream {
   /** The sample is valid until the next call. */
   at(index: number): Sample;
+  /** Lets native code read samples from `first` up to `end`. See native/bulk/sample.h. */
+  lend?<T>(
+    first: number,
+    action: (source: Handle, content: Uint8Array | undefined, end: number) => T,
+  ): T;
 }

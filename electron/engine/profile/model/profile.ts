@@ -3,37 +3,36 @@ import { hasReadings } from '../../process/file/sample-layout.ts';
 import type { Location } from '../../process/modules/location.ts';
 import { GAP_CODES } from '../../process/runtime/faults.ts';
 import type { Sample, SampleStream } from '../../process/samples/sample.ts';
-import { describeStop, type StopDescription } from '../../replay/describe-stop.ts';
+import { describeStop } from '../../replay/describe-stop.ts';
 import type { GapTally } from '../../replay/languages/gap-tally.ts';
+import { PlainStacks, type PlainRun, type SampleColumns } from '../../replay/plain-stacks.ts';
 import type { Replay } from '../../replay/replay.ts';
 import { SampleWalk } from '../../replay/sample-walk.ts';
 import { SiteLocations } from '../../replay/site-location.ts';
+import { WholeTurns } from '../../replay/whole-turns.ts';
 import { Column } from '../../support/columns.ts';
 import type { Work } from '../../support/work.ts';
 import type { Sites } from '../../unwind/sites.ts';
-import { isComplete, STOP_CODES, type StopCode } from '../../unwind/stop-reasons.ts';
+import { isComplete, STOP_CODES } from '../../unwind/stop-reasons.ts';
 import { UNWINDER, type UnwinderName } from '../../unwind/unwinders.ts';
 import { EbpfTally } from './ebpf-health.ts';
 import { isProven } from './proof.ts';
 import { sampleTypesOf, type CaptureTypes } from './sample-types.ts';
 import { SiteStacks } from './site-stacks.ts';
+import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 import type { Label, ProfileFacts, SampleType, StackProfile } from './stack-profile.ts';
+import { StopTally, type StopGroup } from './stop-tally.ts';
 import { verdictOf, type StackVerdict } from './stack-verdict.ts';
 
 export const SampleMark = { inKernel: 1, guessed: 2, proven: 4, joined: 8 } as const;
 
-/** The samples that ended for one reason. */
-export interface StopGroup extends StopDescription {
-  samples: number;
-  userSamples: number;
-  proven: number;
-  /** The sample that `message` describes: the first, or the one that needed most stack. */
-  example: number;
-  /** How many user frames that sample has. */
-  depth: number;
-}
+export type { StopGroup };
 
-const SAMPLES_PER_STEP = 256;
+/** A step ends after so many samples, or so many that were walked here and not in a batch. */
+const SAMPLES_PER_STEP = 2048;
+const WALKS_PER_STEP = 256;
+/** Where batches take nothing, they are tried at ever longer intervals, up to this. */
+const LONGEST_REST = 64;
 
 /** A capture's samples as one unwinder sees them, in columns. */
 export class Profile implements StackProfile {
@@ -56,17 +55,22 @@ export class Profile implements StackProfile {
   /** Indexes into GAP_CODES, plus one. */
   private readonly gap = new Column(Uint8Array);
   readonly gaps: GapTally;
-  readonly stopGroups = new Map<StopCode, StopGroup>();
+  private readonly stops = new StopTally();
+  readonly stopGroups = this.stops.groups;
   readonly defaultType: number;
   /** Null unless the eBPF sampler took the samples, and they are walked by the tables, as it does. */
   readonly ebpf: EbpfTally | null;
   guessedSamples = 0;
   joinedSamples = 0;
-  private readonly unreadExamples = new Set<StopCode>();
   private readonly types: CaptureTypes;
   private readonly locations: SiteLocations;
   private readonly walk: SampleWalk;
   private readonly stream: SampleStream;
+  private readonly plain: PlainStacks;
+  /** Undefined unless a batch's cut stacks could be joined. */
+  private readonly turns: WholeTurns | undefined;
+  /** How many batches in a row have taken nothing. */
+  private misses = 0;
 
   /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
   constructor(replay: Replay, unwinder: UnwinderName, readsBinaries = true) {
@@ -80,6 +84,9 @@ export class Profile implements StackProfile {
     this.unwinder = unwinder;
     this.walk = new SampleWalk(replay, unwinder);
     this.stream = capture.samples();
+    this.plain = new PlainStacks(replay, UNWINDER[unwinder], [INCOMPLETE, NO_PARENT]);
+    const joinsPlain = UNWINDER[unwinder].guesses && capture.start.backend === 'perf.data';
+    this.turns = joinsPlain ? new WholeTurns() : undefined;
     const usesTables = UNWINDER[unwinder].follows === 'tables';
     this.ebpf = hasReadings(capture.start) && usesTables ? new EbpfTally() : null;
   }
@@ -181,12 +188,53 @@ export class Profile implements StackProfile {
     const { stack, time, event, period, labelSet, pid, tid, stop, marks, gap } = this;
     const columns = [stack, time, event, period, labelSet, pid, tid, stop, marks, gap];
     for (const column of columns) column.reserve(end - column.length);
+    const lent: SampleColumns = {
+      ...{ origin: 0, stack: stack.values, event: event.values, labelSet: labelSet.values },
+      ...{ pid: pid.values, tid: tid.values, time: time.values, period: period.values },
+    };
     let done = this.sampleCount;
+    const visit = (run: PlainRun): void => {
+      this.addRun(run);
+      done = run.to;
+    };
     try {
-      for (; done < end; done++) this.fill(done, this.stream.at(done));
+      for (let walks = 0; done < end && walks < WALKS_PER_STEP;) {
+        const before = done;
+        this.plain.walk(this.stream, [done, end], this.stacks, lent, visit);
+        this.misses = done > before ? 0 : this.misses + 1;
+        const last = Math.min(end, done + 1 + Math.min(LONGEST_REST, this.misses >> 2));
+        for (; done < last; done++, walks++) {
+          this.fill(done, this.stream.at(done));
+          if (this.walk.join) this.turns?.noteCut(tid.values[done]);
+          else this.turns?.noteWhole(tid.values[done]);
+        }
+      }
     } finally {
       for (const column of columns) column.length = done;
     }
+  }
+
+  /** The batch has filled the other columns. A sample that must be described or judged is walked after all. */
+  private addRun({ from, to, process, inKernel, hasHost, needed }: PlainRun): void {
+    const { turns, stops, capture } = this;
+    const stop = needed > 0 ? 'stack-copy-too-small' : 'root';
+    const tid = this.tid.values[from];
+    if (needed === 0) turns?.noteWhole(tid);
+    const mayBeJoined = needed > 0 && turns?.noteCut(tid) === false;
+    if (mayBeJoined || stops.wouldShow(stop, needed)) {
+      if (needed > 0 && turns && !mayBeJoined) this.walk.replay.joins.leaveCut(from);
+      this.fill(from, capture.sampleAt(from));
+      if (++from === to) return;
+    }
+    const { space, advisers, unread } = process;
+    const lack = hasHost ? unread?.lackIn({ event: this.event.values[from] }, capture) : undefined;
+    if (unread && lack) this.gaps.add(from, unread.language, unread.layout, lack, to - from);
+    for (const adviser of advisers) adviser.observePlain?.(space, to - from);
+    stops.count(stop, to - from, needed === 0, inKernel);
+    const marks = (inKernel ? SampleMark.inKernel : 0) | (needed === 0 ? SampleMark.proven : 0);
+    this.marks.values.fill(marks, from, to);
+    this.stop.values.fill(STOP_CODES.indexOf(stop), from, to);
+    this.gap.values.fill(lack ? GAP_CODES.indexOf(lack.code) + 1 : 0, from, to);
   }
 
   private fill(row: number, sample: Sample): void {
@@ -212,32 +260,6 @@ export class Profile implements StackProfile {
       (isJoined ? SampleMark.joined : 0);
     if (isJoined) this.joinedSamples++;
     if (walk.hasGuess) this.guessedSamples++;
-    if (!walk.event.isGap) this.countStop(sample, holds);
-  }
-
-  private countStop(sample: Sample, holds: boolean): void {
-    const { walk } = this;
-    let group = this.stopGroups.get(walk.stop);
-    const more = walk.machine.needed - (group?.needed ?? Infinity);
-    // A thread's first deep samples have no read, which says little about the rest.
-    const isUnread = walk.join?.kind === 'declined' && walk.join.reason === 'not-read';
-    const isBetter = more > 0 || (more === 0 && !isUnread && this.unreadExamples.has(walk.stop));
-    if (group === undefined || isBetter) {
-      if (isUnread) this.unreadExamples.add(walk.stop);
-      else this.unreadExamples.delete(walk.stop);
-      group = {
-        samples: 0,
-        userSamples: 0,
-        proven: 0,
-        ...group,
-        ...describeStop(walk),
-        example: sample.index,
-        depth: walk.depth,
-      };
-      this.stopGroups.set(walk.stop, group);
-    }
-    group.samples++;
-    if (holds) group.proven++;
-    if (!sample.inKernel) group.userSamples++;
+    if (!walk.event.isGap) this.stops.add(walk, holds);
   }
 }

@@ -26,21 +26,38 @@ export interface LanguageHealth {
 export class GapTally {
   private readonly tallies = new Map<Language, LanguageHealth & { seen: Column<Uint8Array> }>();
 
-  add(sample: number, language: Language, layout: Layout | undefined, gap?: LanguageGap): void {
+  /** For `count` samples, from one on. */
+  add(
+    sample: number,
+    language: Language,
+    layout: Layout | undefined,
+    gap?: LanguageGap,
+    count = 1,
+  ): void {
     const tally = this.tallies.get(language) ?? {
       ...{ language: language.title, version: null, source: null, samples: 0, gaps: [] },
       seen: new Column(Uint8Array),
     };
     this.tallies.set(language, tally);
-    while (tally.seen.length <= sample) tally.seen.push(0);
-    if (tally.seen.values[sample] === 1) return;
-    tally.seen.values[sample] = 1;
-    tally.samples++;
+    const { seen } = tally;
+    const end = sample + count;
+    if (end > seen.length) {
+      seen.reserve(end - seen.length);
+      seen.length = end;
+    }
+    const { values } = seen;
+    let [example, fresh] = [-1, 0];
+    for (let at = sample; at < end; at++) {
+      if (values[at] === 0 && fresh++ === 0) example = at;
+      values[at] = 1;
+    }
+    if (fresh === 0) return;
+    tally.samples += fresh;
     if (layout) [tally.version, tally.source] = [layout.version, layout.source];
     if (gap === undefined) return;
     const known = tally.gaps.find(({ code }) => code === gap.code);
-    if (known) known.samples++;
-    else tally.gaps.push({ ...gap, samples: 1, example: sample });
+    if (known) known.samples += fresh;
+    else tally.gaps.push({ code: gap.code, message: gap.message, samples: fresh, example });
   }
 
   get health(): LanguageHealth[] {

@@ -33,7 +33,12 @@ export class ProcessLanguage {
         : (layout as RuntimeFault | undefined);
   }
 
-  lackIn({ event }: Sample, capture: Capture): RuntimeFault {
+  /** Where no sample can have its frames, the interpreter's own are all that there is to show. */
+  isReadableIn({ start }: Capture): boolean {
+    return !this.language.needsInstant || start.readsRuntimes === true || start.backend === 'core';
+  }
+
+  lackIn({ event }: Pick<Sample, 'event'>, capture: Capture): RuntimeFault {
     return (forSurface(this.lacks)[event] ??= lackOfInstant(capture, event, this.language));
   }
 

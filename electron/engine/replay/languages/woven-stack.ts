@@ -57,25 +57,29 @@ export class WovenStack implements Loom {
     const { language, weaver, layout } = (this.current = of);
     const before = added.length;
     this.ownGap = undefined;
-    // Where no sample can have its frames, the interpreter's own are all that there is to show.
-    const { readsRuntimes, backend } = shared.capture.start;
-    const isReadable = !language.needsInstant || readsRuntimes === true || backend === 'core';
+    const isReadable = of.isReadableIn(shared.capture);
     if (isReadable) this.markMachinery(of);
-    const firstHost = (): number => language.firstHost?.(walk) ?? -1;
     const fault = orFault(() => {
       if (weaver instanceof RuntimeFault) return weaver;
       this.instant = of.instantOf(sample, shared.capture.arch);
       if (weaver && (this.instant || !language.needsInstant)) weaver.weave(walk, this);
-      else if (firstHost() >= 0) return of.lackIn(sample, shared.capture);
+      else if (this.firstHost >= 0) return of.lackIn(sample, shared.capture);
       return undefined;
     });
     if (fault) {
       added.length = before;
       this.noteGap(fault.code, fault.message);
-      const host = isReadable ? firstHost() : -1;
+      const host = isReadable ? this.firstHost : -1;
       if (host >= 0) this.addInside(host, UNREAD, () => fault.message);
     }
     this.count(sample, added.length > before, layout);
+  }
+
+  /** The innermost; -1 if there is none. */
+  private get firstHost(): number {
+    const [{ isHost }, { frames, depth }] = [this.current.language, this.walk];
+    for (let frame = 0; isHost && frame < depth; frame++) if (isHost(frames[frame])) return frame;
+    return -1;
   }
 
   private count(sample: Sample, hasFrames: boolean, layout: ProcessLanguage['layout']): void {

@@ -3,7 +3,7 @@ import type { Runtime } from '../../unwind/runtime.ts';
 import { CodeObject } from './code-object.ts';
 import { frameProgram } from './frame-program.ts';
 import { greenletSteps, startsGreenlet } from './greenlet.ts';
-import { interpreterFrame, isPython } from './interpreter.ts';
+import { isInterpreter, isPython } from './interpreter.ts';
 import { PythonWeaver } from './python-weaver.ts';
 import { readLayout } from './read-layout.ts';
 
@@ -29,7 +29,7 @@ export const cpython: Runtime = {
       return file.endsWith('.py') && !INSTALLED.test(file) ? file : undefined;
     },
     needsInstant: true,
-    firstHost: (walk) => interpreterFrame(walk, 0),
+    isHost: isInterpreter,
     // With -X perf, each function also has a trampoline of this name.
     isMachinery: (site) =>
       site.module.kind === 'anonymous' && site.symbol?.name.startsWith('py::') === true,

@@ -1,4 +1,5 @@
 /** Guesses at the first frame of a fiber or coroutine, from what its library left on the stack. */
+import type { Site } from '../sites.ts';
 import type { StopCode } from '../stop-reasons.ts';
 import type { Walk } from '../walk.ts';
 import {
@@ -71,6 +72,11 @@ const isCallingTrampoline = siteTest((site, binary) => {
   }
   return neverReturns(site) && isNeverCalled(site);
 });
+
+/** Neither `isPlanted` nor `isCalledFromTop` can hold for it. */
+export function isUsualCaller(site: Site): boolean {
+  return isCallSite(site) && !isFunctionEntry(site) && !isCallingTrampoline(site);
+}
 
 export function isCalledFromTop(walk: Walk, frame: number): boolean {
   return isCallingTrampoline(walk.frames[frame]) && isStackTop(walk, walk.stackPointers[frame]);

@@ -2,7 +2,13 @@
 import type { Site } from '../sites.ts';
 import { isComplete, type StopCode } from '../stop-reasons.ts';
 import type { Walk } from '../walk.ts';
-import { isCalledFromTop, isPlanted, isReenteredHandler, returnsToEndMark } from './fiber-entry.ts';
+import {
+  isCalledFromTop,
+  isPlanted,
+  isUsualCaller,
+  isReenteredHandler,
+  returnsToEndMark,
+} from './fiber-entry.ts';
 import { functionStart } from './site-code.ts';
 import { endsAtSwitch } from './stack-switch.ts';
 import { isThreadEntry } from './thread-start.ts';
@@ -10,6 +16,8 @@ import { isKnownTrampoline } from './trampolines.ts';
 
 /** Past a root a walk reads chance words, and soon fails. */
 const MOST_FALSE_FRAMES = 3;
+/** So many of a walk's last frames get the second look. */
+export const JUDGED_FRAMES = MOST_FALSE_FRAMES + 1;
 
 const NOTHING_ABOVE = 'and no caller lies above it on the stack.';
 const GUESSES = {
@@ -73,6 +81,11 @@ function rootInHandler(walk: Walk): StopCode | null {
     }
   }
   return null;
+}
+
+/** If this holds for each of those frames, the second look changes nothing, whatever the stack holds. */
+export function isOrdinary(site: Site): boolean {
+  return site.isReturn && isUsualCaller(site) && !isKnownTrampoline(site) && !isThreadEntry(site);
 }
 
 /** Returns a better reason than `stop` if there is one, and drops any frames beyond a root. */

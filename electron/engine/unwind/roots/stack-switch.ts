@@ -8,7 +8,7 @@ import { functionStart, instructions, siteTest } from './site-code.ts';
 /** Code that switches stacks is written by hand, and is short. */
 const LONGEST_SWITCH = 512;
 /** A caller within this distance may just be beyond the end of the copy. */
-const NEAR_BYTES = 64 << 10;
+export const NEAR_BYTES = 64 << 10;
 
 const WORD_MISSING: readonly StopCode[] = [
   'read-outside-stack',

@@ -3,6 +3,7 @@
  *
  * Follows clone(2), and syscall(2) for the registers.
  */
+import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { Binary } from '../../binary/binary.ts';
 import type { Machine } from '../machine.ts';
 import type { Site } from '../sites.ts';
@@ -84,6 +85,11 @@ const isOnWayOfChild = siteTest((site, binary) => {
   }
   return false;
 });
+
+/** The first test of `isNewThread`, for native/bulk/batch.h: a register, and how near the pc or which number it holds. */
+export function signOfClone({ name, instructionSet: { clone } }: Architecture): number[] {
+  return name === 'arm64' ? [clone.numberRegister, 0, clone.call, clone.call3] : [RCX, REACH];
+}
 
 /** Whether the registers are those of clone's child. Its parent runs the same instructions. */
 export function isNewThread(machine: Machine, leaf: Site): boolean {
