@@ -29,33 +29,43 @@ class BranchFinder {
 
   size_t SearchX86() {
     size_t at = 0;
-    for (; at + kBlockBytes < code_.size(); at += kBlockBytes) {
+    for (; at + kBlockBytes + kLongest <= code_.size(); at += kBlockBytes) {
       for (uint64_t hits = OpcodesInBlock(at); hits != 0; hits &= hits - 1)
         AddX86(at + __builtin_ctzll(hits));
     }
     for (; at + 1 < code_.size(); at++)
-      if (IsOpcode(code_[at], code_[at + 1])) AddX86(at);
+      if (IsPlain(code_[at]) || IsConditional(code_[at], code_[at + 1])) AddX86(at);
     return length_;
   }
 
  private:
   using Lanes [[gnu::vector_size(16)]] = uint8_t;
-  static constexpr size_t kBlockBytes = 64;
+  static constexpr size_t kBlockBytes = 64, kLongest = 6;
   static constexpr uint8_t kCall = 0xe8, kJump = 0xe9, kEscape = 0x0f, kConditional = 0x80;
 
-  // For one byte, or for a vector of them.
+  // Both are for one byte, or for a vector of them.
   template <typename T>
-  static auto IsOpcode(T first, T second) -> decltype(first == second) {
-    return ((first | 1) == kJump) | ((first == kEscape) & ((second & 0xf0) == kConditional));
+  static auto IsPlain(T first) -> decltype(first == first) {
+    return (first | 1) == kJump;
   }
 
-  // A bit for each byte.
+  template <typename T>
+  static auto IsConditional(T first, T second) -> decltype(first == second) {
+    return (first == kEscape) & ((second & 0xf0) == kConditional);
+  }
+
+  // A bit for each byte. In a narrow search, a distance's third byte rules out most branches.
   uint64_t OpcodesInBlock(size_t at) const {
-    const Bytes block = code_.Part(at, kBlockBytes + 1);
+    const Bytes block = code_.Part(at, kBlockBytes + kLongest);
+    const int64_t least = (lowest_ - static_cast<int64_t>(at + block.size())) >> 16;
+    const int64_t most = (highest_ - static_cast<int64_t>(at)) >> 16;
+    const uint8_t low = least, width = std::clamp<int64_t>(most - least, 0, UINT8_MAX);
     uint64_t hits = 0;
 #pragma GCC unroll 4
     for (size_t lane = 0; lane < kBlockBytes; lane += sizeof(Lanes)) {
-      const auto matches = IsOpcode(Load<Lanes>(block, lane), Load<Lanes>(block, lane + 1));
+      const auto ahead = [&](size_t offset) { return Load<Lanes>(block, lane + offset); };
+      const auto matches = (IsPlain(ahead(0)) & (ahead(3) - low <= width)) |
+                           (IsConditional(ahead(0), ahead(1)) & (ahead(4) - low <= width));
       uint64_t halves[2];
       memcpy(halves, &matches, sizeof halves);
       hits |= (TopBits(halves[0]) | TopBits(halves[1]) << 8) << lane;

@@ -41,7 +41,8 @@ function plainBranches(name, code) {
 
 test.for(['x86-64', 'arm64'])('the branches of %s', (name) => {
   const code = bytesOf(0xe8, 0xe9, 0x0f, 0x84, 0, 0xff, 0x14, 0x97);
-  holds(code, fc.integer(), fc.nat(), (bytes, from, width) => {
+  const offset = fc.oneof(fc.integer(), fc.integer({ min: -70_000, max: 70_000 }));
+  holds(code, offset, offset.map(Math.abs), (bytes, from, width) => {
     const within = (low, high) =>
       plainBranches(name, bytes)
         .filter(([, target]) => target >= low && target < Math.min(high, 2 ** 31 - 1))

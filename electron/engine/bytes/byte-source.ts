@@ -7,6 +7,7 @@ import {
   statSync,
   type BigIntStats,
 } from 'node:fs';
+import { unboxed } from '../support/columns.ts';
 import {
   attempt,
   errorCode,
@@ -108,10 +109,10 @@ export abstract class PagedSource implements ByteSource {
   cursor(offset: number, length: number): Cursor {
     checkRange(this, offset, length);
     const index = Math.floor(offset / this.pageBytes);
-    const within = offset - index * this.pageBytes;
+    const within = unboxed(offset - index * this.pageBytes);
     return length === 0 || within + length > this.pageBytes
       ? new Cursor(this.readAcrossPages(offset, length), this.name, offset)
-      : new Cursor(this.page(index), this.name, offset, within, within + length);
+      : new Cursor(this.page(index), this.name, offset, within, unboxed(within + length));
   }
 
   private readAcrossPages(offset: number, length: number): Uint8Array {

@@ -18,7 +18,8 @@ export class Plt {
   private readonly elf: ElfFile;
   private readonly arch: Architecture;
   private readonly code: CodeReader;
-  private readonly ranges: { start: number; end: number }[];
+  /** Its sections. */
+  readonly ranges: { start: number; end: number }[];
   private jumpSlots: Relocation[] | undefined;
   private byJumpSlot: Map<number, Relocation> | undefined;
   private byDataSlot: Map<number, Relocation> | undefined;

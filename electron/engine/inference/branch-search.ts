@@ -11,10 +11,10 @@ const LONGEST_BRANCH = 6;
 const MOST_BYTES_SEARCHED = 256 << 20;
 
 /** All finds take a third as much memory as the code, and most profiles ask about one place. */
-const NARROW_SEARCHES = 2;
-const NARROW_BYTES = 8 * WINDOW_BYTES;
+const NARROW_SEARCHES = 4;
+const NARROW_BYTES = 4 * WINDOW_BYTES;
 /** The finds of these are left to the garbage collector. A later search is the last. */
-const PASSING_SEARCHES = 4;
+const PASSING_SEARCHES = 6;
 
 interface Search {
   /** Where its finds may lead. */

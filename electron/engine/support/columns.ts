@@ -96,6 +96,8 @@ export function integerOrder(keys: Float64Array): Uint32Array {
 
 /** Up to this many ranges, looking at each costs less than sorting them. */
 const FEW_RANGES = 24;
+/** One range that spans all the others must not make each look at them all. */
+const MOST_NESTED = 256;
 
 /** Ranges of integers that may nest, each with a number. Add them all, and then look up. */
 export class RangeIndex {
@@ -127,6 +129,18 @@ export class RangeIndex {
   }
 }
 
+/** `end` is exclusive. */
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** Leaves the part of a stretch that is on the address's side of a boundary. */
+export function cutAt(stretch: Stretch, boundary: number, address: number): void {
+  if (boundary <= address) stretch.start = Math.max(stretch.start, boundary);
+  else if (boundary < stretch.end) stretch.end = boundary;
+}
+
 /** Ranges by their position in rising order of start. */
 export class SortedRanges {
   readonly count: number;
@@ -151,6 +165,24 @@ export class SortedRanges {
   /** The last range that starts at or before the address, or -1. */
   preceding(address: number): number {
     return lastNotAbove(this.cells, this.count, address);
+  }
+
+  /** Narrows a stretch around an address until no range starts or ends within it. */
+  narrow(stretch: Stretch, address: number): void {
+    const { cells, count } = this;
+    const last = this.preceding(address);
+    if (last >= 0) cutAt(stretch, cells[last], address);
+    if (last + 1 < count) cutAt(stretch, cells[last + 1], address);
+    for (
+      let position = last;
+      position >= 0 && cells[3 * count + position] > stretch.start;
+      position--
+    ) {
+      cutAt(stretch, cells[count + position], address);
+      if (last - position < MOST_NESTED) continue;
+      [stretch.start, stretch.end] = [address, address + 1];
+      return;
+    }
   }
 
   /** The last range that holds the address, or -1. None after `from` may start at or before it. */

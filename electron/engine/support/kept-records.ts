@@ -29,8 +29,9 @@ export class KeptRecords {
   readonly words: Int32Array;
   private readonly entry: CachedAnswers;
   /** In rising order. */
-  private readonly keys: Float64Array;
-  private readonly places: Int32Array;
+  readonly keys: Float64Array;
+  /** Where the record of each key starts in `words`. */
+  readonly places: Int32Array;
   private readonly textEnds: Int32Array;
   private readonly textBytes: Buffer;
   private readonly texts = new Map<number, string>();
@@ -39,6 +40,7 @@ export class KeptRecords {
   private readonly newWords = new Column(Int32Array);
   private readonly newTexts = new Map<string, number>();
   private size: number;
+  private isToBeSaved = false;
 
   static of(entry: CachedAnswers | undefined): KeptRecords | undefined {
     return entry && new KeptRecords(entry);
@@ -54,6 +56,11 @@ export class KeptRecords {
     this.textEnds = next(Int32Array);
     const { buffer, byteOffset, length } = next(Uint8Array);
     this.textBytes = Buffer.from(buffer, byteOffset, length);
+  }
+
+  /** The position of the last key that is at most this one, or `NOT_KEPT`. */
+  lastUpTo(key: number): number {
+    return lastNotAbove(this.keys, this.keys.length, key);
   }
 
   /** Where a saved record starts in `words`, or `NOT_KEPT`. */
@@ -98,10 +105,20 @@ export class KeptRecords {
       if ((record[index] | 0) !== record[index]) return;
     }
     const { newWords } = this;
-    if (this.newKeys.push(key) === 0) this.entry.saveLater(() => this.pack());
+    if (!this.isToBeSaved) this.addLater(() => undefined);
+    this.newKeys.push(key);
     this.newPlaces.push(this.words.length + newWords.push(record.length) + 1);
     for (let index = 0; index < record.length; index++) newWords.push(record[index]);
     this.size += 16 + 4 * record.length;
+  }
+
+  /** `fill` is called when the entry is about to be saved. */
+  addLater(fill: () => void): void {
+    this.isToBeSaved = true;
+    this.entry.saveLater(() => {
+      fill();
+      return this.pack();
+    });
   }
 
   private pack(): Uint8Array {

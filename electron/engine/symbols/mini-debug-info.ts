@@ -36,6 +36,12 @@ function inflateXz(bytes: Uint8Array, limit: Limit): Uint8Array | string {
   return answer ?? 'the decoder did not finish';
 }
 
+/** What the file that it holds is called. */
+export function miniDebugInfoName(elf: ElfFile): string | undefined {
+  const section = elf.section('.gnu_debugdata');
+  return section && elf.sectionSource(section).name;
+}
+
 export function openMiniDebugInfo(elf: ElfFile): ElfFile | undefined {
   const section = elf.section('.gnu_debugdata');
   if (section === undefined) return undefined;

@@ -2,18 +2,19 @@ import type { OpenCache } from '../elf/answer-cache.ts';
 import { dynamicSymbols, sectionSymbols, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { SHT } from '../elf/elf-headers.ts';
+import { cutAt, type Stretch } from '../support/columns.ts';
 import { attempt, UserError } from '../support/errors.ts';
 import { KeptRecords } from '../support/kept-records.ts';
 import type { Work } from '../support/work.ts';
 import type { ModuleTables } from '../tables/module-tables.ts';
 import type { FunctionSymbol, NameSource } from './function-symbol.ts';
-import { openMiniDebugInfo } from './mini-debug-info.ts';
+import { KeptNames } from './kept-names.ts';
+import { miniDebugInfoName, openMiniDebugInfo } from './mini-debug-info.ts';
+import { searchNames, stubNames, type StoredName } from './name-search.ts';
 import { demangle } from './names/demangle.ts';
 import { symbolName, SymbolTable } from './symbol-table.ts';
 
 export type { FunctionSymbol, NameSource };
-
-const NAMES_PER_STEP = 512;
 
 /** Names for the code of one binary. */
 export class ModuleSymbols {
@@ -25,6 +26,10 @@ export class ModuleSymbols {
   private readonly cached: OpenCache;
   private dynamicSource: SymbolSource | undefined;
   private loaded: SymbolTable[] | undefined;
+  /** Undefined until an address has needed the symbol tables; null if none are kept. */
+  private kept: KeptNames | null | undefined = undefined;
+  /** An answer has rested on the unwind tables, which the cache's key does not cover. */
+  private hasUsedEntries = false;
 
   constructor(
     elf: ElfFile,
@@ -43,12 +48,14 @@ export class ModuleSymbols {
     return (this.dynamicSource ??= attempt(() => dynamicSymbols(this.elf)));
   }
 
+  private get symtabFile(): ElfFile | undefined {
+    return sectionSymbols(this.elf, SHT.SYMTAB) ? this.elf : this.debugFile();
+  }
+
   private get symbolTables(): SymbolTable[] {
     if (this.loaded) return this.loaded;
     const { elf } = this;
-    const whole = this.read('symtab', () =>
-      sectionSymbols(elf, SHT.SYMTAB) ? elf : this.debugFile(),
-    );
+    const whole = this.read('symtab', () => this.symtabFile);
     const exported = this.read('dynsym', () => elf);
     // MiniDebugInfo leaves out what is exported, so its sizeless symbols must not come first.
     const rest = whole.length > 0 ? [] : this.read('minidebuginfo', () => openMiniDebugInfo(elf));
@@ -60,8 +67,7 @@ export class ModuleSymbols {
       const elf = open();
       const source = kind === 'dynsym' ? this.dynamic : elf && sectionSymbols(elf, SHT.SYMTAB);
       if (elf === undefined || source === undefined) return [];
-      const kept = KeptRecords.of(this.cached(kind, elf));
-      return [new SymbolTable(elf, source, kind, kept)];
+      return [new SymbolTable(elf, source, kind)];
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.problems.push(error.message);
@@ -71,13 +77,54 @@ export class ModuleSymbols {
 
   find(address: number): FunctionSymbol | undefined {
     try {
-      if (this.elf.isDebugOnly) return this.tableName(address);
-      return this.pltName(address) ?? this.goName(address) ?? this.tableName(address);
+      if (this.kept === undefined && !this.isInPlt(address)) this.kept = this.openKept();
+      const known = this.kept?.find(address);
+      if (known !== undefined) return known ?? undefined;
+      this.hasUsedEntries = false;
+      const symbol = this.findAnew(address);
+      if (!this.hasUsedEntries) this.kept?.keep(address);
+      return symbol;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       // One is enough to explain the names that are missing.
       if (this.problems.length === 0) this.problems.push(error.message);
       return undefined;
+    }
+  }
+
+  private findAnew(address: number): FunctionSymbol | undefined {
+    if (this.elf.isDebugOnly) return this.tableName(address);
+    return this.pltName(address) ?? this.goName(address) ?? this.tableName(address);
+  }
+
+  private isInPlt(address: number): boolean {
+    return this.tables.plt.ranges.some(({ start, end }) => start <= address && address < end);
+  }
+
+  /** Only where the symbol tables are about to be asked, so that no file is sought on its account. */
+  private openKept(): KeptNames | null {
+    const { elf, tables } = this;
+    if (elf.isDebugOnly || elf.sections.length === 0 || tables.go) return null;
+    const { symtabFile } = this;
+    const records = KeptRecords.of(this.cached('names', symtabFile));
+    if (records === undefined) return null;
+    const files: Partial<Record<NameSource, string>> = {
+      symtab: symtabFile?.name,
+      minidebuginfo: miniDebugInfoName(elf),
+    };
+    return new KeptNames(records, {
+      find: (address) => this.findAnew(address),
+      narrow: (stretch, address) => this.narrow(stretch, address),
+      fileOf: (source) => files[source] ?? elf.name,
+    });
+  }
+
+  private narrow(stretch: Stretch, address: number): void {
+    if (this.isInPlt(address)) [stretch.start, stretch.end] = [address, address + 1];
+    else for (const table of this.symbolTables) table.narrow(stretch, address);
+    for (const { start, end } of this.tables.plt.ranges) {
+      cutAt(stretch, start, address);
+      cutAt(stretch, end, address);
     }
   }
 
@@ -129,6 +176,7 @@ export class ModuleSymbols {
       if (symbol === undefined) continue;
       if (!symbol.sizeless || this.elf.isDebugOnly) return symbol;
       // An unwind entry that starts after a sizeless symbol is another, unnamed, function.
+      this.hasUsedEntries = true;
       const entry = this.tables.entryAt(address);
       if (entry && entry.start > symbol.start) continue;
       return entry && entry.end < symbol.end ? { ...symbol, end: entry.end } : symbol;
@@ -150,7 +198,8 @@ export class ModuleSymbols {
     return { name: `${callee}@plt`, start, end, source: 'plt', file: this.elf.name };
   }
 
-  private *names(): Generator<{ name: string; start: number }> {
+  /** Every name as it is stored, aliases included. */
+  private *names(): Generator<StoredName> {
     const pclntab = this.tables.go?.pclntab;
     for (let index = 0; pclntab && index < pclntab.functionCount; index++) {
       const { nameOffset, start } = pclntab.function(index);
@@ -159,30 +208,13 @@ export class ModuleSymbols {
     for (const table of this.symbolTables) yield* table.names();
   }
 
-  private *stubNames(): Generator<{ name: string; start: number }> {
-    for (const { start } of this.tables.plt.stubs()) {
-      const name = this.find(start)?.name;
-      if (name !== undefined) yield { name, start };
-    }
-  }
-
   /**
    * Functions with `text` in their mangled or demangled name, in address order. PLT stubs are
    * searched only for a text with `@plt`.
    */
-  *search(text: string): Work<FunctionSymbol[]> {
-    const found = new Map<number, FunctionSymbol>();
-    let seen = 0;
-    for (const { name, start } of text.includes('@plt') ? this.stubNames() : this.names()) {
-      if (++seen % NAMES_PER_STEP === 0) yield 0;
-      const readable = demangle(name);
-      if (!name.includes(text) && !readable.includes(text)) continue;
-      const symbol = this.find(start);
-      // The alias that was asked for is the better name here.
-      if (symbol && (!found.has(symbol.start) || readable === text)) {
-        found.set(symbol.start, symbol.start === start ? { ...symbol, name: readable } : symbol);
-      }
-    }
-    return [...found.values()].sort((a, b) => a.start - b.start);
+  search(text: string): Work<FunctionSymbol[]> {
+    const find = this.find.bind(this);
+    const names = text.includes('@plt') ? stubNames(this.tables.plt, find) : this.names();
+    return searchNames(text, names, find);
   }
 }

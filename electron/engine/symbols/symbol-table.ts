@@ -7,8 +7,7 @@
 import { fixedAt, readString } from '../bytes/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
-import { unboxed, type SortedRanges } from '../support/columns.ts';
-import { NOT_KEPT, type KeptRecords } from '../support/kept-records.ts';
+import { cutAt, unboxed, type SortedRanges, type Stretch } from '../support/columns.ts';
 import { LIMITS, requireWithin } from '../support/limits.ts';
 import { memoized, MOST_FUNCTIONS } from '../support/memoized.ts';
 import type { FunctionSymbol, NameSource } from './function-symbol.ts';
@@ -66,23 +65,27 @@ export class SymbolTable {
   private readonly file: string;
   private readonly source: SymbolSource;
   private readonly codeEnds: Float64Array;
+  /** Those at which a sizeless symbol may end. */
+  private readonly sectionEnds: number[];
   /** Sizeless symbols mean something only in a table that lists every function. */
   private readonly listsAll: boolean;
-  private readonly kept: KeptRecords | undefined;
   /** Each has its symbol's index. A sizeless symbol's range is empty. */
   private readonly ranges: SortedRanges;
   /** The names of an address, best first, by the last position that they have. */
   private readonly aliasesUpTo = memoized((position) => this.readAliases(position));
   /** The first of those, demangled. */
-  private readonly bestUpTo = memoized((position) => this.readBest(position), MOST_FUNCTIONS);
+  private readonly bestUpTo = memoized(
+    (position) => this.named(this.readAliases(position)[0]),
+    MOST_FUNCTIONS,
+  );
 
-  constructor(elf: ElfFile, source: SymbolSource, kind: NameSource, kept?: KeptRecords) {
+  constructor(elf: ElfFile, source: SymbolSource, kind: NameSource) {
     this.source = source;
-    this.kept = kept;
     this.kind = kind;
     this.file = elf.name;
     this.listsAll = kind !== 'dynsym';
     this.codeEnds = codeEndsOf(elf);
+    this.sectionEnds = this.listsAll ? [...this.codeEnds].filter((end) => !isNaN(end)) : [];
     this.ranges = symbolRanges(elf, source, this.codeEnds, this.listsAll);
   }
 
@@ -97,25 +100,17 @@ export class SymbolTable {
     const best = this.bestUpTo(position);
     if (best.end > address) return best;
     const longer = this.aliasesUpTo(position).find(({ end }) => end > address);
-    return longer && this.named(longer, demangle(longer.name));
+    return longer && this.named(longer);
   }
 
-  private named({ start, end, sizeless }: Omit<ElfSymbol, 'name'>, name: string): FunctionSymbol {
-    return { name, start, end, sizeless, source: this.kind, file: this.file };
+  private named({ name, start, end, sizeless }: ElfSymbol): FunctionSymbol {
+    return { name: demangle(name), start, end, sizeless, source: this.kind, file: this.file };
   }
 
-  private readBest(position: number): FunctionSymbol {
-    const { kept } = this;
-    const start = this.ranges.startAt(position);
-    const place = kept?.find(position) ?? NOT_KEPT;
-    if (kept && place !== NOT_KEPT) {
-      const [end, sizeless] = [start + kept.words[place + 1], kept.words[place + 2] === 1];
-      return this.named({ start, end, sizeless }, kept.textAt(place) ?? '');
-    }
-    const best = this.readAliases(position)[0];
-    const name = demangle(best.name);
-    kept?.add(position, [kept.wordFor(name), best.end - start, Number(best.sizeless)]);
-    return this.named(best, name);
+  /** Narrows a stretch around an address until `find` gives the same for all of it. */
+  narrow(stretch: Stretch, address: number): void {
+    this.ranges.narrow(stretch, address);
+    for (const end of this.sectionEnds) cutAt(stretch, end, address);
   }
 
   /** The symbols up to a position that start where it does. */

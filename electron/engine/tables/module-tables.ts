@@ -98,9 +98,9 @@ export class ModuleTables {
     if (entry === undefined) return undefined;
     const known = this.rowsFound(entry.start);
     for (let index = 0; index < known.length; index++) {
-      const { start, end, origin } = known[index];
-      const isSameEntry = origin?.table === table && origin.entry.offset === entry.offset;
-      if (isSameEntry && start <= address && address < end) return known[index];
+      const row = known[index];
+      if (address < row.start || address >= row.end) continue;
+      if (row.origin?.table === table && row.origin.entry.offset === entry.offset) return row;
     }
     let found: Row | undefined;
     let deepest = 0;

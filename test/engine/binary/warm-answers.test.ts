@@ -17,7 +17,7 @@ import {
   systemLibrary,
   tool,
 } from '../../support/machine.ts';
-import { compile, debugFileOf } from '../../support/subjects.ts';
+import { assemble, compile, debugFileOf } from '../../support/subjects.ts';
 
 const NO_CACHE = '/dev/null';
 const NO_TABLES = '-O2 -fno-asynchronous-unwind-tables -fno-unwind-tables';
@@ -93,18 +93,45 @@ function expectFresh(path, cache, options = {}) {
 
 test("libc's names, lines and inlined frames", async (context) => {
   await needLibcDebugFile(context);
-  await expectSameWhenWarm(systemLibrary('libc.so.6'), ['symtab', 'lines', 'inlined', 'gaps']);
+  await expectSameWhenWarm(systemLibrary('libc.so.6'), ['names', 'lines', 'inlined', 'gaps']);
 });
 
 test("libstdc++'s demangled names", () =>
-  expectSameWhenWarm(systemLibrary('libstdc++.so.6'), ['dynsym']));
+  expectSameWhenWarm(systemLibrary('libstdc++.so.6'), ['names']));
+
+test('a name is kept for just the addresses that have it', async () => {
+  const symbol = (name, start, size, binding = '') =>
+    `${binding && `.${binding} ${name}`}; .type ${name},@function; .set ${name},base+${start}; .size ${name},${size}`;
+  const path = assemble(
+    [
+      'base: call abort@plt; .skip 595, 0x90',
+      symbol('outer', 10, 200, 'globl'),
+      symbol('inner', 50, 20),
+      symbol('short_alias', 50, 7, 'globl'),
+      symbol('overlapping', 190, 60),
+      symbol('label', 300, 0),
+      symbol('last', 400, 33, 'globl'),
+      '.data; .skip 200000',
+    ].join('\n'),
+  );
+  const ask = ({ symbols }, address) =>
+    [address, address - 300, address + 300].map((each) => symbols.find(each));
+  const expected = run(path, NO_CACHE, { ask, count: 600 });
+  await sleep(30);
+  for (const count of [3, 7, 30]) {
+    const cache = scratchFolder();
+    run(path, cache, { ask, count });
+    expect(entriesIn(cache)).toHaveProperty('names');
+    expect(run(path, cache, { ask, count: 600 })).toEqual(expected);
+  }
+});
 
 test('a debug file that goes, is of another build, and comes back', async () => {
   const program = largeProgram('-O2 -g');
   const debug = debugFileOf(program, 'inlined.debug');
   const options = { debugDirs: [dirname(debug)] };
   tool('strip', [program]);
-  const cache = await expectSameWhenWarm(program, ['symtab', 'lines', 'inlined'], options);
+  const cache = await expectSameWhenWarm(program, ['names', 'lines', 'inlined'], options);
   const [named, bytes] = [expectFresh(program, cache, options), readFileSync(debug)];
   rmSync(debug);
   expect(expectFresh(program, cache, options).answers).not.toEqual(named.answers);
@@ -130,7 +157,7 @@ test("dwz's file that goes", async (context) => {
 
 test('a .dwo that goes', async () => {
   const program = largeProgram('-O2 -g -gsplit-dwarf');
-  const cache = await expectSameWhenWarm(program, ['symtab']);
+  const cache = await expectSameWhenWarm(program, ['names']);
   const folder = dirname(program);
   for (const name of readdirSync(folder)) if (name.endsWith('.dwo')) rmSync(join(folder, name));
   expect(expectFresh(program, cache).warnings).toEqual([expect.stringContaining('is missing')]);

@@ -89,7 +89,8 @@ export function findDebugFile(elf: ElfFile, path: string, search: FileSearch): D
   const link = attempt(() => readDebugLink(elf));
   const refusals: string[] = [];
   const trail: SearchStep[] = [];
-  for (const place of new Set(candidates(elf, path, link, search))) {
+  for (const place of candidates(elf, path, link, search)) {
+    if (trail.some((step) => step.place === place)) continue;
     const candidate = attempt(() => ElfFile.open(place));
     let outcome = existsSync(place) ? 'not a readable ELF file' : NO_SUCH_FILE;
     if (candidate && addsSomething(candidate, elf)) {

@@ -8,7 +8,7 @@ import type { ByteSource } from '../../bytes/byte-source.ts';
 import { Cursor } from '../../bytes/cursor.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import { PT } from '../../elf/elf-headers.ts';
-import { lastAtOrBefore } from '../../support/columns.ts';
+import { lastAtOrBefore, unboxed } from '../../support/columns.ts';
 import { attempt } from '../../support/errors.ts';
 import { memoized } from '../../support/memoized.ts';
 import {
@@ -98,7 +98,7 @@ export class SearchHeader {
         if (pairs[2 * middle] <= target) low = middle + 1;
         else high = middle;
       }
-      return low === 0 ? undefined : sectionStart + pairs[2 * low - 1] - this.framesStart;
+      return low === 0 ? undefined : unboxed(sectionStart + pairs[2 * low - 1] - this.framesStart);
     }
     const index = lastAtOrBefore(this.count, this.codeStart, address);
     return index < 0 ? undefined : this.fdeOffset(index);
