@@ -2,29 +2,36 @@
 import { existsSync } from 'node:fs';
 import { json } from '../support/cli.ts';
 import { spreadAddresses } from '../support/llvm-symbolizer.ts';
-import { systemLibrary } from '../support/machine.ts';
+import { scratchFolder, systemLibrary } from '../support/machine.ts';
 import { lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
 const LIBRARIES = [
-  { name: 'librbd.so.1', debugPackage: 'librbd1-dbg', runs: 3 },
-  { name: 'libc.so.6', debugPackage: 'libc6-dbg', runs: 9 },
+  { name: 'librbd.so.1', debugPackage: 'librbd1-dbg', runs: 3, targets: ['cold', 'warm'] },
+  { name: 'libc.so.6', debugPackage: 'libc6-dbg', runs: 9, targets: ['warm'] },
 ];
 
 async function compare(library, count, runs) {
-  const [llvm, ours] = measure(
-    [
-      ['llvm-symbolizer', `--obj=${library}`],
-      [...UNSPOOL_COMMAND, 'symbolize', library],
-    ],
-    { input: (await spreadAddresses(library, count)).join('\n'), runs },
-  );
-  console.log(`  ${count} addresses: ours ${ours.text}; llvm-symbolizer ${llvm.text}`);
-  return ours.seconds / llvm.seconds;
+  const input = (await spreadAddresses(library, count)).join('\n');
+  const ours = [...UNSPOOL_COMMAND, 'symbolize', library];
+  const warmed = ['env', `XDG_CACHE_HOME=${scratchFolder()}`, ...ours];
+  measure([warmed], { input, runs: 1 });
+  // Each cold run has a cache of its own, which it pays for filling.
+  const emptied = ['sh', '-c', `XDG_CACHE_HOME=${scratchFolder()}/$$ exec "$@"`, 'sh', ...ours];
+  const [llvm, cold, warm] = measure([['llvm-symbolizer', `--obj=${library}`], emptied, warmed], {
+    input,
+    runs,
+  });
+  const share = ({ seconds }) => seconds / llvm.seconds;
+  console.log(`  ${count} addresses: llvm-symbolizer ${llvm.text}`);
+  for (const [name, result] of Object.entries({ cold, warm })) {
+    console.log(`   ours, ${name}: ${result.text}; share ${share(result).toFixed(2)}`);
+  }
+  return { cold: share(cold), warm: share(warm) };
 }
 
 export default async function symbols() {
   if (lacking('llvm-symbolizer')) return;
-  for (const { name, debugPackage, runs } of LIBRARIES) {
+  for (const { name, debugPackage, runs, targets } of LIBRARIES) {
     console.log(` ${name}`);
     const library = systemLibrary(name);
     if (!existsSync(library) || !(await json('sections', library)).debugFile) {
@@ -34,6 +41,8 @@ export default async function symbols() {
     // About as many as a profile has in one library.
     await compare(library, 300, runs);
     const share = await compare(library, 10_000, runs);
-    target("share of llvm-symbolizer's CPU time", share, { atMost: 1 });
+    for (const cache of targets) {
+      target(`share of llvm-symbolizer's CPU time, ${cache}`, share[cache], { atMost: 1 });
+    }
   }
 }
