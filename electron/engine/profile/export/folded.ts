@@ -15,9 +15,12 @@ export interface FoldedStack {
   samples: number;
 }
 
+/** Nearly all names are, and asking is quicker than replacing. */
+const IS_PLAIN = /^[ -:<-~]*$/;
+
 /** A semicolon separates frames, so one within a name, as in Rust's `[u8; 4]`, cannot stay. */
 function foldedName(name: string): string {
-  return printable(name).replaceAll(';', ':');
+  return IS_PLAIN.test(name) ? name : printable(name).replaceAll(';', ':');
 }
 
 function fold(tree: CallTree): { texts: FrameTexts; lines: Ends } {

@@ -126,6 +126,13 @@ export class Profile implements StackProfile {
     return share === 'period' ? this.period.values[sample] : share === 'one' ? 1 : 0;
   }
 
+  valuesAtOnce(type: number, start: number, end: number): Float64Array | undefined {
+    const shares = this.types.shares[type];
+    if (shares.every((share) => share === 'one')) return new Float64Array(end - start).fill(1);
+    const arePeriods = shares.every((share) => share === 'period');
+    return arePeriods ? this.period.values.subarray(start, end) : undefined;
+  }
+
   /** For a sample with a state: the nanoseconds between which its period lies. */
   intervalOf(sample: number): [from: number, to: number] {
     const [time, period] = [this.time.values[sample], this.period.values[sample]];

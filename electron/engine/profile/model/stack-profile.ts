@@ -55,6 +55,8 @@ export interface StackProfile {
   readonly moduleRanks: Map<string, number>;
   location(id: number): Location;
   value(sample: number, type: number): number;
+  /** A run of them, where that needs no look at each sample. The caller may not change it. */
+  valuesAtOnce?(type: number, start: number, end: number): Float64Array | undefined;
   labels(sample: number): Label[];
 }
 

@@ -2,7 +2,6 @@ import type { Column } from '../../support/columns.ts';
 import type { PrefixTree } from '../../support/prefix-tree.ts';
 import { finish, type Work } from '../../support/work.ts';
 import { NO_PARENT, type LabelFilter, type StackProfile } from '../model/stack-profile.ts';
-import type { Ends } from './bulk.ts';
 import { hasNegative, markBelow, sumTowardRoots, type FunctionTree } from './function-tree.ts';
 import type { Functions, Naming, ProfileFunction } from './functions.ts';
 import { NamedStacks, type UnweightedTree } from './named-stacks.ts';
@@ -121,15 +120,18 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   }
 
   /** A function of its own, so that it stays optimized from one view to the next. */
-  private samplesIn(start: number, end: number): Ends {
+  private valuesIn(start: number, end: number): Float64Array {
     const { profile } = this;
     const { type } = this.view;
     const passes = this.filter.passes.values;
+    const isWhole = !passes.subarray(start, end).includes(0);
+    const ready = isWhole ? profile.valuesAtOnce?.(type, start, end) : undefined;
+    if (ready) return ready;
     const weights = new Float64Array(end - start);
     for (let sample = start; sample < end; sample++) {
       if (passes[sample] === 1) weights[sample - start] = profile.value(sample, type);
     }
-    return { nodes: this.stack.values.subarray(start, end), weights };
+    return weights;
   }
 
   private count(): Count {
@@ -140,7 +142,11 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
     let byStack = counted?.byStack ?? new Weights(stacks);
     for (let start = counted?.samples ?? 0; start < samples; start += SAMPLES_AT_ONCE) {
       const end = Math.min(samples, start + SAMPLES_AT_ONCE);
-      byStack = new Weights(stacks, byStack.ends, this.samplesIn(start, end));
+      const added = {
+        nodes: this.stack.values.subarray(start, end),
+        weights: this.valuesIn(start, end),
+      };
+      byStack = new Weights(stacks, byStack.ends, added);
     }
     const { nodes, weights } = byStack.ends;
     const leaves = nodes.map((stack) => unweighted.leafOf(stack));
