@@ -6,37 +6,9 @@
 #include <string_view>
 
 #include "callees.h"
-#include "results.h"
+#include "frame_texts.h"
 
 namespace unspool::profiles {
-
-// By label, a text in UTF-8 and then one byte that parts it from the next frame.
-class FrameTexts {
- public:
-  explicit FrameTexts(const Napi::Value& texts)
-      : bytes_(SpanIn<uint8_t>(texts, "bytes")), starts_(SpanIn<double>(texts, "starts")) {}
-
-  std::string_view Of(size_t label, bool is_last) const {
-    const size_t start = starts_[label], end = starts_[label + 1];
-    const Bytes text = bytes_.Part(start, end - start - is_last);
-    return {reinterpret_cast<const char*>(text.begin()), text.size()};
-  }
-
- private:
-  const Bytes bytes_;
-  const Span<double> starts_;
-};
-
-// JavaScript's order, which is that of UTF-16: U+E000 to U+FFFF come after the higher planes.
-inline bool IsBefore(std::string_view a, std::string_view b) {
-  const size_t shorter = std::min(a.size(), b.size());
-  size_t at = 0;
-  while (at + 8 <= shorter && memcmp(&a[at], &b[at], 8) == 0) at += 8;
-  while (at < shorter && a[at] == b[at]) at++;
-  if (at == shorter) return a.size() < b.size();
-  const auto rank = [](uint8_t byte) { return byte == 0xee || byte == 0xef ? byte + 0x100 : byte; };
-  return rank(a[at]) < rank(b[at]);
-}
 
 // Sorts the lines without making any, and joins those of the same text.
 class LineOrder {

@@ -22,6 +22,7 @@ const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
   exports.Set("addToParents", Napi::Function::New<AddToParents>(env));
   exports.Set("linkChildren", Napi::Function::New<LinkChildren>(env));
   exports.Set("sumByFunction", Napi::Function::New<SumByFunction>(env));
+  exports.Set("packTexts", Napi::Function::New<PackTexts>(env));
   exports.Set("orderLines", Napi::Function::New<OrderLines>(env));
   exports.Set("writeLines", Napi::Function::New<WriteLines>(env));
 });

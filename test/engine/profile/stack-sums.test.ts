@@ -128,6 +128,17 @@ test('a profile of many batches, with lines and a name longer than a piece, is w
   expect(textOf(exportFolded(tree)) === foldedLines(samples)).toBe(true);
 });
 
+test('a name cannot end a line or a frame, and half a character keeps its place', () => {
+  const names = ['[u8; 4]', 'a\nb\0', 'half\ud83d'];
+  const { tree } = invented([{ module: '[one]', names }], [{ stack: [0, 0], weight: 1 }], 'all');
+  const line = '[u8: 4];a\\x0ab\\x00;half\ufffd';
+  expect(textOf(exportFolded(tree))).toBe(`${line};${line} 1\n`);
+  expect(JSON.parse(textOf(foldedAsJson(tree, JSON.stringify))).frames).toEqual([
+    ...names,
+    ...names,
+  ]);
+});
+
 test('weights are written as JavaScript writes numbers, and spaces around a frame do not count', () => {
   const tree = read(
     'm;a 1e-7\nm; b;;c -3\nm;b ;c -1\nm;d 1e19\nm;e 0.1\nm;e 0.2\nm;f 2\nm;f -2\n; 4\n',

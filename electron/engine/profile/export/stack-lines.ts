@@ -20,6 +20,7 @@ export interface LineForm {
 }
 
 interface LineLoops {
+  packTexts(texts: string[], separator: number): FrameTexts;
   orderLines(nodes: TreeNodes, texts: FrameTexts, ends: Ends): Ends;
   writeLines(
     nodes: TreeNodes,
@@ -34,16 +35,7 @@ interface LineLoops {
 const PIECE_BYTES = 256 << 10;
 
 export function frameTexts(texts: string[], separator: ';' | ','): FrameTexts {
-  const starts = new Float64Array(texts.length + 1);
-  let longest = 0;
-  for (let at = 0; at < texts.length; at++) {
-    const size = Buffer.byteLength(texts[at]) + 1;
-    starts[at + 1] = starts[at] + size;
-    if (size > longest) longest = size;
-  }
-  const bytes = Buffer.alloc(starts[texts.length], separator);
-  for (let at = 0; at < texts.length; at++) bytes.write(texts[at], starts[at]);
-  return { bytes, starts, longest };
+  return bulk<LineLoops>().packTexts(texts, separator.charCodeAt(0));
 }
 
 /** `ends` in the order of their texts. Those with the same text become one line. */
