@@ -42,6 +42,7 @@ class Batch {
         label_set_(SpanIn<int32_t>(columns, "labelSet")),
         pid_(SpanIn<int32_t>(columns, "pid")),
         tid_(SpanIn<int32_t>(columns, "tid")),
+        lowest_(SpanIn<double>(plan, "lowest")),
         time_(SpanIn<double>(columns, "time")),
         period_(SpanIn<double>(columns, "period")) {}
 
@@ -62,6 +63,9 @@ class Batch {
                            std::equal(run + 1, run + kRunWords, &runs_[used - kRunWords + 1]);
       if (!goes_on) std::copy_n(run, kRunWords, &runs_[(used += kRunWords) - kRunWords]);
       runs_[used - kRunWords] = index + 1;
+      double& lowest = lowest_[used / kRunWords - 1];
+      const double address = sample->registers[walker_.processor.sp];
+      lowest = goes_on ? std::min(lowest, address) : address;
     }
     return used / kRunWords;
   }
@@ -123,7 +127,8 @@ class Batch {
     flags_ = needed_ = 0;
     const size_t most_frames = limits_[kMostFrames];
     auto outcome = PlainSteps::kTaken;
-    for (; outcome == PlainSteps::kTaken; outcome = steps.Take(&site, &walker_.code, asker_)) {
+    for (; outcome == PlainSteps::kTaken;
+         outcome = steps.Take<PlainSteps::kFramePointer>(&site, &walker_.code, asker_)) {
       frames_.push_back(site.id);
       flags_ |= site.flags;
       if (frames_.size() >= most_frames) return false;
@@ -190,7 +195,7 @@ class Batch {
   // The sample that is first in the columns.
   const size_t origin_;
   const Span<int32_t> events_, runs_, limits_, stack_, event_, label_set_, pid_, tid_;
-  const Span<double> time_, period_;
+  const Span<double> lowest_, time_, period_;
   // These are of the sample in hand. Frames are site ids, leaf first.
   Process process_;
   std::vector<int32_t> frames_, kernel_;

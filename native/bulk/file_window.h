@@ -42,10 +42,7 @@ class FileWindow {
     length = std::min<uint64_t>(length, end_ - position);
     const Bytes buffer(buffer_.data(), kBytes);
     if (position < start_ || position + length > start_ + filled_) {
-      // Reads that skip would otherwise get a cold file from the disk a page at a time.
-      for (advised_ = std::max(advised_, position); advised_ < position + kAhead;
-           advised_ += kBytes)
-        posix_fadvise(fd_, advised_, kBytes, POSIX_FADV_WILLNEED);
+      if (reach_ < kBytes) AskAhead(position);
       const size_t wanted = std::min<uint64_t>(std::max(length, reach_), end_ - position);
       filled_ = 0;
       filled_ = ReadAt(fd_, start_ = position, buffer.Part(0, wanted));
@@ -55,6 +52,12 @@ class FileWindow {
 
  private:
   static constexpr size_t kAhead = 2 << 20;
+
+  // Reads that skip would otherwise get a cold file from the disk a page at a time.
+  void AskAhead(uint64_t position) {
+    for (advised_ = std::max(advised_, position); advised_ < position + kAhead; advised_ += kBytes)
+      posix_fadvise(fd_, advised_, kBytes, POSIX_FADV_WILLNEED);
+  }
 
   const int fd_;
   const uint64_t end_;

@@ -44,6 +44,9 @@ struct Rule {
   // A slot from here up that lies below the stack pointer has been popped into its register.
   int32_t lowest_popped;
   std::vector<Saved> saved;
+  // Of those: a bit for each, and the frame pointer, whose register is negative if it is not one.
+  uint32_t saved_bits = 0;
+  Saved frame_pointer{-1, 0};
 };
 
 enum SiteFlag : uint32_t { kRoot = 1, kHost = 2 };
@@ -57,18 +60,22 @@ struct Site {
 
 class KnownCode {
  public:
-  void AddRule(Span<int32_t> words) {
+  void AddRule(Span<int32_t> words, int32_t frame_pointer) {
     Rule rule{words[0], words[1], {words[2], words[3]}, static_cast<uint32_t>(words[4]),
               words[5], {}};
     for (size_t at = 6; at < words.size(); at += 2)
       rule.saved.push_back({words[at], words[at + 1]});
+    for (const Rule::Saved saved : rule.saved) {
+      rule.saved_bits |= 1u << (saved.reg & 31);
+      if (saved.reg == frame_pointer) rule.frame_pointer = saved;
+    }
     rules_.push_back(std::move(rule));
   }
 
   const Rule& RuleOf(const Site& site) const { return rules_.at(site.rule); }
 
   // Addresses are from now on those of an address space whose mappings have this version.
-  void Enter(double version, double pid = -1, double time = 0) {
+  void Enter(int64_t version, double pid = -1, double time = 0) {
     pid_ = pid;
     time_ = time;
     if (ranges_ && version == version_) return;
@@ -105,6 +112,7 @@ class KnownCode {
   static constexpr size_t kMostSpaces = 4096, kMostRanges = 4096;
   static constexpr uint64_t kExactAddresses = uint64_t{1} << 53;
   static constexpr int8_t kNotAsked = -1;
+  static constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
 
   struct Range {
     uint64_t start = 0, end = 0;
@@ -141,7 +149,7 @@ class KnownCode {
   }
 
   Entry& EntryFor(uint64_t offset, int32_t tag) {
-    const uint64_t mixed = (offset ^ static_cast<uint64_t>(tag) << 40) * 0x9e3779b97f4a7c15;
+    const uint64_t mixed = (offset ^ static_cast<uint64_t>(tag) << 40) * kMixer;
     for (size_t slot = mixed >> shift_;; slot = (slot + 1) & (entries_.size() - 1)) {
       Entry& entry = entries_[slot];
       if (entry.site.id < 0 || (entry.offset == offset && entry.tag == tag)) return entry;
@@ -173,10 +181,11 @@ class KnownCode {
   size_t count_ = 0;
   std::vector<int8_t> ordinary_;
   // By version, in order of address.
-  std::unordered_map<double, std::vector<Range>> spaces_;
+  std::unordered_map<int64_t, std::vector<Range>> spaces_;
   std::vector<Range>* ranges_ = nullptr;
   Range last_;
-  double version_ = 0, pid_ = -1, time_ = 0;
+  int64_t version_ = 0;
+  double pid_ = -1, time_ = 0;
 };
 
 }  // namespace unspool

@@ -83,8 +83,9 @@ class PerfIndex {
  private:
   static constexpr size_t kHeaderBytes = 8;
   static constexpr uint32_t kSampleRecord = 9;
-  // Of larger ones, only the fields before the stack and the word after it are read.
-  static constexpr size_t kLargeRecord = 4096, kHeadBytes = 512;
+  // Of larger ones, only the fields before the stack and the word after it are read. A read costs
+  // as much as copying about this much.
+  static constexpr size_t kLargeRecord = 10 << 10, kHeadBytes = 512;
 
   const PerfLayout* LayoutOf(Bytes head) const {
     if (id_at_ >= 0 && static_cast<size_t>(id_at_) + 8 > head.size()) return nullptr;

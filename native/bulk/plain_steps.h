@@ -21,6 +21,8 @@ struct Processor {
 class PlainSteps {
  public:
   enum Outcome { kTaken, kBeyondCopy, kUnusual };
+  // A register that is not recovered is unknown, which makes a rule that needs it unusual.
+  enum Recovers { kAllSaved, kFramePointer };
 
   // The copy starts at `stack_start`. `known` has a bit for each register but the pc.
   PlainSteps(const Processor& processor, Span<uint64_t> registers, uint32_t known, Bytes stack,
@@ -32,6 +34,7 @@ class PlainSteps {
   bool IsKnown(size_t reg) const { return reg < 32 && known >> reg & 1; }
 
   // Unless it is taken, nothing changes but `return_slot`.
+  template <Recovers recovers>
   Outcome Take(Site* site, KnownCode* code, const Asker& asker) {
     if (site->rule < 0 || start_ > kHighestStack || !IsKnown(processor_.sp)) return kUnusual;
     const Rule* rule = &code->RuleOf(*site);
@@ -50,19 +53,23 @@ class PlainSteps {
     link &= processor_.address_mask;
     if (found == kAbsent || (link == registers[processor_.pc] && cfa == static_cast<int64_t>(top)))
       return kUnusual;
-    uint64_t recovered[kMostRegisters];
-    const size_t count = Span(recovered, kMostRegisters).Part(0, rule->saved.size()).size();
+    uint64_t recovered[recovers == kAllSaved ? kMostRegisters : 1] = {};
+    const auto wanted = [&] {
+      if (recovers == kAllSaved) return Span(rule->saved.data(), rule->saved.size());
+      return Span(&rule->frame_pointer, rule->frame_pointer.reg >= 0);
+    };
+    const size_t count = Span(recovered, std::size(recovered)).Part(0, wanted().size()).size();
     for (size_t at = 0; at < count; at++)
-      if (Find(rule->saved[at], cfa, top, *rule, &recovered[at]) >= kMissing) return kUnusual;
+      if (Find(wanted()[at], cfa, top, *rule, &recovered[at]) >= kMissing) return kUnusual;
     const Site caller = code->At(link, true, asker);
     if (caller.id < 0) return kUnusual;
 
     // The question may have added rules, and so moved this one.
     rule = &code->RuleOf(*site);
-    known = (known & rule->kept) | 1u << processor_.sp;
+    known = (known & rule->kept & ~rule->saved_bits) | 1u << processor_.sp;
     for (size_t at = 0; at < count; at++) {
-      registers[rule->saved[at].reg] = recovered[at];
-      known |= 1u << (rule->saved[at].reg & 31);
+      registers[wanted()[at].reg] = recovered[at];
+      known |= 1u << (wanted()[at].reg & 31);
     }
     registers[processor_.sp] = start_ + cfa;
     registers[processor_.pc] = link;

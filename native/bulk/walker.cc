@@ -12,7 +12,8 @@ Napi::Value NewWalker(const Napi::CallbackInfo& info) {
 }
 
 void AddRule(const Napi::CallbackInfo& info) {
-  Unwrap<Walker>(info[0]).code.AddRule(ToSpan<int32_t>(info[1]));
+  Walker& walker = Unwrap<Walker>(info[0]);
+  walker.code.AddRule(ToSpan<int32_t>(info[1]), walker.processor.fp);
 }
 
 Bytes ViewedBytes(const Napi::Value& value) {
@@ -44,7 +45,7 @@ void TakeSteps(const Napi::CallbackInfo& info) {
   // A runtime may have put a site there that its address does not lead to.
   if (site.id != sites[0]) return;
   for (size_t added = 0; depth < state[kRoom]; depth++) {
-    if (steps.Take(&site, &walker.code, asker) != PlainSteps::kTaken) break;
+    if (steps.Take<PlainSteps::kAllSaved>(&site, &walker.code, asker) != PlainSteps::kTaken) break;
     sites[added++] = site.id;
     addresses[depth] = steps.registers[processor.pc];
     slots[depth] = steps.return_slot < 0 ? NAN : start + steps.return_slot;

@@ -5,7 +5,7 @@ import { Surveyor, type KnownFrame, type Survey } from './sightings.ts';
 
 /** A sample is judged among those of its own block and of the two beside it. */
 const BLOCK = 1024;
-const NOT_READ: Join = { kind: 'declined', reason: 'not-read' };
+export const NOT_READ: Join = { kind: 'declined', reason: 'not-read' };
 
 /** For the walks over one capture. A sample is judged once, so all views of it agree. */
 export class Joins {
@@ -53,13 +53,14 @@ export class Joins {
     const { own, neighbourhood } = this.last;
     const sighting = own.sightings.at(index % BLOCK);
     if (sighting?.index !== index || !sighting.isSketch) return undefined;
+    if (!neighbourhood.isBetweenWhole(index)) return NOT_READ;
     sighting.cut ??= this.surveyor.sight(index, own.edges).cut;
     return neighbourhood.judge(index);
   }
 
-  /** For a sample that `WholeTurns` has shown to have no neighbour. It spares a survey. */
-  leaveCut(index: number): void {
-    this.decided.set(index, NOT_READ);
+  /** For an answer that is known already, as from `WholeTurns`. It spares a survey. */
+  settle(index: number, join: Join): void {
+    this.decided.set(index, join);
   }
 
   /** For a sample whose stack is cut. */

@@ -21,6 +21,7 @@ export class Leftovers {
     [this.calls, this.edges] = [calls, edges];
     for (const thread of threads)
       thread.forEach((each, turn) => {
+        if (!each.stack?.read) return;
         for (const step of [-1, 1]) this.add(each, thread[turn + step], period);
       });
   }

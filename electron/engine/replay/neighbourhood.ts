@@ -38,10 +38,13 @@ export class Neighbourhood {
 
   constructor(calls: Calls, surveys: Survey[], period: number) {
     this.calls = calls;
-    for (const sighting of surveys.flatMap(({ sightings }) => sightings)) {
-      const thread = this.threads.get(sighting.tid) ?? [];
-      this.threads.set(sighting.tid, thread);
-      this.turns.set(sighting.index, [thread, thread.push(sighting) - 1]);
+    for (const { sightings } of surveys) {
+      for (const sighting of sightings) {
+        let thread = this.threads.get(sighting.tid);
+        if (thread === undefined) this.threads.set(sighting.tid, (thread = []));
+        const turn = thread.push(sighting) - 1;
+        if (sighting.cut || sighting.isSketch) this.turns.set(sighting.index, [thread, turn]);
+      }
     }
     this.leftovers = new Leftovers(
       calls,
@@ -59,7 +62,8 @@ export class Neighbourhood {
     this.allCallers = historyOf(({ stack }) => stack.innermost);
     const trusted = [...this.threads.values()].flatMap((thread) =>
       thread.filter(
-        ({ stack }, turn) => !stack?.read || this.judgeRead(thread, turn).kind !== 'declined',
+        ({ stack }, turn) =>
+          stack && (!stack.read || this.judgeRead(thread, turn).kind !== 'declined'),
       ),
     );
     for (const sighting of trusted.filter(isSeen)) this.addWitness(sighting);
@@ -151,12 +155,21 @@ export class Neighbourhood {
     if (!overlaps(before) && !overlaps(after)) return undefined;
     // Only reads can see such a caller. Without them, code that no whole stack has may be its work.
     const hasReads = before.stack.read !== undefined || after.stack.read !== undefined;
-    if (!hasReads && !cut.functions.every((each) => this.witnessed.has(each)))
+    const isWitnessed = (site: Site): boolean => this.witnessed.has(this.calls.functionOf(site));
+    if (!hasReads && !cut.sites.every(isWitnessed))
       return { kind: 'declined', reason: 'unseen-code' };
     const doubtful = this.allCallers.firstDoubtful(call, call, gapBefore + gapAfter);
     if (doubtful !== NO_CALL) return this.doubt(doubtful);
     const usesRead = after.stack.read !== undefined;
     return { kind: 'neighbour', before: before.index, after: after.index, usesRead };
+  }
+
+  /** Whether a whole stack is in reach on each side. */
+  isBetweenWhole(index: number): boolean {
+    const [thread, turn = 0] = this.turns.get(index) ?? [];
+    const reaches = (step: 1 | -1): boolean =>
+      thread !== undefined && this.nearest(thread, turn, step, () => true).length > 0;
+    return reaches(1) && reaches(-1);
   }
 
   judge(index: number): Join | undefined {

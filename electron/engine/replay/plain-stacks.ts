@@ -63,12 +63,15 @@ export interface PlainRun {
   hasHost: boolean;
   /** For a stack that is cut, which is a run by itself: the bytes that its next step needs. Else 0. */
   needed: number;
+  /** The lowest of their stack pointers. */
+  lowest: number;
 }
 
 interface Plan {
   events: Int32Array;
   limits: Int32Array;
   runs: Int32Array;
+  lowest: Float64Array;
   processes: Handle;
 }
 
@@ -113,6 +116,7 @@ export class PlainStacks {
       events: Int32Array.from(events),
       limits: Int32Array.of(...limits, ...signOfClone(arch)),
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
+      lowest: new Float64Array(MOST_RUNS),
       processes: this.native.newProcessList(),
     };
     const isOfUse = sampled.some((event) => this.takenOf(event) !== Takes.nothing);
@@ -209,6 +213,7 @@ export class PlainStacks {
         inKernel: (kind & Kind.inKernel) !== 0,
         hasHost: (kind & Kind.hasHost) !== 0,
         needed: runs[at + 3],
+        lowest: plan.lowest[at / RUN_WORDS],
       });
       from = to;
     }

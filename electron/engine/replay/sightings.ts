@@ -29,8 +29,8 @@ export interface Sighting {
   index: number;
   tid: number;
   time: number;
-  /** For a stack that is cut: the call of its last function, the one which that function is making, and all its functions. */
-  cut?: { missing: OwnCall; overlap?: OwnCall & { site: number }; functions: number[] };
+  /** For a stack that is cut: the call of its last function, the one which that function is making, and all its frames. */
+  cut?: { missing: OwnCall; overlap?: OwnCall & { site: number }; sites: Site[] };
   /** A whole stack: the sample's own, or that which its later read suggests. */
   stack?: {
     /** Where the root's frame lies. */
@@ -131,7 +131,8 @@ export class Surveyor {
     walk.runOn(sample);
     // Such a sample repeats another, and so can bear nothing out.
     if (walk.event.isBorrowed) return sighting;
-    edges.add(walk.frames, 0, walk.depth);
+    // They serve only to judge reads.
+    if (this.plain === undefined) edges.add(walk.frames, 0, walk.depth);
     if (!isCut(walk.stop)) {
       const whole = this.wholeStack(tid);
       if (whole) sighting.stack = { top: whole.top, innermost: whole.nodes[walk.depth - 2] };
@@ -140,10 +141,8 @@ export class Surveyor {
     const { stackStart, needed } = walk.machine;
     const last = Math.min(walk.depth, walk.firstJoined) - 1;
     const calleeAt = (frame: number): number => this.calls.functionOf(walk.frames[frame]);
-    const functions = new Set<number>();
-    for (let frame = 0; frame <= last; frame++) functions.add(calleeAt(frame));
     sighting.cut = {
-      functions: [...functions],
+      sites: walk.frames.slice(0, last + 1),
       missing: { callee: calleeAt(last), slot: stackStart + needed - 8 },
       overlap:
         last > 0

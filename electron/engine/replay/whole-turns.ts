@@ -1,18 +1,24 @@
 import { FARTHEST_NEIGHBOUR } from './neighbourhood.ts';
 
-/** Follows a perf.data's samples in order, to tell the cut stacks that have no whole one shortly before them. */
+/**
+ * Follows a perf.data's samples in order, to tell at little cost the cut stacks that cannot be joined: those
+ * with no whole stack shortly before them that was deep enough to hold the missing return address.
+ */
 export class WholeTurns {
-  /** By thread, how many more samples have one in reach. */
-  private readonly left = new Map<number, number>();
+  /** By thread: for how many more samples one is in reach, and the lowest stack pointer of any since none was. */
+  private readonly threads = new Map<number, { left: number; lowest: number }>();
 
-  noteWhole(tid: number): void {
-    this.left.set(tid, FARTHEST_NEIGHBOUR);
+  noteWhole(tid: number, stackPointer: number): void {
+    const thread = this.threads.get(tid);
+    const lowest = Math.min(stackPointer, thread?.lowest ?? Infinity);
+    this.threads.set(tid, { left: FARTHEST_NEIGHBOUR, lowest });
   }
 
-  /** True if there is none, so that nothing can be joined to this one. */
-  noteCut(tid: number): boolean {
-    const left = this.left.get(tid) ?? 0;
-    if (left > 0) this.left.set(tid, left - 1);
-    return left === 0;
+  /** False if nothing can be joined to it. */
+  noteCut(tid: number, missingSlot: number): boolean {
+    const thread = this.threads.get(tid);
+    if (thread === undefined) return false;
+    if (--thread.left === 0) this.threads.delete(tid);
+    return missingSlot >= thread.lowest;
   }
 }

@@ -5,6 +5,8 @@ import { GAP_CODES } from '../../process/runtime/faults.ts';
 import type { Sample, SampleStream } from '../../process/samples/sample.ts';
 import { describeStop } from '../../replay/describe-stop.ts';
 import type { GapTally } from '../../replay/languages/gap-tally.ts';
+import { NOT_READ } from '../../replay/joins.ts';
+import type { Join } from '../../replay/neighbourhood.ts';
 import { PlainStacks, type PlainRun, type SampleColumns } from '../../replay/plain-stacks.ts';
 import type { Replay } from '../../replay/replay.ts';
 import { SampleWalk } from '../../replay/sample-walk.ts';
@@ -212,8 +214,7 @@ export class Profile implements StackProfile {
         const last = Math.min(end, done + 1 + Math.min(LONGEST_REST, this.misses >> 2));
         for (; done < last; done++, walks++) {
           this.fill(done, this.stream.at(done));
-          if (this.walk.join) this.turns?.noteCut(tid.values[done]);
-          else this.turns?.noteWhole(tid.values[done]);
+          this.noteTurn(tid.values[done]);
         }
       }
     } finally {
@@ -221,15 +222,25 @@ export class Profile implements StackProfile {
     }
   }
 
+  private noteTurn(tid: number): void {
+    const { join, machine } = this.walk;
+    if (join) this.turns?.noteCut(tid, 0);
+    else this.turns?.noteWhole(tid, machine.stackStart);
+  }
+
   /** The batch has filled the other columns. A sample that must be described or judged is walked after all. */
-  private addRun({ from, to, process, inKernel, hasHost, needed }: PlainRun): void {
+  private addRun({ from, to, process, inKernel, hasHost, needed, lowest }: PlainRun): void {
     const { turns, stops, capture } = this;
     const stop = needed > 0 ? 'stack-copy-too-small' : 'root';
     const tid = this.tid.values[from];
-    if (needed === 0) turns?.noteWhole(tid);
-    const mayBeJoined = needed > 0 && turns?.noteCut(tid) === false;
-    if (mayBeJoined || stops.wouldShow(stop, needed)) {
-      if (needed > 0 && turns && !mayBeJoined) this.walk.replay.joins.leaveCut(from);
+    if (needed === 0) turns?.noteWhole(tid, lowest);
+    let join: Join | null = null;
+    if (needed > 0 && turns) {
+      const mayBeJoined = turns.noteCut(tid, lowest + needed - 8);
+      join = mayBeJoined ? this.walk.replay.joins.of(from) : NOT_READ;
+    }
+    if ((join && join.kind !== 'declined') || stops.wouldShow(stop, needed, join)) {
+      if (join) this.walk.replay.joins.settle(from, join);
       this.fill(from, capture.sampleAt(from));
       if (++from === to) return;
     }

@@ -1,4 +1,5 @@
 import { describeStop, type StopDescription } from '../../replay/describe-stop.ts';
+import type { Join } from '../../replay/neighbourhood.ts';
 import type { SampleWalk } from '../../replay/sample-walk.ts';
 import type { StopCode } from '../../unwind/stop-reasons.ts';
 
@@ -13,6 +14,9 @@ export interface StopGroup extends StopDescription {
   depth: number;
 }
 
+const wasNotRead = (join: Join | null): boolean =>
+  join?.kind === 'declined' && join.reason === 'not-read';
+
 /** Counts why stacks end, and keeps the best example of each reason. */
 export class StopTally {
   readonly groups = new Map<StopCode, StopGroup>();
@@ -21,19 +25,15 @@ export class StopTally {
   /** For the sample that the walk has just run on. */
   add(walk: SampleWalk, isProven: boolean): void {
     const { stop, walked } = walk;
-    const group = this.groups.get(stop);
-    const more = walk.machine.needed - (group?.needed ?? Infinity);
-    // A thread's first deep samples have no read, which says little about the rest.
-    const isUnread = walk.join?.kind === 'declined' && walk.join.reason === 'not-read';
-    const isBetter = more > 0 || (more === 0 && !isUnread && this.unreadExamples.has(stop));
-    if (group === undefined || isBetter) {
+    const isUnread = wasNotRead(walk.join);
+    if (this.wouldShow(stop, walk.machine.needed, walk.join)) {
       if (isUnread) this.unreadExamples.add(stop);
       else this.unreadExamples.delete(stop);
       this.groups.set(stop, {
         samples: 0,
         userSamples: 0,
         proven: 0,
-        ...group,
+        ...this.groups.get(stop),
         ...describeStop(walk),
         example: walked.index,
         depth: walk.depth,
@@ -43,9 +43,12 @@ export class StopTally {
   }
 
   /** Whether a sample would be the example, for which it must be walked. */
-  wouldShow(stop: StopCode, needed: number): boolean {
+  wouldShow(stop: StopCode, needed: number, join: Join | null): boolean {
     const group = this.groups.get(stop);
-    return group === undefined || needed > (group.needed ?? Infinity);
+    const more = needed - (group?.needed ?? Infinity);
+    // A thread's first deep samples have no read, which says little about the rest.
+    const saysMore = more === 0 && !wasNotRead(join) && this.unreadExamples.has(stop);
+    return group === undefined || more > 0 || saysMore;
   }
 
   /** For samples that would not. */
