@@ -1,7 +1,7 @@
 /** Inputs of any length, made by repeating the samples of a real recording. */
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { writeCapture } from '../support/captures.ts';
-import { recordCommand } from '../support/cli.ts';
+import { FIXED_COPY, recordCommand } from '../support/cli.ts';
 import { PerfType } from '../support/containers.ts';
 import { briefly, open, perfRecord } from '../support/imports.ts';
 import { cpython, scratchPath } from '../support/machine.ts';
@@ -25,9 +25,9 @@ export function busyPython(seconds) {
 
 let recorded;
 
-/** A capture of CPython with this many samples, dealt in turn to this many threads. Returns its path. */
+/** A capture of CPython with this many samples, dealt in turn to this many threads, which every release can open. Returns its path. */
 export async function repeatedCapture(count, threads = 1) {
-  recorded ??= await recordCommand(busyPython(5), ['--no-kernel']);
+  recorded ??= await recordCommand(busyPython(5), FIXED_COPY);
   using capture = open(recorded);
   const samples = capture.samples();
   return writeCapture(capture.start, (writer) => {

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { SYSTEM_NODE, UNSPOOL } from '../support/cli.ts';
-import { findTool, scratchPath } from '../support/machine.ts';
+import { findTool, scratchFolder, scratchPath } from '../support/machine.ts';
 
 export const UNSPOOL_COMMAND = [SYSTEM_NODE, UNSPOOL];
 
@@ -60,6 +60,14 @@ export function measure(commands, { input = '', runs = 9 } = {}) {
       text: `${seconds.toFixed(seconds < 0.1 ? 3 : 2)} s, ${Math.round(megabytes)} MB`,
     };
   });
+}
+
+/** The command with an empty cache at each run, which it pays for filling; and with one that has been filled. */
+export function coldAndWarm(command, input = '') {
+  const cold = ['sh', '-c', `XDG_CACHE_HOME=${scratchFolder()}/$$ exec "$@"`, 'sh', ...command];
+  const warm = ['env', `XDG_CACHE_HOME=${scratchFolder()}`, ...command];
+  measureOnce(warm, input);
+  return [cold, warm];
 }
 
 export function lacking(...tools) {

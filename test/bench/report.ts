@@ -1,15 +1,52 @@
 /** From a perf.data to named folded stacks, beside samply and perf; and the time to start. */
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SYSTEM_NODE } from '../support/cli.ts';
+import { callGraphProgram } from '../subjects/call-graph.ts';
+import { json, SYSTEM_NODE } from '../support/cli.ts';
 import { isRoot, scratchPath, tool } from '../support/machine.ts';
 import { folded } from '../support/stacks.ts';
 import { TOOLCHAINS } from '../support/toolchains.ts';
 import { busyPython } from './many-samples.ts';
-import { lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
+import { coldAndWarm, lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
 const SAMPLY = join(TOOLCHAINS, 'samply/bin/samply');
 const INTERPRETER = '_PyEval_EvalFrameDefault';
+
+const foldedReport = (data) => [...UNSPOOL_COMMAND, 'report', data, '--format', 'folded'];
+
+function recorded(title, command, { event = 'cpu-clock:u', copy = 8192 } = {}) {
+  const data = scratchPath('perf.data');
+  const flags = `record -N -m 2048 -e ${event} -F 4999 --call-graph dwarf,${copy}`.split(' ');
+  tool('perf', [...flags, '-o', data, '--', ...command]);
+  console.log(` ${title}, ${Math.round(statSync(data).size / 1e6)} MB`);
+  return { data, [Symbol.dispose]: () => rmSync(data) };
+}
+
+function print(results) {
+  for (const [name, { text, wall }] of Object.entries(results))
+    console.log(`  ${name}: ${text}, ${wall.toFixed(2)} s of wall time`);
+}
+
+/** The floor is to start Node, and to read the file once. */
+async function besideSamply(data, runs) {
+  const [node, read, cold, warm, samply] = measure(
+    [
+      [SYSTEM_NODE, '-e', '0'],
+      ['dd', `if=${data}`, 'of=/dev/null', 'bs=256K'],
+      ...coldAndWarm([...foldedReport(data), '--no-inline']),
+      [SAMPLY, 'import', '-s', '-o', scratchPath('out.json.gz'), data],
+    ],
+    { runs },
+  );
+  console.log(`  ${(await json('health', data)).samples} samples`);
+  print({ 'ours, cache empty': cold, 'ours, cache warm': warm, 'samply import': samply });
+  const share = ({ seconds }) => seconds / samply.seconds;
+  const floor = node.seconds + read.seconds;
+  console.log(
+    `  the floor: ${floor.toFixed(3)} s, or ${share({ seconds: floor }).toFixed(2)} of samply's`,
+  );
+  return { cold, warm, samply, share };
+}
 
 /** Speed must not be bought with wrong stacks, so ours are held against perf's. */
 async function checkStacks(data) {
@@ -24,50 +61,54 @@ async function checkStacks(data) {
   target('stacks that reach _start', complete, { atLeast: 98, unit: '%' });
   const gap = 100 * Math.abs(frames / framesIn(theirs) - 1);
   target("the interpreter's frames differ in number from perf's by", gap, { atMost: 1, unit: '%' });
-  return samples;
 }
 
-async function compare(event) {
-  const data = scratchPath('perf.data');
+async function python(event = 'cpu-clock:u') {
   // With no shell in between: after an exec, perf's own stacks lose their outer frames.
-  const flags = `record -N -e ${event} -F 4999 --call-graph dwarf`.split(' ');
-  tool('perf', [...flags, '-o', data, '--', ...busyPython(11)]);
-  console.log(` CPython, ${event}, ${Math.round(statSync(data).size / 1e6)} MB`);
-  const samples = await checkStacks(data);
-  const report = [...UNSPOOL_COMMAND, 'report', data, '--format', 'folded'];
-  const script = ['perf', 'script', '-i', data];
-  const [floor, ours, samply] = measure([
-    ['dd', `if=${data}`, 'of=/dev/null', 'bs=256K'],
-    [...report, '--no-inline'],
-    ...(existsSync(SAMPLY)
-      ? [[SAMPLY, 'import', '-s', '-o', scratchPath('out.json.gz'), data]]
-      : []),
-  ]);
-  const [inlined, perfInlined, perf] = measure([report, script, [...script, '--no-inline']], {
-    runs: 3,
-  });
-  const results = {
-    'ours, no inline frames': ours,
-    'samply import': samply,
-    'perf script --no-inline': perf,
-    'ours, inline frames': inlined,
+  using file = recorded(`CPython, ${event}`, busyPython(10), { event });
+  await checkStacks(file.data);
+  const { cold, warm, share } = await besideSamply(file.data, 9);
+  target("share of samply's CPU time, cache empty", share(cold), { atMost: 1 });
+  target("share of samply's CPU time, cache warm", share(warm), { atMost: 0.5 });
+  const script = ['perf', 'script', '-i', file.data];
+  const [inlined, perfInlined, perf] = measure(
+    [coldAndWarm(foldedReport(file.data))[0], script, [...script, '--no-inline']],
+    { runs: 3 },
+  );
+  print({
+    'ours, with inlined frames': inlined,
     'perf script': perfInlined,
-  };
-  for (const [name, result] of Object.entries(results)) {
-    if (!result) console.log(`  ${name}: skipped: needs samply`);
-    else
-      console.log(
-        `  ${name}: ${result.text}, ${Math.round(samples / result.seconds)} samples a second`,
-      );
-  }
-  const distance = (ours.seconds / floor.seconds).toFixed(1);
-  console.log(`  merely reading it: ${floor.text}; we take ${distance} times that`);
-  if (samply) target("share of samply's CPU time", ours.seconds / samply.seconds, { atMost: 1 });
+    'perf script --no-inline': perf,
+  });
   const speed = perfInlined.seconds / inlined.seconds;
-  target("with inline frames, times perf's speed", speed, { atLeast: 10 });
+  target("with inlined frames, times perf's speed", speed, { atLeast: 10 });
 }
 
-export default async function report() {
+async function kernel() {
+  if (isRoot) await python('cpu-clock');
+  else console.log(' with kernel samples: skipped: needs root');
+}
+
+async function clang() {
+  if (lacking('clang++')) return;
+  const source = scratchPath('match.cc');
+  const text = 'bool f(const char* s) { return std::regex_match(s, std::regex("a+")); }';
+  writeFileSync(source, `#include <regex>\n${text}\n`);
+  const loop = 'for turn in 1 2 3 4 5 6; do clang++ -O2 -c -o /dev/null "$0"; done';
+  using file = recorded('clang++', ['sh', '-c', loop, source], { copy: 16384 });
+  const { warm, samply, share } = await besideSamply(file.data, 5);
+  target("share of samply's CPU time, cache warm", share(warm), { atMost: 0.7 });
+  target("share of samply's memory", warm.megabytes / samply.megabytes, { atMost: 1 });
+}
+
+async function graph() {
+  using file = recorded('stacks that are all different', [callGraphProgram(), '10']);
+  const { cold, share } = await besideSamply(file.data, 3);
+  target("share of samply's CPU time, cache empty", share(cold), { atMost: 0.25 });
+  target('memory', cold.megabytes, { atMost: 250, unit: ' MB' });
+}
+
+function start() {
   const [node, ours] = measure(
     [
       [SYSTEM_NODE, '-e', '0'],
@@ -77,8 +118,12 @@ export default async function report() {
   );
   console.log(` --version: ours ${ours.text}; node -e 0 ${node.text}`);
   target("times Node's own start", ours.seconds / node.seconds, { atMost: 2 });
+}
+
+const PARTS = { start, python, kernel, clang, graph };
+
+export default async function report(parts) {
   if (lacking('perf')) return;
-  await compare('cpu-clock:u');
-  if (isRoot) await compare('cpu-clock');
-  else console.log(' with kernel samples: skipped: needs root');
+  if (!existsSync(SAMPLY)) return console.log('  skipped: needs samply');
+  for (const part of parts.length > 0 ? parts : Object.keys(PARTS)) await PARTS[part]();
 }

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { json } from '../support/cli.ts';
 import { spreadAddresses } from '../support/llvm-symbolizer.ts';
-import { scratchFolder, systemLibrary } from '../support/machine.ts';
-import { lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
+import { systemLibrary } from '../support/machine.ts';
+import { coldAndWarm, lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
 const LIBRARIES = [
   { name: 'librbd.so.1', debugPackage: 'librbd1-dbg', runs: 3, targets: ['cold', 'warm'] },
@@ -13,14 +13,8 @@ const LIBRARIES = [
 async function compare(library, count, runs) {
   const input = (await spreadAddresses(library, count)).join('\n');
   const ours = [...UNSPOOL_COMMAND, 'symbolize', library];
-  const warmed = ['env', `XDG_CACHE_HOME=${scratchFolder()}`, ...ours];
-  measure([warmed], { input, runs: 1 });
-  // Each cold run has a cache of its own, which it pays for filling.
-  const emptied = ['sh', '-c', `XDG_CACHE_HOME=${scratchFolder()}/$$ exec "$@"`, 'sh', ...ours];
-  const [llvm, cold, warm] = measure([['llvm-symbolizer', `--obj=${library}`], emptied, warmed], {
-    input,
-    runs,
-  });
+  const peer = ['llvm-symbolizer', `--obj=${library}`];
+  const [llvm, cold, warm] = measure([peer, ...coldAndWarm(ours, input)], { input, runs });
   const share = ({ seconds }) => seconds / llvm.seconds;
   console.log(`  ${count} addresses: llvm-symbolizer ${llvm.text}`);
   for (const [name, result] of Object.entries({ cold, warm })) {

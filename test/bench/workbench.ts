@@ -86,16 +86,21 @@ async function openPage(browser, server) {
   return page;
 }
 
-async function largeCapture(browser, capture) {
-  await using server = await serve();
+async function load(browser, server, capture) {
   const page = await openPage(browser, server);
   await page.getByRole('button', { name: 'Open…' }).click();
   await page.getByRole('dialog').getByRole('textbox').fill(capture);
   const opened = performance.now();
   const first = await timeOf(page, 'graph', () => page.keyboard.press('Enter'));
-  target('a million samples: first flame graph', first / 1000, { atMost: 3, unit: ' s' });
-  while ((await graphedSamples(page)) < SAMPLES) await sleep(200);
-  console.log(`  all of them in it: ${((performance.now() - opened) / 1000).toFixed(1)} s`);
+  while ((await graphedSamples(page)) < SAMPLES) await sleep(100);
+  return { page, first: first / 1000, all: (performance.now() - opened) / 1000 };
+}
+
+async function largeCapture(browser, capture) {
+  await using server = await serve();
+  const { page, first, all } = await load(browser, server, capture);
+  target('a million samples: first flame graph', first, { atMost: 3, unit: ' s' });
+  console.log(`  all of them in it: ${all.toFixed(1)} s`);
   await page.locator('progress').first().waitFor({ state: 'detached' });
   await sleep(4 * REST_MS);
 
@@ -112,6 +117,16 @@ async function largeCapture(browser, capture) {
     }),
   );
   await page.close();
+  return all;
+}
+
+async function besideOlder(browser, capture, seconds) {
+  const script = process.env.UNSPOOL_BENCH_OLDER;
+  if (!script) return console.log('  beside an older build: skipped: needs UNSPOOL_BENCH_OLDER');
+  await using server = await serve({ script });
+  const { page, all } = await load(browser, server, capture);
+  target(`share of the older build's ${all.toFixed(1)} s`, seconds / all, { atMost: 0.25 });
+  await page.close();
 }
 
 async function liveRecording(browser) {
@@ -125,11 +140,14 @@ async function liveRecording(browser) {
   await page.close();
 }
 
-/** `UNSPOOL_BENCH_CAPTURE` names a million-sample capture of CPython to use, and saves making one. */
+/**
+ * `UNSPOOL_BENCH_CAPTURE` names a million-sample capture of CPython to use, and saves making one.
+ * `UNSPOOL_BENCH_OLDER` names the unspool.cjs of a build to compare with.
+ */
 export default async function workbench() {
   if (!CHROMIUM.executablePath) return console.log('  skipped: needs Chromium');
   const capture = process.env.UNSPOOL_BENCH_CAPTURE ?? (await repeatedCapture(SAMPLES, THREADS));
   await using browser = await chromium.launch(CHROMIUM);
-  await largeCapture(browser, capture);
+  await besideOlder(browser, capture, await largeCapture(browser, capture));
   await liveRecording(browser);
 }

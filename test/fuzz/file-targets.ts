@@ -100,7 +100,7 @@ export const FILE_TARGETS = {
     readFileSync(crash(context, [compile('crash.c', `${NO_FP} -pthread -static`), '3', 'crash'])),
   ),
   ...Object.fromEntries(
-    [1, 2, 3, 4].map((format) => [
+    [1, 2, 3, 4, 5].map((format) => [
       `capture format ${format}`,
       file('profile', 30, capture, () => readFileSync(fixture(format)), { bundle: true }),
     ]),

@@ -23,6 +23,11 @@ const TESTS = [
   'faults/output',
   'diagnose/verify',
   'symbols/names',
+  'replay/batches',
+  'replay/plain-steps',
+  'formats/perf-data',
+  'process/file',
+  'fuzz/samples',
 ];
 /** Kept between runs, so that make has little to do. */
 const OUT = join(ROOT, 'dist/native-sanitized');

@@ -89,9 +89,9 @@ export async function recordRunning(program, args = [], flags = ['--no-kernel'])
 
 /** Each server has settings and recordings of its own, unless it is given another's `home`. */
 export async function serve(...args) {
-  const { home = scratchFolder() } = typeof args.at(-1) === 'object' ? args.pop() : {};
+  const { home = scratchFolder(), script } = typeof args.at(-1) === 'object' ? args.pop() : {};
   const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home };
-  const server = startUnspool(['serve', ...args], { env });
+  const server = startUnspool(['serve', ...args], { env, script });
   const [url] = await server.waitFor('stdout', /http:\S+(?=\n)/);
   return {
     ...server,
