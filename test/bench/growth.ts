@@ -87,8 +87,8 @@ function longestStepOfOpening(path) {
 async function read(subject, mode, count, libraries, megabytes) {
   console.log(` reading ${titleOf(mode, count)}`);
   const recorders = {
-    capture: (command) => recordCommand(command, ['-F', 99]),
-    'perf.data': (command) => perfRecord(NO_SKIPPING, '-F 99 -m 2048 --call-graph dwarf', command),
+    capture: (command) => recordCommand(command),
+    'perf.data': (command) => perfRecord(NO_SKIPPING, '-F 999 -m 2048 --call-graph dwarf', command),
   };
   for (const [name, recorder] of Object.entries(recorders)) {
     if (name === 'perf.data' && lacking('perf')) continue;

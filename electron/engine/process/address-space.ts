@@ -1,24 +1,10 @@
-import type { Placed } from '../elf/placement.ts';
 import { RangeMap } from '../support/range-map.ts';
 import type { KeptCode } from './kept-code.ts';
+import type { Mapping } from './mapping.ts';
 import type { JitModule } from './modules/jit-module.ts';
-import type { Module } from './modules/module.ts';
 import type { KeptRuntime } from './runtime/kept-runtime.ts';
 
-/** Executable memory. User addresses are below 2^53, so plain numbers hold them exactly. */
-export interface Mapping {
-  start: number;
-  end: number;
-  /** The runtime address of module offset 0. */
-  origin: number;
-  module: Module;
-  /** As it was first mapped, before any other took a part of it. */
-  placed: Placed;
-  /** It is a short copy of a binary's code, which a JIT's own name for it goes before. */
-  mayBeStub?: boolean;
-  /** Gives the three above where that takes opening the binary, which a cursor's `find` alone does. */
-  place?: () => Pick<Mapping, 'origin' | 'module' | 'placed'>;
-}
+export type { Mapping };
 
 const NOTHING = new RangeMap<Mapping>();
 

@@ -195,7 +195,11 @@ export class Capture {
 
   private addMapping(event: EventOf<'mapping'>): void {
     if (this.processes.isRepeat(event)) return;
-    const mapping = this.modules.toMapping(this.history.addMapping(event));
+    const mapping = this.modules.toMapping(
+      this.history.addMapping(event),
+      Number(event.start),
+      Number(event.end),
+    );
     const isExact = mapping.start < mapping.end && Number.isSafeInteger(mapping.end);
     if (isExact) this.processes.spaceFor(event).add(event.time, mapping);
   }

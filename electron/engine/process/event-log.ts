@@ -1,18 +1,15 @@
+import { hex } from '../bytes/addresses.ts';
+import { Column } from '../support/columns.ts';
 import { memoized } from '../support/memoized.ts';
 import type { CaptureEvent, EventOf } from './samples/events.ts';
 
 type MappingEvent = EventOf<'mapping'>;
 type OtherType = Exclude<CaptureEvent['type'], 'mapping'>;
 
-/** How many different mappings are recognised at one address. */
-const MOST_AT_ONE_START = 8;
-
+/** Mappings of the same content. Their addresses are not compared. */
 function isAlike(a: MappingEvent, b: MappingEvent): boolean {
   return (
-    a.end === b.end &&
     a.image === b.image &&
-    a.offset === b.offset &&
-    a.path === b.path &&
     a.problem === b.problem &&
     a.isCopy === b.isCopy &&
     a.segment?.offset === b.segment?.offset &&
@@ -20,13 +17,38 @@ function isAlike(a: MappingEvent, b: MappingEvent): boolean {
   );
 }
 
-/** Events in order. Of a mapping that is made again, or by another process, only the time and the id are kept. */
+/** Where and in which process each of many mappings was made. */
+export class Occurrences {
+  private readonly numbers = new Column(Float64Array);
+  private readonly textOf = memoized((address: number) => hex(address));
+
+  /** Returns its index. Addresses that a number cannot hold must be those of its `like`. */
+  add(pid: number, start: number, end: number): number {
+    this.numbers.push(pid);
+    this.numbers.push(start);
+    return (this.numbers.push(end) - 2) / 3;
+  }
+
+  /** `like` is any event that maps the same content. */
+  eventAt(index: number, time: number, like: MappingEvent): MappingEvent {
+    const { values } = this.numbers;
+    const [pid, start, end] = [values[3 * index], values[3 * index + 1], values[3 * index + 2]];
+    if (!areExact(start, end)) return { ...like, time, pid };
+    return { ...like, time, pid, start: this.textOf(start), end: this.textOf(end) };
+  }
+}
+
+export function areExact(start: number, end: number): boolean {
+  return Math.max(start, end) <= Number.MAX_SAFE_INTEGER;
+}
+
+/** Events in order. Mappings of the same content share one, and add only a few numbers each. */
 export class EventLog implements Iterable<CaptureEvent> {
   private readonly events: CaptureEvent[] = [];
-  /** Two for each mapping. */
-  private readonly timesAndIds: number[] = [];
+  private readonly times = new Column(Float64Array);
+  private readonly occurrences = new Occurrences();
   private readonly byType = new Map<OtherType, CaptureEvent[]>();
-  private readonly recentAt = memoized<MappingEvent[], string>(() => []);
+  private readonly latest = memoized<{ event?: MappingEvent }, string>(() => ({}));
 
   get length(): number {
     return this.events.length;
@@ -39,12 +61,13 @@ export class EventLog implements Iterable<CaptureEvent> {
 
   /** Returns the event that stands for all those like it. */
   addMapping(event: MappingEvent): MappingEvent {
-    const recent = this.recentAt(event.start);
-    const first = recent.find((each) => isAlike(each, event)) ?? event;
-    if (first === event && recent.push(event) > MOST_AT_ONE_START) recent.shift();
-    this.events.push(first);
-    this.timesAndIds.push(event.time, event.pid);
-    return first;
+    const [start, end] = [Number(event.start), Number(event.end)];
+    const slot = areExact(start, end) ? this.latest(`${event.offset} ${event.path}`) : {};
+    if (!slot.event || !isAlike(slot.event, event)) slot.event = event;
+    this.events.push(slot.event);
+    this.times.push(event.time);
+    this.occurrences.add(event.pid, start, end);
+    return slot.event;
   }
 
   ofType<Type extends OtherType>(type: Type): readonly EventOf<Type>[] {
@@ -52,11 +75,10 @@ export class EventLog implements Iterable<CaptureEvent> {
   }
 
   *[Symbol.iterator](): Generator<CaptureEvent> {
-    const { timesAndIds } = this;
     let at = 0;
     for (const event of this.events) {
       if (event.type !== 'mapping') yield event;
-      else yield { ...event, time: timesAndIds[at++], pid: timesAndIds[at++] };
+      else yield this.occurrences.eventAt(at, this.times.values[at++], event);
     }
   }
 }

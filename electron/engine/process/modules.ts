@@ -1,11 +1,10 @@
 import { elfAddress, fileOffset } from '../bytes/addresses.ts';
 import type { ByteSource } from '../bytes/byte-source.ts';
-import { mayBeStub } from '../elf/code-search.ts';
 import { originOf, placeMapping, type Placed } from '../elf/placement.ts';
 import { memoized } from '../support/memoized.ts';
 import { missingBinaryRemedy } from '../support/surface.ts';
 import type { FileSearch } from '../symbols/search/file-search.ts';
-import type { Mapping } from './address-space.ts';
+import { WholeMapping, type Content, type Mapping, type Placement } from './mapping.ts';
 import { JitModule } from './modules/jit-module.ts';
 import { KeptCopies } from './modules/kept-copies.ts';
 import { locateBundled } from './modules/locate-bundled.ts';
@@ -23,7 +22,8 @@ import type { CaptureSource } from './samples/capture-source.ts';
 import type { EventOf } from './samples/events.ts';
 
 type Image = RecordedImage | (EventOf<'file'> & Pick<RecordedImage, 'embeddedSize'>);
-type Placement = Pick<Mapping, 'origin' | 'module' | 'placed'>;
+
+const MOST_AT_ONE_START = 8;
 
 function placeIn(module: FileModule, placed: Placed): Placement {
   if (!module.placedOffsets.has(placed.offset)) module.placements.push(placed);
@@ -50,6 +50,8 @@ export class Modules {
   /** By path: the text that the recorder found, or undefined if that was not what the process had read. */
   readonly scriptFiles = new Map<string, string | undefined>();
   private readonly scripts = new Map<string, ScriptModule>();
+  private readonly contentOf = memoized((event: EventOf<'mapping'>) => this.newContent(event));
+  private readonly recentAt = memoized((): { all: WholeMapping[] } => ({ all: [] }));
   private readonly reader: CaptureSource;
   private readonly search: FileSearch;
 
@@ -134,44 +136,36 @@ export class Modules {
     );
   }
 
-  /** Mostly the same object, for the same event. */
-  readonly toMapping = memoized((event: EventOf<'mapping'>) => this.newMapping(event));
+  /** One that was made lately is given again. `like` is any event that maps the same content. */
+  toMapping(like: EventOf<'mapping'>, start: number, end: number): Mapping {
+    const [content, recent] = [this.contentOf(like), this.recentAt(start)];
+    const known = recent.all.find((each) => each.content === content && each.end === end);
+    if (known) return known;
+    const mapping = new WholeMapping(start, end, content);
+    recent.all = recent.all.slice(1 - MOST_AT_ONE_START).concat(mapping);
+    const { module, place } = content;
+    if (!(module instanceof FileModule)) this.anonymous.regions.add(start, end);
+    else if (!place) mapping.origin = placeIn(module, mapping.placed).origin;
+    return mapping;
+  }
 
-  private newMapping(event: EventOf<'mapping'>): Mapping {
-    const [start, end, offset] = [event.start, event.end, event.offset].map(BigInt);
-    const placed = { start, end, offset, segment: null, isInferred: false };
-    const extent = { start: Number(start), end: Number(end) };
-    const mapping: Mapping = {
-      start: extent.start,
-      end: extent.end,
-      origin: 0,
-      module: this.anonymous,
-      placed,
-      mayBeStub: event.isCopy && mayBeStub(extent),
-      place: undefined,
-    };
+  private newContent(event: EventOf<'mapping'>): Content {
     const { image, module } = this.byImage.get(event.image ?? -1) ?? {};
+    const common = { offset: BigInt(event.offset), segment: null, isCopy: event.isCopy === true };
     if (module && image?.type === 'file') {
-      let known: Placement | undefined;
-      return Object.assign(mapping, {
-        module,
-        place: () => (known ??= this.place(module, placed)),
-      });
+      const place = memoized((mapping: WholeMapping) => this.place(module, mapping.placed));
+      return { ...common, module, place };
     }
     if (module && event.segment) {
-      const segment = {
-        offset: fileOffset(event.segment.offset),
-        address: elfAddress(event.segment.address),
+      const { offset, address } = event.segment;
+      return {
+        ...common,
+        module,
+        segment: { offset: fileOffset(offset), address: elfAddress(address) },
       };
-      return Object.assign(mapping, placeIn(module, { ...placed, segment }));
     }
-    if (event.problem)
-      return Object.assign(
-        mapping,
-        placeIn(this.unreadableFile(event.path, event.problem), placed),
-      );
-    this.anonymous.regions.add(extent.start, extent.end);
-    return mapping;
+    const { path, problem } = event;
+    return { ...common, module: problem ? this.unreadableFile(path, problem) : this.anonymous };
   }
 
   /** An import does not say which segment was mapped, so the binary must. */

@@ -3,6 +3,8 @@ import { AddressSpace } from './address-space.ts';
 import type { EventOf } from './samples/events.ts';
 import { SpaceCursor } from './space-cursor.ts';
 
+const FEW = 8;
+
 function indexAt(values: { since: number }[], time: number): number {
   const last = values.length - 1;
   return values[last].since <= time ? last : lastAtOrBefore(last, (at) => values[at].since, time);
@@ -14,8 +16,10 @@ class History<T extends { since: number }> {
 
   add(id: number, value: T): T {
     const values = this.byId.get(id);
-    if (values) values.splice(indexAt(values, value.since) + 1, 0, value);
-    else this.byId.set(id, [value]);
+    const at = values ? indexAt(values, value.since) + 1 : 0;
+    // An array that grows in place takes room for many more, and most ids have one or two.
+    if (values && values.length > FEW) values.splice(at, 0, value);
+    else this.byId.set(id, values?.toSpliced(at, 0, value) ?? [value]);
     return value;
   }
 

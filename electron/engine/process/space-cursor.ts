@@ -1,7 +1,7 @@
-import type { Placed } from '../elf/placement.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
-import type { RangeMap } from '../support/range-map.ts';
-import type { AddressSpace, Mapping } from './address-space.ts';
+import type { Range, RangeMap } from '../support/range-map.ts';
+import type { AddressSpace } from './address-space.ts';
+import type { Mapping, Placement } from './mapping.ts';
 
 /** No move through time that has been passed before applies more mappings than this. */
 const MILESTONE_STEP = 512;
@@ -69,19 +69,19 @@ export class SpaceCursor {
   }
 
   /** A mapping of a binary, in all of which `find` gives the same. */
-  binaryAt(address: number): Pick<Mapping, 'start' | 'end' | 'origin' | 'module'> | undefined {
+  binaryAt(address: number): (Range & Omit<Placement, 'placed'>) | undefined {
     const mapping = this.current.at(address);
-    if (mapping === undefined || mapping.mayBeStub) return undefined;
-    const { origin, module } = mapping.place?.() ?? mapping;
+    if (mapping === undefined || mapping.whole.mayBeStub) return undefined;
+    const { origin, module } = mapping.whole.placement;
     const isExact = module.kind === 'file' && Math.abs(origin) < 2 ** 52;
     return isExact ? { start: mapping.start, end: mapping.end, origin, module } : undefined;
   }
 
   /** Within generated code that has a name, it is a mapping of just that function. */
-  find(address: number): (Pick<Mapping, 'module' | 'origin'> & { placed?: Placed }) | undefined {
-    const mapping = this.current.at(address);
+  find(address: number): (Omit<Placement, 'placed'> & Partial<Placement>) | undefined {
+    const mapping = this.current.at(address)?.whole;
     if (mapping === undefined) return undefined;
-    const placement = mapping.place?.() ?? mapping;
+    const { placement } = mapping;
     if (placement.module.kind !== 'anonymous' && !mapping.mayBeStub) return placement;
     for (const jit of this.space.jits) {
       const code = jit.codeAt(address, this.time);

@@ -26,7 +26,7 @@ function stateOf({ processes, history, modules }) {
   const simplify = (key, value) => {
     if (modules.all.includes(value)) return value.id;
     if (value instanceof Map) return [...value];
-    if (key === 'milestones' || key === 'owner') return undefined;
+    if (['milestones', 'owner', 'whole'].includes(key)) return undefined;
     return typeof value === 'bigint' || typeof value === 'function' ? String(value) : value;
   };
   return JSON.stringify([processes, [...history]], simplify);

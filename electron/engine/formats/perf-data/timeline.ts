@@ -3,11 +3,12 @@
  *
  * Follows perf_event_open(2), "MMAP layout".
  */
-import { hex } from '../../bytes/addresses.ts';
+import { hex, WORD_RANGE } from '../../bytes/addresses.ts';
 import type { Cursor } from '../../bytes/cursor.ts';
 import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
+import { areExact, Occurrences } from '../../process/event-log.ts';
 import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
-import { sortedOrder } from '../../support/columns.ts';
+import { Column, sortedOrder } from '../../support/columns.ts';
 import { memoized } from '../../support/memoized.ts';
 import type { Work } from '../../support/work.ts';
 import type { ImportedFiles } from '../imported/imported-files.ts';
@@ -27,12 +28,12 @@ const MISC_FORK_EXEC = 1 << 13;
 const MISC_FILTERED_OUT = 1 << 15;
 export const KERNEL_PATH = '[kernel.kallsyms]';
 
-/** Where a mapping's path begins, counted from its address. */
-const PATH_AT = { [RecordType.mmap]: 24, [RecordType.mmap2]: 56 };
+/** Where a mapping's path begins, counted from its offset. */
+const PATH_AT = { [RecordType.mmap]: 8, [RecordType.mmap2]: 40 };
 const ENTRIES_PER_STEP = 4096;
 
 type MappingEvent = EventOf<'mapping'>;
-/** Records of one mapping share this, whichever process made it and however often. */
+/** Records that map the same content share this, wherever they put it. */
 interface Code {
   type: 'code';
   reported?: ReportedMapping;
@@ -45,8 +46,8 @@ export class Timeline {
   kernel: ReportedMapping | undefined;
   wasThrottled = false;
   private readonly entries: Entry[] = [];
-  private readonly times: number[] = [];
-  private readonly pids: number[] = [];
+  private readonly times = new Column(Float64Array);
+  private readonly occurrences = new Occurrences();
   private readonly codeOf = memoized<Code, string>(() => ({ type: 'code' }));
   private lostRecords = 0;
   private lostSamples = 0;
@@ -69,22 +70,26 @@ export class Timeline {
     }
   }
 
-  private push(entry: Entry, time: number, pid = 0): void {
+  private push(entry: Entry, time: number, pid = 0, start = 0, end = 0): void {
     this.entries.push(entry);
     this.times.push(time);
-    this.pids.push(pid);
+    this.occurrences.add(pid, start, end);
   }
 
   private addMapping(type: number, misc: number, body: Cursor, time: number): void {
     const { position } = body;
     const pid = body.u32();
-    const rest = body.skip(4).rest();
+    const start = body.skip(4).u32() + body.u32() * WORD_RANGE;
+    const end = start + body.u32() + body.u32() * WORD_RANGE;
+    const rest = body.rest();
     const bytes = Buffer.from(rest.buffer, rest.byteOffset, rest.length);
-    const end = rest.indexOf(0, PATH_AT[type]) + 1;
-    const code = this.codeOf(`${type} ${misc} ${bytes.toString('latin1', 0, end)}`);
+    const content = bytes.toString('latin1', 0, rest.indexOf(0, PATH_AT[type]) + 1);
+    // A 32-bit process has a vDSO of its own.
+    const key = `${type} ${misc} ${start < WORD_RANGE} ${content}`;
+    const code: Code = areExact(start, end) ? this.codeOf(key) : { type: 'code' };
     body.position = position;
     code.reported ??= readMapping(body, misc, type);
-    this.push(code, time, pid);
+    this.push(code, time, pid, start, end);
   }
 
   /** perf ends by repeating, for each event, the losses that the kernel announced as it went. */
@@ -98,7 +103,8 @@ export class Timeline {
     identify: (mapping: ReportedMapping) => ReturnType<ImportedFiles['idOf']>,
     amend: (mappings: MappingEvent[]) => MappingEvent[],
   ): Work<Iterable<CaptureEvent>> {
-    const { entries, times, pids } = this;
+    const { entries, occurrences } = this;
+    const times = this.times.view();
     const order = sortedOrder(times);
     const [codes, events]: [Code[], MappingEvent[]] = [[], []];
     for (let at = 0; at < order.length; at++) {
@@ -115,7 +121,7 @@ export class Timeline {
         for (const index of order) {
           const [entry, time] = [entries[index], clock.sinceStart(times[index])];
           if (entry.type !== 'code') yield { ...entry, time };
-          else if (entry.event) yield { ...entry.event, time, pid: pids[index] };
+          else if (entry.event) yield occurrences.eventAt(index, time, entry.event);
         }
       },
     };
