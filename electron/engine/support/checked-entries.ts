@@ -14,7 +14,7 @@ const FOLDER = 'answers';
 const FOLDER_BYTES = 256 << 20;
 /** What the smallest entry counts as, which bounds their number. */
 const LEAST_ENTRY_BYTES = 256 << 10;
-const MOST_ENTRY_BYTES = 32 << 20;
+const MOST_ENTRY_BYTES = 48 << 20;
 /** Listing the folder costs more than writing an entry, so not every write does it. */
 const BYTES_BETWEEN_EVICTIONS = 16 << 20;
 const CHECKSUM_BYTES = 8;

@@ -15,7 +15,7 @@ export interface CachedAnswers {
 export const NOT_KEPT = -1;
 
 /** An entry of about this size takes no more. */
-const MOST_BYTES = 16 << 20;
+const MOST_BYTES = 32 << 20;
 const NO_TEXT = -1;
 /** Half of a pair, which UTF-8 cannot hold. */
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -133,12 +133,15 @@ export class KeptRecords {
     const texts = [...this.newTexts.keys()];
     let end = this.textBytes.length;
     const ends = texts.map((text) => (end += Buffer.byteLength(text)));
+    const textBytes = Buffer.allocUnsafe(end);
+    let at = this.textBytes.copy(textBytes);
+    for (const text of texts) at += textBytes.write(text, at);
     return packArrays([
       sortedKeys,
       sortedPlaces,
       joined(Int32Array, this.words, this.newWords.view()),
       joined(Int32Array, this.textEnds, ends),
-      Buffer.concat([this.textBytes, Buffer.from(texts.join(''))]),
+      textBytes,
     ]);
   }
 }
