@@ -13,7 +13,9 @@ export function startUnspool(
   args,
   { script = UNSPOOL, node = SYSTEM_NODE, input, ...options } = {},
 ) {
-  const child = spawn(node, [script, ...args.map(String)], options);
+  // Even with an environment of its own, a test must not use the user's cache.
+  const env = { XDG_CACHE_HOME: process.env.XDG_CACHE_HOME, ...(options.env ?? process.env) };
+  const child = spawn(node, [script, ...args.map(String)], { ...options, env });
   child.stdin.end(input);
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
