@@ -28,6 +28,8 @@ const TESTS = [
   'formats/perf-data',
   'process/file',
   'fuzz/samples',
+  'fuzz/native-binaries',
+  'fuzz/pprof-samples',
 ];
 /** Kept between runs, so that make has little to do. */
 const OUT = join(ROOT, 'dist/native-sanitized');

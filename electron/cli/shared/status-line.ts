@@ -1,16 +1,17 @@
+import { millisecondsNow } from '../../engine/support/work.ts';
 import { writeToStandardError } from './output.ts';
 
 const INTERVAL_MS = 200;
 
 /** A line of progress on a terminal that is rewritten in place. Elsewhere it prints nothing. */
 export class StatusLine {
-  private shownAt = performance.now();
+  private shownAt = millisecondsNow();
   private isShown = false;
 
   show(text: string): void {
-    if (performance.now() - this.shownAt < INTERVAL_MS || !process.stderr.isTTY) return;
+    if (millisecondsNow() - this.shownAt < INTERVAL_MS || !process.stderr.isTTY) return;
     writeToStandardError(`\r${text}\x1b[K`);
-    this.shownAt = performance.now();
+    this.shownAt = millisecondsNow();
     this.isShown = true;
   }
 

@@ -11,6 +11,9 @@ export interface WorkOptions {
 
 const SLICE_MS = 20;
 
+/** The first use of `performance` loads modules for some milliseconds. */
+export const millisecondsNow = (): number => 1000 * process.uptime();
+
 export class Cancelled extends UserError {
   constructor() {
     super('Cancelled.');
@@ -31,17 +34,17 @@ function abandon(work: Work<unknown>): void {
 
 /** Runs work in slices, so that requests and signals are served in between. */
 export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
-  for (let deadline = performance.now() + SLICE_MS; ;) {
+  for (let deadline = millisecondsNow() + SLICE_MS; ;) {
     const step = work.next();
     if (step.done) return step.value;
-    if (performance.now() < deadline) continue;
+    if (millisecondsNow() < deadline) continue;
     options.onProgress?.(step.value);
     await setImmediate();
     if (options.signal?.aborted) {
       abandon(work);
       throw new Cancelled();
     }
-    deadline = performance.now() + SLICE_MS;
+    deadline = millisecondsNow() + SLICE_MS;
   }
 }
 

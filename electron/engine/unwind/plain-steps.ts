@@ -8,9 +8,9 @@ import type { SpaceCursor } from '../process/space-cursor.ts';
 import { unboxed } from '../support/columns.ts';
 import { bulk, type Handle } from '../support/native.ts';
 import { Basis, MOST_FRAMES } from './frame-list.ts';
+import { KeptRules } from './kept-rules.ts';
 import { plainRuleOf, type PlainRule } from './plain-rule.ts';
 import type { Runtime } from './runtime.ts';
-import { SiteAnswers } from './site-answers.ts';
 import type { Site, Sites } from './sites.ts';
 import type { Walk } from './walk.ts';
 
@@ -38,7 +38,7 @@ export class PlainSteps {
   private readonly rangeAt: SpaceCursor['binaryAt'];
   /** Both are by a module's id. */
   private readonly modules: Module[] = [];
-  private readonly keptRules = new Map<number, SiteAnswers | undefined>();
+  private readonly keptRules = new Map<number, KeptRules | undefined>();
   private readonly ruleIds = new Map<PlainRule, number>();
   private readonly hosts: ((site: Site) => boolean)[];
   private readonly state = new Float64Array(8);
@@ -59,10 +59,8 @@ export class PlainSteps {
     if (site.plainRule !== undefined) return site.plainRule;
     const { module } = site;
     let kept = this.keptRules.get(module.id);
-    if (kept === undefined && !this.keptRules.has(module.id)) {
-      const cache = module.binary?.cached('rules');
-      this.keptRules.set(module.id, (kept = cache && new SiteAnswers(cache)));
-    }
+    if (kept === undefined && !this.keptRules.has(module.id))
+      this.keptRules.set(module.id, (kept = KeptRules.of(module.binary)));
     const known = kept?.get(site);
     if (known) return (site.plainRule = known);
     const rule = plainRuleOf(site, this.arch, this.runtimes);

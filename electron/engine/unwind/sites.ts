@@ -9,6 +9,8 @@ import type { StopCode } from './stop-reasons.ts';
 /** Entry code without CFI, as in the dynamic loader, ends within this distance. */
 const ENTRY_CODE_BYTES = 256;
 
+const keyOf = (address: number, isReturn: boolean): number => 2 * address + (isReturn ? 1 : 0);
+
 /** A code address that occurs in stacks, with what is known about it. */
 export class Site {
   readonly id: number;
@@ -62,6 +64,11 @@ export class Site {
 
   get isRoot(): boolean {
     return !this.plainRule && this.row?.rule.isRoot === true;
+  }
+
+  /** Tells it from the other sites of its module. */
+  get key(): number {
+    return keyOf(this.address, this.isReturn);
   }
 
   get wasNamed(): boolean {
@@ -125,7 +132,7 @@ export class Sites {
 
   at(module: Module, address: number, isReturn: boolean): Site {
     const known = (this.byModule[module.id] ??= new Map<number, Site>());
-    const key = 2 * address + (isReturn ? 1 : 0);
+    const key = keyOf(address, isReturn);
     let site = known.get(key);
     if (site === undefined) {
       site = new Site(this.all.length, module, address, isReturn);

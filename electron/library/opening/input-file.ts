@@ -10,7 +10,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { FileSource, MemorySource } from '../../engine/bytes/byte-source.ts';
 import { hasMagic } from '../../engine/bytes/file-kind.ts';
@@ -122,6 +121,7 @@ export class InputFile {
     let unpacked = 0;
     let limits: Limit[] | undefined;
     try {
+      const { pipeline } = await import('node:stream');
       // Node 20's promise of a pipeline would put an error of its own in place of ours.
       const pieces: AsyncIterable<Buffer> = pipeline(
         packed,
