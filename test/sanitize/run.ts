@@ -30,6 +30,7 @@ const TESTS = [
   'fuzz/samples',
   'fuzz/native-binaries',
   'fuzz/pprof-samples',
+  'profile/stack-sums',
 ];
 /** Kept between runs, so that make has little to do. */
 const OUT = join(ROOT, 'dist/native-sanitized');
