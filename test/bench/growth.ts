@@ -113,7 +113,7 @@ async function read(subject, mode, count, libraries, megabytes) {
 
 /** The longest that a recorder takes to end, over several moments at which it is told to. */
 async function stop(subject) {
-  const inputs = { hold: [30_000, 3000], flip: [1e9, 0], swap: [1e9, 0] };
+  const inputs = { hold: [30_000, 1000], flip: [1e9, 0], swap: [1e9, 0] };
   for (const [mode, [count, libraries]] of Object.entries(inputs)) {
     console.log(` SIGTERM, among ${TITLES[mode]}`);
     await using running = await started(subject(mode, count, libraries));
@@ -137,8 +137,8 @@ export default async function growth(parts) {
   const all = {
     attach: () => attach(subject),
     record: () => record(subject),
-    flip: () => read(subject, 'flip', 1_000_000, 0, 250),
-    swap: () => read(subject, 'swap', 1_000_000, 0, 250),
+    flip: () => read(subject, 'flip', 1_000_000, 0, 500),
+    swap: () => read(subject, 'swap', 1_000_000, 0, 500),
     'fork-map': () => read(subject, 'fork-map', 10_000, 300, 150),
     'fork-exec': () => read(subject, 'fork-exec', 10_000, 300, 150),
     stop: () => stop(subject),
