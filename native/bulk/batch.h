@@ -36,6 +36,7 @@ class Batch {
         origin_(IntegerIn(columns, "origin")),
         events_(SpanIn<int32_t>(plan, "events")),
         runs_(SpanIn<int32_t>(plan, "runs")),
+        listed_(SpanIn<int32_t>(plan, "frames")),
         limits_(SpanIn<int32_t>(plan, "limits")),
         stack_(SpanIn<int32_t>(columns, "stack")),
         event_(SpanIn<int32_t>(columns, "event")),
@@ -56,10 +57,12 @@ class Batch {
       if (!sample || !Walk(*sample) ||
           !tree_.HasRoom(1 + frames_.size() + sample->kernel_chain.size()))
         break;
+      if (listed_.size() > 0 && !List()) break;
       Write(row, *sample);
       const int32_t kind = (sample->in_kernel ? kInKernel : 0) | (flags_ & kHost ? kHasHost : 0);
       const int32_t run[kRunWords] = {0, process_.id, kind, needed_};
       const bool goes_on = used > 0 && tid_[row] == tid_[row - 1] && needed_ == 0 &&
+                           listed_.size() == 0 &&
                            std::equal(run + 1, run + kRunWords, &runs_[used - kRunWords + 1]);
       if (!goes_on) std::copy_n(run, kRunWords, &runs_[(used += kRunWords) - kRunWords]);
       runs_[used - kRunWords] = index + 1;
@@ -124,12 +127,14 @@ class Batch {
     Site site = walker_.code.At(sample.registers[processor.pc], false, asker_);
     if (site.id < 0 || MayBeNewThread(steps)) return false;
     frames_.clear();
+    slots_.clear();
     flags_ = needed_ = 0;
     const size_t most_frames = limits_[kMostFrames];
     auto outcome = PlainSteps::kTaken;
     for (; outcome == PlainSteps::kTaken;
          outcome = steps.Take<PlainSteps::kFramePointer>(&site, &walker_.code, asker_)) {
       frames_.push_back(site.id);
+      if (listed_.size() > 0) slots_.push_back(steps.return_slot);
       flags_ |= site.flags;
       if (frames_.size() >= most_frames) return false;
       if (site.flags & kRoot) return true;
@@ -174,8 +179,17 @@ class Batch {
     return node;
   }
 
+  // Where the plan asks for them, each sample is a run, and lists its depth, frames and slots.
+  bool List() {
+    if (listed_words_ + 1 + 2 * frames_.size() > listed_.size()) return false;
+    listed_[listed_words_++] = frames_.size();
+    for (const auto* words : {&frames_, &slots_})
+      for (const int32_t word : *words) listed_[listed_words_++] = word;
+    return true;
+  }
+
   void Write(size_t row, const Sample& sample) {
-    stack_[row] = Intern(sample);
+    if (listed_.size() == 0) stack_[row] = Intern(sample);
     event_[row] = sample.event;
     label_set_[row] = Wrapped(sample.label_set);
     pid_[row] = Wrapped(sample.pid);
@@ -194,11 +208,13 @@ class Batch {
   Tree tree_;
   // The sample that is first in the columns.
   const size_t origin_;
-  const Span<int32_t> events_, runs_, limits_, stack_, event_, label_set_, pid_, tid_;
+  const Span<int32_t> events_, runs_, listed_, limits_, stack_, event_, label_set_, pid_, tid_;
   const Span<double> lowest_, time_, period_;
-  // These are of the sample in hand. Frames are site ids, leaf first.
+  size_t listed_words_ = 0;
+  // These are of the sample in hand. Frames are site ids, leaf first, and slots count from its
+  // copy.
   Process process_;
-  std::vector<int32_t> frames_, kernel_;
+  std::vector<int32_t> frames_, slots_, kernel_;
   uint32_t flags_ = 0;
   int32_t needed_ = 0;
   // The last stack, from its root, as most of the next is the same.

@@ -25,7 +25,11 @@ class PerfSamples : public SampleSource {
 
   // Empty if the file has shrunk.
   std::optional<Bytes> Body(size_t index) {
-    if ((index < first_ || index >= first_ + starts_.size()) && !ReadBatch(index)) return {};
+    if (index < first_ || index >= first_ + starts_.size()) {
+      // A reader that jumps about gets no more than it uses.
+      wanted_ = index == first_ + starts_.size() ? std::min(2 * wanted_, kBatchSamples) : 1;
+      if (!ReadBatch(index)) return {};
+    }
     return Bytes(batch_, sizeof batch_).Part(starts_[index - first_], Stored(index).length);
   }
 
@@ -69,7 +73,7 @@ class PerfSamples : public SampleSource {
       const int fd = run->place < 0 ? index_->spill_fd : index_->fd;
       return ReadAt(fd, run->offset(), into) == into.size();
     };
-    for (size_t at = first; at < std::min(first + kBatchSamples, index_->samples.size()); at++) {
+    for (size_t at = first; at < std::min(first + wanted_, index_->samples.size()); at++) {
       const StoredSample& sample = Stored(at);
       const uint64_t gap = sample.offset() - run->offset() - (used - run_start);
       const bool is_near = (sample.place < 0) == (run->place < 0) && gap <= kLargestGap;
@@ -92,7 +96,7 @@ class PerfSamples : public SampleSource {
   // By the index of an event in the file, its number in the capture.
   const std::vector<int32_t> numbers_;
   const double earliest_;
-  size_t first_ = 0;
+  size_t first_ = 0, wanted_ = 1;
   std::vector<uint32_t> starts_;
   uint8_t batch_[kBatchBytes];
   Sample sample_;

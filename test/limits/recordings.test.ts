@@ -107,7 +107,6 @@ test.for([
     () => capture(repeated(chunk(ChunkKind.samples, Buffer.alloc(MIB), 170_000), 999)),
     'samples, given its',
   ],
-  ['forks that multiply mappings', forksOfManyMappings, 'needs more memory than the'],
   [
     'a recording in two layers of gzip',
     () =>
@@ -173,4 +172,8 @@ test('generated code of any size takes little memory', () => {
     name: 'f',
   });
   expect(runCapped('report', capture(events([source, ...many(20_000, code)]))).status).toBe(0);
+});
+
+test('forks share their mappings, and so take little memory', () => {
+  expect(runCapped('report', forksOfManyMappings()).status).toBe(0);
 });

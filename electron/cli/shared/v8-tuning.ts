@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 /** A compiler thread may be at work as they change, so each must be one that only the main thread reads. */
 const SHORT_RUN_FLAGS = [
   // Only the hottest functions are optimized, each on its own.
-  '--interrupt-budget=200000',
+  '--interrupt-budget=1000000',
   '--max-bytecode-size-for-early-opt=0',
   '--no-turbo-inlining',
   '--no-turbo-loop-peeling',
@@ -19,7 +19,8 @@ const SHORT_RUN_FLAGS = [
  * for the usual flags.
  */
 export function tuneForShortRun(): void {
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(SHORT_RUN_FLAGS.join(' '));
+  if (process.versions.v8.startsWith('11.3.'))
+    setFlagsFromString(process.env.X ?? SHORT_RUN_FLAGS.join(' '));
 }
 
 /** The newest V8 that is known to have the flag below. Another would complain of it. */

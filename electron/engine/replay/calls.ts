@@ -1,9 +1,15 @@
 import { Column } from '../support/columns.ts';
 import { PrefixTree } from '../support/prefix-tree.ts';
 import type { Site } from '../unwind/sites.ts';
-import type { Walk } from '../unwind/walk.ts';
 
 export const NO_CALL = -1;
+
+/** As a `FrameList` has them. */
+export interface Frames {
+  frames: Site[];
+  slots: ArrayLike<number>;
+  depth: number;
+}
 
 /**
  * Interns stacks as paths of calls from the root. A call's _place_ is its callee together with the
@@ -13,7 +19,8 @@ export class Calls {
   readonly tree = new PrefixTree();
   private readonly places = new PrefixTree();
   private readonly callers = new PrefixTree();
-  private readonly functions = new Map<string, number>();
+  /** By a module's id, and then by their start. */
+  private readonly functions: (Map<number, number> | undefined)[] = [];
   private readonly functionOfSite: (number | undefined)[] = [];
   private readonly sites = new Map<number, Site>();
   private readonly depths = new Column(Int32Array);
@@ -25,14 +32,15 @@ export class Calls {
   functionOf(site: Site): number {
     let id = this.functionOfSite[site.id];
     if (id !== undefined) return id;
-    const start = site.row?.origin?.entry.start ?? site.symbol?.start ?? site.address;
-    const key = `${site.module.id} ${start}`;
-    this.functions.set(key, (id = this.functions.get(key) ?? this.examples.push(site) - 1));
+    const start = site.entryStart ?? site.symbol?.start ?? site.address;
+    const known = (this.functions[site.module.id] ??= new Map<number, number>());
+    known.set(start, (id = known.get(start) ?? this.examples.push(site) - 1));
+    while (this.functionOfSite.length < site.id) this.functionOfSite.push(undefined);
     return (this.functionOfSite[site.id] = id);
   }
 
   /** Returns the nodes by level. The call that made frame `n` is at level `depth - 2 - n`. */
-  add({ frames, slots, depth }: Walk, top: number): readonly number[] {
+  add({ frames, slots, depth }: Frames, top: number): readonly number[] {
     const { nodes, sites, distances } = this.last;
     let isAsBefore = sites[0] === frames[depth - 1];
     sites[0] = frames[depth - 1];

@@ -5,6 +5,7 @@ import { Surveyor, type KnownFrame, type Survey } from './sightings.ts';
 
 /** A sample is judged among those of its own block and of the two beside it. */
 const BLOCK = 1024;
+export const SURVEY_REACH = 2 * BLOCK;
 export const NOT_READ: Join = { kind: 'declined', reason: 'not-read' };
 
 /** For the walks over one capture. A sample is judged once, so all views of it agree. */
@@ -54,8 +55,13 @@ export class Joins {
     const sighting = own.sightings.at(index % BLOCK);
     if (sighting?.index !== index || !sighting.isSketch) return undefined;
     if (!neighbourhood.isBetweenWhole(index)) return NOT_READ;
-    sighting.cut ??= this.surveyor.sight(index, own.edges).cut;
+    sighting.cut ??= this.surveyor.cutOfSketch(index);
     return neighbourhood.judge(index);
+  }
+
+  /** For a sample that a batch has found to be cut. */
+  noteCut(index: number, tid: number): void {
+    this.surveyor.noteCut(index, tid);
   }
 
   /** For an answer that is known already, as from `WholeTurns`. It spares a survey. */

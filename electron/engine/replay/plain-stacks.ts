@@ -29,6 +29,7 @@ const RUN_WORDS = 4;
 const NOT_TAKEN = -1;
 
 const MOST_RUNS = 1024;
+const LISTED_WORDS = 1 << 16;
 /** For the deepest stack, with the kernel's frames. */
 const TREE_ROOM = 2 * MOST_FRAMES + 1;
 
@@ -65,6 +66,8 @@ export interface PlainRun {
   needed: number;
   /** The lowest of their stack pointers. */
   lowest: number;
+  /** Valid during its visit. If frames are listed, a run is one sample: its sites' ids, leaf first, and then each one's slot in the copy, or -1. */
+  frames: Int32Array | undefined;
 }
 
 interface Plan {
@@ -72,6 +75,7 @@ interface Plan {
   limits: Int32Array;
   runs: Int32Array;
   lowest: Float64Array;
+  frames: Int32Array;
   processes: Handle;
 }
 
@@ -102,8 +106,8 @@ export class PlainStacks {
   private processes: PlainProcess[] = [];
   private knownSamples = 0;
 
-  /** `roots` are the tree's label at the base of a cut stack, and its parent for all. */
-  constructor(replay: Replay, unwinder: Unwinder, roots: [incomplete: number, noParent: number]) {
+  /** `roots` are the tree's label at the base of a cut stack, and its parent for all. Without them, frames are listed and not interned. */
+  constructor(replay: Replay, unwinder: Unwinder, roots?: [incomplete: number, noParent: number]) {
     [this.replay, this.unwinder] = [replay, unwinder];
     const { arch, sampled } = replay.capture;
     const events = sampled.flatMap((event) => [
@@ -111,12 +115,19 @@ export class PlainStacks {
       this.takenOf(event),
       Math.min(event.stackBytes, 2 ** 30),
     ]);
-    const limits = [MOST_FRAMES - 1, JUDGED_FRAMES, NEAR_BYTES, FULL_COPY_BYTES, ...roots];
+    const limits = [
+      MOST_FRAMES - 1,
+      JUDGED_FRAMES,
+      NEAR_BYTES,
+      FULL_COPY_BYTES,
+      ...(roots ?? [0, 0]),
+    ];
     this.plan = {
       events: Int32Array.from(events),
       limits: Int32Array.of(...limits, ...signOfClone(arch)),
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
       lowest: new Float64Array(MOST_RUNS),
+      frames: new Int32Array(roots ? 0 : LISTED_WORDS),
       processes: this.native.newProcessList(),
     };
     const isOfUse = sampled.some((event) => this.takenOf(event) !== Takes.nothing);
@@ -168,7 +179,7 @@ export class PlainStacks {
     }
   };
 
-  /** Takes samples from `first` on. Each run is valid during its visit. Returns the first that it has not taken. */
+  /** Takes samples from `first` on. Returns the first that it has not taken. */
   walk(
     stream: SampleStream,
     [first, end]: [number, number],
@@ -203,10 +214,12 @@ export class PlainStacks {
       }),
     );
     const { runs } = plan;
-    let from = first;
+    let [from, listed] = [first, 0];
     for (let at = 0; at < RUN_WORDS * (count ?? 0); at += RUN_WORDS) {
       const [to, kind] = [runs[at], runs[at + 2]];
+      const words = plan.frames.length > 0 ? 2 * plan.frames[listed++] : 0;
       visit({
+        frames: words > 0 ? plan.frames.subarray(listed, (listed += words)) : undefined,
         from,
         to,
         process: processes[runs[at + 1]],

@@ -6,7 +6,7 @@ import { isComplete } from '../unwind/stop-reasons.ts';
 import { UNWINDER } from '../unwind/unwinders.ts';
 import type { Walk } from '../unwind/walk.ts';
 import type { SeenEdges } from './call-edges.ts';
-import { Calls } from './calls.ts';
+import { Calls, type Frames } from './calls.ts';
 import { CopyWalk, isCut } from './copy-walk.ts';
 import { JoinedSample } from './joined-sample.ts';
 import { PlainStacks, scratchColumns, type PlainRun } from './plain-stacks.ts';
@@ -39,7 +39,7 @@ export interface Sighting {
     /** By a read: the first call that only it shows, when it ended, and how many frames it found unchanged. */
     read?: { firstCall: number; time: number; unchanged: number };
   };
-  /** It is cut, and has no read. What is in `cut` is needed only to judge it, and is not there yet. */
+  /** It is cut, and has no read. `cut` is needed only to judge it, and is made then. */
   isSketch?: boolean;
   /** Why its later read is of no use. */
   readFault?: 'moved' | 'no-root';
@@ -85,10 +85,17 @@ export class Surveyor {
   private readonly stream: SampleStream;
   private readonly joined = new JoinedSample();
   private readonly plain: PlainStacks | undefined;
+  /** By sample: its thread, if it is known to be cut, and else 0. */
+  private cutThreads: Int32Array | undefined;
+  private readonly columns = scratchColumns(0, 1);
+  /** Nothing is interned in it. */
+  private readonly tree = new PrefixTree();
 
   constructor(replay: Replay) {
-    const hasReads = replay.capture.start.backend !== 'perf.data';
-    this.plain = hasReads ? undefined : new PlainStacks(replay, UNWINDER.auto, [-1, -1]);
+    const { start, sampled } = replay.capture;
+    const hasOnlyCopies =
+      start.backend === 'perf.data' && !sampled.some(({ hasChain }) => hasChain);
+    this.plain = hasOnlyCopies ? new PlainStacks(replay, UNWINDER.auto) : undefined;
     this.walk = new CopyWalk(replay, 'auto');
     this.stream = replay.capture.samples();
   }
@@ -108,18 +115,75 @@ export class Surveyor {
     return { top, nodes: this.calls.add(walk, top) };
   }
 
+  private framesOf({ frames: listed = new Int32Array(0), lowest }: PlainRun): Frames {
+    const { all } = this.walk.replay.sites;
+    const depth = listed.length >> 1;
+    const [frames, slots]: [Site[], number[]] = [[], []];
+    for (let frame = 0; frame < depth; frame++) {
+      frames.push(all[listed[frame]]);
+      slots.push(listed[depth + frame] < 0 ? NaN : lowest + listed[depth + frame]);
+    }
+    return { frames, slots, depth };
+  }
+
+  private cutOf({ frames, slots }: Frames, last: number, missingSlot: number): Sighting['cut'] {
+    const calleeAt = (frame: number): number => this.calls.functionOf(frames[frame]);
+    return {
+      sites: frames.slice(0, last + 1),
+      missing: { callee: calleeAt(last), slot: missingSlot },
+      overlap:
+        last > 0
+          ? { callee: calleeAt(last - 1), slot: slots[last], site: frames[last].id }
+          : undefined,
+    };
+  }
+
+  noteCut(index: number, tid: number): void {
+    if (this.plain === undefined) return;
+    (this.cutThreads ??= new Int32Array(this.walk.replay.sampleCount))[index] = tid;
+  }
+
+  cutOfSketch(index: number): Sighting['cut'] {
+    let cut: Sighting['cut'];
+    const columns = { ...this.columns, origin: index };
+    this.plain?.walk(this.stream, [index, index + 1], this.tree, columns, (run) => {
+      const stack = this.framesOf(run);
+      cut = this.cutOf(stack, stack.depth - 1, run.lowest + run.needed - 8);
+    });
+    return cut;
+  }
+
+  private stackOf(run: PlainRun): Sighting['stack'] {
+    const stack = this.framesOf(run);
+    const top = stack.slots[stack.depth - 1];
+    if (Number.isNaN(top)) return undefined;
+    return { top, innermost: this.calls.add(stack, top)[stack.depth - 2] };
+  }
+
   /** Adds those of the samples from `first` up to `end`. */
   sightAll(first: number, end: number, { sightings, edges }: Survey): void {
     const columns = scratchColumns(first, end);
-    const tree = new PrefixTree();
-    const visit = ({ from, to, needed }: PlainRun): void => {
-      const [tid, time] = [columns.tid[from - first] >>> 0, columns.time[from - first]];
-      if (needed > 0) sightings.push({ index: from, tid, time, isSketch: true });
-      else for (let index = from; index < to; index++) sightings.push(this.sight(index, edges));
+    const { tree } = this;
+    const visit = (run: PlainRun): void => {
+      const index = run.from;
+      const [tid, time] = [columns.tid[index - first] >>> 0, columns.time[index - first]];
+      if (run.needed > 0) sightings.push({ index, tid, time, isSketch: true });
+      else sightings.push({ index, tid, time, stack: this.stackOf(run) });
     };
-    for (let index = first; index < end; index++) {
-      index = this.plain?.walk(this.stream, [index, end], tree, columns, visit) ?? index;
-      if (index < end) sightings.push(this.sight(index, edges));
+    const cutThreadAt = (index: number): number => (this.cutThreads?.[index] ?? 0) >>> 0;
+    for (let index = first; index < end;) {
+      const tid = cutThreadAt(index);
+      if (tid !== 0) {
+        // Only reads are judged by time.
+        sightings.push({ index: index++, tid, time: 0, isSketch: true });
+        continue;
+      }
+      let to = index + 1;
+      while (to < end && cutThreadAt(to) === 0) to++;
+      while (index < to) {
+        index = this.plain?.walk(this.stream, [index, to], tree, columns, visit) ?? index;
+        if (index < to) sightings.push(this.sight(index++, edges));
+      }
     }
   }
 
@@ -140,15 +204,7 @@ export class Surveyor {
     }
     const { stackStart, needed } = walk.machine;
     const last = Math.min(walk.depth, walk.firstJoined) - 1;
-    const calleeAt = (frame: number): number => this.calls.functionOf(walk.frames[frame]);
-    sighting.cut = {
-      sites: walk.frames.slice(0, last + 1),
-      missing: { callee: calleeAt(last), slot: stackStart + needed - 8 },
-      overlap:
-        last > 0
-          ? { callee: calleeAt(last - 1), slot: walk.slots[last], site: walk.frames[last].id }
-          : undefined,
-    };
+    sighting.cut = this.cutOf(walk, last, stackStart + needed - 8);
     const unchanged = unchangedFrames(walk, sample, stackStart);
     if (unchanged === undefined) return sighting;
 

@@ -70,10 +70,7 @@ export class SiteLocation implements Location {
 
   get entryLabel(): string {
     const { module, offset } = this;
-    const start =
-      offset === null
-        ? undefined
-        : (this.site.row?.origin?.entry.start ?? module.regionAt?.(offset));
+    const start = offset === null ? undefined : (this.site.entryStart ?? module.regionAt?.(offset));
     return start === undefined ? this.label : `${module.name}+${module.hex(start)}`;
   }
 

@@ -3,7 +3,7 @@ import { KeptRecords, NOT_KEPT } from '../support/kept-records.ts';
 import type { PlainRule } from './plain-rule.ts';
 import type { Site } from './sites.ts';
 
-/** The plain rules that earlier runs found in one binary. Many sites share each, so a site's record is the negative key of its rule's. */
+/** The plain rules that earlier runs found in one binary. Many sites share each, so a site's record has the negative key of its rule's, and its offset in its entry. */
 export class KeptRules {
   private readonly records: KeptRecords;
   private readonly saved: (PlainRule | undefined)[];
@@ -19,11 +19,13 @@ export class KeptRules {
     this.saved = new Array<undefined>(records.lastUpTo(-1) + 1).fill(undefined);
   }
 
+  /** It also gives the site the start of its entry. */
   get(site: Site): PlainRule | undefined {
     const { records } = this;
     const place = records.find(site.key);
     if (place === NOT_KEPT || site.key < 0) return undefined;
     const key = records.words[place];
+    site.keptStart = site.address - records.words[place + 1];
     return (this.saved[-1 - key] ??= this.read(key));
   }
 
@@ -41,6 +43,6 @@ export class KeptRules {
       newKeys.set(rule, (key = -1 - saved.length - newKeys.size));
       records.add(key, Array.from(rule));
     }
-    records.add(site.key, [key]);
+    records.add(site.key, [key, site.address - (site.entryStart ?? NaN)]);
   }
 }

@@ -23,6 +23,8 @@ export class Site {
   /** Both are undefined until a walk has asked. The first is `row`, with what a runtime adds to it. */
   rowToApply: Row | undefined = undefined;
   plainRule: PlainRule | null | undefined = undefined;
+  /** `entryStart`, if it came from the cache with that rule. */
+  keptStart: number | undefined = undefined;
   /** For a language's frame, the native one that has given way to it. For a host, the site itself. */
   standsFor: Site | null = null;
   /** The same place, as the caller of a language's frames. */
@@ -60,6 +62,11 @@ export class Site {
 
   get damage(): string | null {
     return this.row === null && typeof this.found === 'string' ? this.found : null;
+  }
+
+  /** Where the table's entry for it starts. */
+  get entryStart(): number | undefined {
+    return this.keptStart ?? this.row?.origin?.entry.start;
   }
 
   get isRoot(): boolean {

@@ -104,7 +104,7 @@ test('a window may have 128 MiB, and no more', () => {
 
 test('a copy that lacks the library needs it only for zstd, and then gives the remedy', async () => {
   const copy = scratchFolder();
-  for (const part of ['dist/node', 'package.json']) {
+  for (const part of ['dist/node', 'dist/native/unspool.node', 'package.json']) {
     cpSync(join(ROOT, part), join(copy, part), { recursive: true });
   }
   const report = (...parts) =>

@@ -123,15 +123,13 @@ test('kernel frames are named only for the very same kernel', (context) => {
   expect([count('vfs_read'), warnings]).toEqual([0, expect.stringMatching(/another kernel/)]);
 });
 
+/** The wrapper that times the program asks too, straight from its own `main`. */
+const ASKING = '^(?!.*;main;_*clock_gettime).*(\\[vdso\\]|__vdso|clock_gettime)';
+
 test("this machine's vDSO is used only if its build id matches", (context) => {
   const command = briefly(compile('vdso.c'));
   const { share } = walkAll(perfRecord(context, DWARF, command), 'dwarf');
-  expect(
-    share(
-      `${TO_MAIN};ask_time;.*(vdso|clock_gettime)`,
-      '^(?!.*;_?dl_).*(\\[vdso\\]|__vdso|clock_gettime)',
-    ),
-  ).toBe(1);
+  expect(share(`${TO_MAIN};ask_time;.*(vdso|clock_gettime)`, ASKING)).toBe(1);
   const { warnings } = walkAll(perfRecord(context, `${DWARF} -B`, command));
   expect(warnings).toMatch(/no build id for \[vdso\]/);
 });

@@ -99,6 +99,8 @@ test.for([
   const whole = /^main;forever(?:;round(?:;(\w+)Outer(?:;\1Inner)?)?)?$/;
   const chains = stacks
     .filter(({ line }) => /^clone(?!.*unnamed).*Strain/.test(line))
+    // While the JVM replaces a frame, that frame is not on the stack.
+    .filter(({ line }) => !/deopt|OSR_migration|uncommon/i.test(line))
     .map(({ line }) => javaFrames(line).flatMap((name) => /^Strain\.(\w+)/.exec(name)?.[1] ?? []))
     .map((names) => names.join(';'));
   expect(new Set(chains).size).toBeGreaterThan(5);

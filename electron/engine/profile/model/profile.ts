@@ -7,7 +7,7 @@ import { describeStop } from '../../replay/describe-stop.ts';
 import type { GapTally } from '../../replay/languages/gap-tally.ts';
 import { NOT_READ } from '../../replay/joins.ts';
 import type { Join } from '../../replay/neighbourhood.ts';
-import { PlainStacks, type PlainRun, type SampleColumns } from '../../replay/plain-stacks.ts';
+import type { PlainRun, SampleColumns } from '../../replay/plain-stacks.ts';
 import type { Replay } from '../../replay/replay.ts';
 import { SampleWalk } from '../../replay/sample-walk.ts';
 import { SiteLocations } from '../../replay/site-location.ts';
@@ -17,11 +17,11 @@ import type { Work } from '../../support/work.ts';
 import type { Sites } from '../../unwind/sites.ts';
 import { isComplete, STOP_CODES } from '../../unwind/stop-reasons.ts';
 import { UNWINDER, type UnwinderName } from '../../unwind/unwinders.ts';
+import { Batches } from './batches.ts';
 import { EbpfTally } from './ebpf-health.ts';
 import { isProven } from './proof.ts';
 import { sampleTypesOf, type CaptureTypes } from './sample-types.ts';
 import { SiteStacks } from './site-stacks.ts';
-import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 import type { Label, ProfileFacts, SampleType, StackProfile } from './stack-profile.ts';
 import { StopTally, type StopGroup } from './stop-tally.ts';
 import { verdictOf, type StackVerdict } from './stack-verdict.ts';
@@ -33,8 +33,6 @@ export type { StopGroup };
 /** A step ends after so many samples, or so many that were walked here and not in a batch. */
 const SAMPLES_PER_STEP = 2048;
 const WALKS_PER_STEP = 256;
-/** Where batches take nothing, they are tried at ever longer intervals, up to this. */
-const LONGEST_REST = 64;
 
 /** A capture's samples as one unwinder sees them, in columns. */
 export class Profile implements StackProfile {
@@ -68,11 +66,9 @@ export class Profile implements StackProfile {
   private readonly locations: SiteLocations;
   private readonly walk: SampleWalk;
   private readonly stream: SampleStream;
-  private readonly plain: PlainStacks;
+  private readonly batches: Batches;
   /** Undefined unless a batch's cut stacks could be joined. */
   private readonly turns: WholeTurns | undefined;
-  /** How many batches in a row have taken nothing. */
-  private misses = 0;
 
   /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
   constructor(replay: Replay, unwinder: UnwinderName, readsBinaries = true) {
@@ -86,9 +82,8 @@ export class Profile implements StackProfile {
     this.unwinder = unwinder;
     this.walk = new SampleWalk(replay, unwinder);
     this.stream = capture.samples();
-    this.plain = new PlainStacks(replay, UNWINDER[unwinder], [INCOMPLETE, NO_PARENT]);
-    const joinsPlain = UNWINDER[unwinder].guesses && capture.start.backend === 'perf.data';
-    this.turns = joinsPlain ? new WholeTurns() : undefined;
+    this.batches = new Batches(replay, UNWINDER[unwinder], this.stream, this.stacks);
+    this.turns = this.batches.looksAhead ? new WholeTurns() : undefined;
     const usesTables = UNWINDER[unwinder].follows === 'tables';
     this.ebpf = hasReadings(capture.start) && usesTables ? new EbpfTally() : null;
   }
@@ -196,34 +191,29 @@ export class Profile implements StackProfile {
   private addUpTo(end: number): void {
     const { stack, time, event, period, labelSet, pid, tid, stop, marks, gap } = this;
     const columns = [stack, time, event, period, labelSet, pid, tid, stop, marks, gap];
-    for (const column of columns) column.reserve(end - column.length);
+    const room = this.batches.looksAhead ? this.capture.sampleCount : end;
+    for (const column of columns) column.reserve(room - column.length);
     const lent: SampleColumns = {
       ...{ origin: 0, stack: stack.values, event: event.values, labelSet: labelSet.values },
       ...{ pid: pid.values, tid: tid.values, time: time.values, period: period.values },
     };
     let done = this.sampleCount;
-    const visit = (run: PlainRun): void => {
-      this.addRun(run);
-      done = run.to;
-    };
     try {
       for (let walks = 0; done < end && walks < WALKS_PER_STEP;) {
-        const before = done;
-        this.plain.walk(this.stream, [done, end], this.stacks, lent, visit);
-        this.misses = done > before ? 0 : this.misses + 1;
-        const last = Math.min(end, done + 1 + Math.min(LONGEST_REST, this.misses >> 2));
-        for (; done < last; done++, walks++) {
-          this.fill(done, this.stream.at(done));
-          this.noteTurn(tid.values[done]);
-        }
+        const run = this.batches.runAt(done, end, lent);
+        if (run) this.addRun(run);
+        else this.addWalked(done);
+        walks += run ? 0 : 1;
+        done = run?.to ?? done + 1;
       }
     } finally {
       for (const column of columns) column.length = done;
     }
   }
 
-  private noteTurn(tid: number): void {
-    const { join, machine } = this.walk;
+  private addWalked(row: number): void {
+    this.fill(row, this.stream.at(row));
+    const [{ join, machine }, tid] = [this.walk, this.tid.values[row]];
     if (join) this.turns?.noteCut(tid, 0);
     else this.turns?.noteWhole(tid, machine.stackStart);
   }
@@ -241,7 +231,7 @@ export class Profile implements StackProfile {
     }
     if ((join && join.kind !== 'declined') || stops.wouldShow(stop, needed, join)) {
       if (join) this.walk.replay.joins.settle(from, join);
-      this.fill(from, capture.sampleAt(from));
+      this.fill(from, turns ? this.stream.at(from) : capture.sampleAt(from));
       if (++from === to) return;
     }
     const { space, advisers, unread } = process;

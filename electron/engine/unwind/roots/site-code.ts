@@ -46,8 +46,8 @@ export function* instructions(
   }
 }
 
-export function functionStart({ row, symbol }: Site): number | undefined {
-  return row?.origin?.entry.start ?? symbol?.start;
+export function functionStart({ entryStart, symbol }: Site): number | undefined {
+  return entryStart ?? symbol?.start;
 }
 
 /** The address itself, and not the one before it, is the first of a function. */

@@ -1,0 +1,58 @@
+import { SURVEY_REACH } from '../../replay/joins.ts';
+import { PlainStacks, type PlainRun, type SampleColumns } from '../../replay/plain-stacks.ts';
+import type { Replay } from '../../replay/replay.ts';
+import type { SampleStream } from '../../process/samples/sample.ts';
+import type { PrefixTree } from '../../support/prefix-tree.ts';
+import type { Unwinder } from '../../unwind/unwinders.ts';
+import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
+
+/** Where batches take nothing, they are tried at ever longer intervals, up to this. */
+const LONGEST_REST = 64;
+
+/** Has native code take what it can of a profile's samples, and hands its runs out in order. */
+export class Batches {
+  /** They go ahead of the profile, so that joins know which later samples are cut without walking them again. */
+  readonly looksAhead: boolean;
+  private readonly replay: Replay;
+  private readonly plain: PlainStacks;
+  private readonly stream: SampleStream;
+  private readonly tree: PrefixTree;
+  private runs: PlainRun[] = [];
+  private handedOut = 0;
+  /** The first sample that no batch has come to. */
+  private reached = 0;
+  /** How many batches in a row have taken nothing. */
+  private misses = 0;
+
+  constructor(replay: Replay, unwinder: Unwinder, stream: SampleStream, tree: PrefixTree) {
+    const { capture } = replay;
+    this.looksAhead = unwinder.guesses && capture.start.backend === 'perf.data';
+    this.plain = new PlainStacks(replay, unwinder, [INCOMPLETE, NO_PARENT]);
+    [this.replay, this.tree] = [replay, tree];
+    this.stream = this.looksAhead ? capture.samples() : stream;
+  }
+
+  private takeBatch(end: number, columns: SampleColumns): void {
+    const first = this.reached;
+    const next = this.plain.walk(this.stream, [first, end], this.tree, columns, (run) => {
+      this.runs.push(run);
+      if (run.needed > 0 && this.looksAhead)
+        this.replay.joins.noteCut(run.from, columns.tid[run.from]);
+    });
+    this.misses = next > first ? 0 : this.misses + 1;
+    const rest = next > first ? 0 : 1 + Math.min(LONGEST_REST, this.misses >> 2);
+    this.reached = Math.min(end, next + rest);
+  }
+
+  /** The run that starts at a sample, if any does. The columns have room up to `end`, or for all if `looksAhead`. */
+  runAt(index: number, end: number, columns: SampleColumns): PlainRun | undefined {
+    const { sampleCount } = this.replay;
+    if (this.reached < Math.min(sampleCount, index + (this.looksAhead ? SURVEY_REACH : 1))) {
+      [this.runs, this.handedOut] = [this.runs.slice(this.handedOut), 0];
+      const limit = Math.min(sampleCount, end + SURVEY_REACH);
+      if (!this.looksAhead) this.takeBatch(end, columns);
+      while (this.looksAhead && this.reached < limit) this.takeBatch(limit, columns);
+    }
+    return this.runs.at(this.handedOut)?.from === index ? this.runs[this.handedOut++] : undefined;
+  }
+}
