@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { InlineConfig, Plugin } from 'vite';
+import type { InlineConfig } from 'vite';
 
 const root = join(import.meta.dirname, '..');
 const source = (path: string): string => join(root, 'electron', path);
@@ -14,37 +14,11 @@ const shared = {
 } satisfies InlineConfig;
 
 /**
- * The bundler exports through getters, which makes a call of every use of another chunk's constant
- * or function. No module of ours exports a variable, so plain properties do.
- */
-const plainExports: Plugin = {
-  name: 'plain-exports',
-  renderChunk: (code) =>
-    code.replace(
-      /^Object\.defineProperty\(exports, ["'](\w+)["'], \{\s*enumerable: true,\s*get: function ?\(\) \{\s*return ([\w$]+);\s*\}\s*\}\);/gm,
-      'exports.$1 = $2;',
-    ),
-};
-
-/** One wide character would make V8 decode a whole chunk slowly, into a string of twice the size. */
-const asciiOnly: Plugin = {
-  name: 'ascii-only',
-  generateBundle(_, bundle) {
-    const escape = (unit: string): string =>
-      `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    for (const file of Object.values(bundle)) {
-      if (file.type === 'chunk') file.code = file.code.replace(/[\x80-\uffff]/g, escape);
-    }
-  },
-};
-
-/**
  * The command, the library, Electron's main process, the engine process and the two threads. They are
  * CommonJS, which Node starts sooner than a module.
  */
 export const nodeConfig: InlineConfig = {
   ...shared,
-  plugins: [plainExports, asciiOnly],
   build: {
     ssr: true,
     target: 'node20',

@@ -7,10 +7,8 @@ const SHORT_RUN_FLAGS = [
   '--max-bytecode-size-for-early-opt=0',
   '--no-turbo-inlining',
   '--no-turbo-loop-peeling',
-  // A command has no pauses to keep short, so young garbage is collected seldom, on one thread.
-  // Incremental marking must stay: without it, Node can wait for ever at exit for its compiler.
-  '--semi-space-growth-factor=8',
-  '--no-parallel-scavenge',
+  // The bulk is in typed arrays, so more room for young objects would cost 30 MB and save little.
+  '--semi-space-growth-factor=1',
 ];
 
 /**
@@ -19,8 +17,7 @@ const SHORT_RUN_FLAGS = [
  * for the usual flags.
  */
 export function tuneForShortRun(): void {
-  if (process.versions.v8.startsWith('11.3.'))
-    setFlagsFromString(process.env.X ?? SHORT_RUN_FLAGS.join(' '));
+  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(SHORT_RUN_FLAGS.join(' '));
 }
 
 /** The newest V8 that is known to have the flag below. Another would complain of it. */

@@ -92,7 +92,7 @@ function readBuiltin({ module, symbol, address, row, damage }: Site): Builtin | 
   if (tables === undefined || row !== null || damage !== null) return null;
   const isBuiltin = symbol
     ? isBuiltinName(symbol.name)
-    : isV8(module) && isInLongGap(tables, address);
+    : isInLongGap(tables, address) && isV8(module);
   if (!isBuiltin) return null;
 
   const start = Math.max(symbol?.start ?? 0, address - LONGEST_BUILTIN);
