@@ -14,7 +14,7 @@ const shared = {
 } satisfies InlineConfig;
 
 /**
- * The command, the library, Electron's main process, the engine process and the two threads. They are
+ * The command, the library, Electron's main process, the engine process and the threads. They are
  * CommonJS, which Node starts sooner than a module.
  */
 export const nodeConfig: InlineConfig = {
@@ -32,6 +32,7 @@ export const nodeConfig: InlineConfig = {
         main: source('main/main.ts'),
         'engine-process': source('main/engine-process.ts'),
         'xz-thread': source('engine/support/xz-thread.ts'),
+        'inflate-thread': source('engine/process/file/inflate-thread.ts'),
         'recorder-thread': source('library/recording/recorder-thread.ts'),
       },
       output: {

@@ -15,7 +15,8 @@ import { SampleQueries } from './sample-queries.ts';
 import { Session, type View, type SessionHost, type SessionStatus } from './session.ts';
 
 const FOLLOW_INTERVAL_MS = 100;
-const SAMPLES_PER_TURN = 512;
+const REVISION_GROWTH = 4;
+const SAMPLES_PER_TURN = 2048;
 
 /** The open capture, with a profile for each unwinder that has been asked for, kept up to date. */
 export class CaptureSession extends Session<Profile> {
@@ -144,13 +145,19 @@ export class CaptureSession extends Session<Profile> {
     return this.tasks.run('Unwinding', profile.catchUp());
   }
 
+  /** Each revision makes every pane ask again, which would slow the unwinding of a saved capture by half. */
+  private shownOf(unwound: number): number {
+    if (this.isFollowing || !this.isUnwinding) return unwound;
+    return Math.floor(REVISION_GROWTH ** Math.floor(Math.log(unwound) / Math.log(REVISION_GROWTH)));
+  }
+
   status(): SessionStatus {
     const { capture, recording } = this;
     const unwound = this.profiles.reduce((sum, profile) => sum + profile.sampleCount, 0);
     const { all: sampleTypes, defaultType } = sampleTypesOf(capture);
     return {
       id: this.id,
-      revision: unwound + capture.sampleCount,
+      revision: this.shownOf(unwound) + capture.sampleCount,
       importedAs: null,
       sampleTypes,
       defaultSampleType: sampleTypes[defaultType].name,

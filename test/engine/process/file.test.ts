@@ -1,11 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { Capture } from '../../../electron/engine/process/capture.ts';
+import { ReadAhead } from '../../../electron/engine/process/file/read-ahead.ts';
 import { UserError } from '../../../electron/engine/support/errors.ts';
 import { makeSample, writeCapture } from '../../support/captures.ts';
 import { succeed, unspool } from '../../support/cli.ts';
+import { open } from '../../support/imports.ts';
 import { ROOT, scratchPath } from '../../support/machine.ts';
 
 function contentOf(sample) {
@@ -159,4 +161,29 @@ test('so does every later read, and a copy that is larger than the first size', 
       capture.close();
     }),
   );
+});
+
+test('a capture that is large enough to be inflated ahead gives every sample as it was', () => {
+  const [count, words] = [24_000, 512];
+  const stackOf = (index) => new Float64Array(words).fill(index + 0.5);
+  const path = writeCapture({ stackBytes: 8 * words }, (writer) => {
+    const sample = makeSample({ pid: 1 });
+    for (let index = 0; index < count; index++) {
+      const stack = new DataView(stackOf(index).buffer);
+      writer.addSample(Object.assign(sample, { time: index, stack, stackLength: 8 * words }));
+    }
+  });
+  using capture = open(path);
+  const taken = vi.spyOn(ReadAhead.prototype, 'take');
+  const samples = capture.samples();
+  samples.lend(0, () => undefined);
+  // The reader never waits for the thread, so it is given time to start.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+  for (let index = 0; index < count; index++) {
+    const { stack, time } = samples.at(index);
+    if (time !== index || stack.getFloat64(8 * (index % words), true) !== index + 0.5)
+      throw new Error(`Sample ${index} is not as it was written.`);
+  }
+  expect(taken.mock.results.some(({ value }) => value !== undefined)).toBe(true);
+  taken.mockRestore();
 });

@@ -5,6 +5,7 @@ import type { Handle } from '../../support/native.ts';
 import type { EventOf } from '../samples/events.ts';
 import type { Sample, SampleStream } from '../samples/sample.ts';
 import { dictionaryFrom } from './chunks.ts';
+import type { ReadAhead } from './read-ahead.ts';
 import type { CaptureReader } from './reader.ts';
 import { SampleDecoder } from './sample-decoder.ts';
 
@@ -14,6 +15,8 @@ const NO_CHUNK = -1;
 export class ChunkStream implements SampleStream {
   private readonly reader: CaptureReader;
   private readonly decoder: SampleDecoder;
+  /** Only a stream that is lent is read to its end. */
+  private ahead: ReadAhead | undefined;
   private content: Uint8Array = new Uint8Array(0);
   private chunkIndex = NO_CHUNK;
   private chunkEnd = 0;
@@ -36,6 +39,7 @@ export class ChunkStream implements SampleStream {
 
   lend<T>(first: number, action: (source: Handle, content: Uint8Array, end: number) => T): T {
     try {
+      this.ahead ??= this.reader.readAhead();
       this.seek(first);
       const result = action(this.decoder.handle, this.content, this.chunkEnd);
       this.lowest = Math.max(this.lowest, this.decoder.next - 1);
@@ -70,7 +74,8 @@ export class ChunkStream implements SampleStream {
   private enterChunk(chunkIndex: number): void {
     const chunk = this.reader.sampleChunks[chunkIndex];
     const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.content);
-    this.content = this.reader.content(chunk, dictionary);
+    if (chunk.isKey) this.ahead?.follow(chunkIndex);
+    this.content = this.ahead?.take(chunkIndex) ?? this.reader.content(chunk, dictionary);
     this.decoder.enterChunk(chunk.firstSample, chunk.isKey);
     this.chunkIndex = chunkIndex;
     this.lowest = chunk.firstSample;

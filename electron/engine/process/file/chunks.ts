@@ -33,6 +33,12 @@ export interface Chunk extends ChunkLabel {
   checksum: number;
 }
 
+export interface SampleChunk extends Chunk {
+  firstSample: number;
+  /** The raw bytes of those before it. */
+  rawBefore: number;
+}
+
 export function checksum(bytes: Uint8Array): number {
   return crc32.buf(bytes) >>> 0;
 }

@@ -33,13 +33,11 @@ import {
   inflateChunk,
   NEWEST_FORMAT,
   type Chunk,
+  type SampleChunk,
 } from './chunks.ts';
+import { ReadAhead } from './read-ahead.ts';
 
 const STEP = { events: 256, bytes: 1 << 20 };
-
-export interface SampleChunk extends Chunk {
-  firstSample: number;
-}
 
 /** Indexes a capture's chunks. It can follow a file that is still being written. */
 export class CaptureReader implements CaptureSource {
@@ -50,11 +48,13 @@ export class CaptureReader implements CaptureSource {
   position = FILE_HEADER_BYTES;
   progress = 0;
   private readonly fd: number;
+  private readonly aheads: ReadAhead[] = [];
   private readonly imageBlocks = new Map<number, Map<number, Chunk>>();
   private unreadableFrom: number | undefined;
   private damagedSamples = 0;
   private awaitingKey = true;
   private eventBytes = 0;
+  private sampleBytes = 0;
 
   constructor(path: string, name = path) {
     this.path = name;
@@ -85,6 +85,7 @@ export class CaptureReader implements CaptureSource {
   }
 
   close(): void {
+    for (const each of this.aheads) each.close();
     closeSync(this.fd);
   }
 
@@ -94,6 +95,16 @@ export class CaptureReader implements CaptureSource {
 
   samples(arch: Architecture, start: EventOf<'start'>): SampleStream {
     return new ChunkStream(this, arch, start);
+  }
+
+  readAhead(): ReadAhead {
+    const ahead = new ReadAhead(this.sampleChunks, (chunk) => this.storedBytes(chunk));
+    this.aheads.push(ahead);
+    return ahead;
+  }
+
+  private storedBytes(chunk: Chunk): Uint8Array {
+    return this.readRange(chunk.offset + CHUNK_HEADER_BYTES, chunk.storedBytes);
   }
 
   private readRange(position: number, length: number): Uint8Array {
@@ -142,7 +153,12 @@ export class CaptureReader implements CaptureSource {
       this.awaitingKey = !isSound || (this.awaitingKey && !chunk.isKey);
       if (this.awaitingKey) this.damagedSamples += chunk.subject;
       else {
-        this.sampleChunks.push({ ...chunk, firstSample: this.sampleCount });
+        this.sampleChunks.push({
+          ...chunk,
+          firstSample: this.sampleCount,
+          rawBefore: this.sampleBytes,
+        });
+        this.sampleBytes += chunk.rawBytes;
         this.sampleCount += chunk.subject;
       }
     } else if (chunk.kind === ChunkKind.image) {
@@ -153,7 +169,7 @@ export class CaptureReader implements CaptureSource {
   }
 
   private stored(chunk: Chunk): Uint8Array | undefined {
-    const bytes = this.readRange(chunk.offset + CHUNK_HEADER_BYTES, chunk.storedBytes);
+    const bytes = this.storedBytes(chunk);
     return checksum(bytes) === chunk.checksum ? bytes : undefined;
   }
 
