@@ -47,7 +47,7 @@ export async function repeatedCapture(count, threads = 1) {
 
 /** A perf.data for each count. To spare the disk, these are of a C program with a small stack. */
 export function repeatedPerfData(counts) {
-  const flags = '-F 4999 --call-graph dwarf,1024 -o -';
+  const flags = '-F 4999 --call-graph dwarf,1024 --buildid-mmap -o -';
   const bytes = readFileSync(perfRecord(NO_SKIPPING, flags, briefly(compile('chain.c'))));
   const [samples, others] = [[], [bytes.subarray(0, 16)]];
   for (let at = 16; at < bytes.length;) {

@@ -39,10 +39,10 @@ function plainBranches(name, code) {
   return found;
 }
 
-test.for(['x86-64', 'arm64'])('the branches of %s', (name) => {
+test.for(['x86-64', 'arm64'])('the branches of %s', async (name) => {
   const code = bytesOf(0xe8, 0xe9, 0x0f, 0x84, 0, 0xff, 0x14, 0x97);
   const offset = fc.oneof(fc.integer(), fc.integer({ min: -70_000, max: 70_000 }));
-  holds(code, offset, offset.map(Math.abs), (bytes, from, width) => {
+  await holds(code, offset, offset.map(Math.abs), (bytes, from, width) => {
     const within = (low, high) =>
       plainBranches(name, bytes)
         .filter(([, target]) => target >= low && target < Math.min(high, 2 ** 31 - 1))
@@ -56,25 +56,28 @@ test.for(['x86-64', 'arm64'])('the branches of %s', (name) => {
   });
 });
 
-test('sorting is stable, whatever the keys', () => {
+test('sorting is stable, whatever the keys', async () => {
   const kinds = [fc.nat(9), fc.nat(2 ** 32 - 1), fc.maxSafeInteger()];
-  holds(fc.oneof(...kinds.map((key) => fc.array(key, { maxLength: 700, size: 'max' }))), (keys) => {
-    const order = sortedOrder(keys);
-    expect(integerOrder(Float64Array.from(keys))).toEqual(order);
-    const ranges = new SortedRanges(
-      Float64Array.from(keys.flatMap((key, index) => [key, key, index])),
-    );
-    expect(order.map((_, position) => ranges.valueAt(position))).toEqual(order);
-  });
-  holds(fc.float64Array({ maxLength: 300, size: 'max' }), (keys) => {
+  await holds(
+    fc.oneof(...kinds.map((key) => fc.array(key, { maxLength: 700, size: 'max' }))),
+    (keys) => {
+      const order = sortedOrder(keys);
+      expect(integerOrder(Float64Array.from(keys))).toEqual(order);
+      const ranges = new SortedRanges(
+        Float64Array.from(keys.flatMap((key, index) => [key, key, index])),
+      );
+      expect(order.map((_, position) => ranges.valueAt(position))).toEqual(order);
+    },
+  );
+  await holds(fc.float64Array({ maxLength: 300, size: 'max' }), (keys) => {
     expect(new Set(integerOrder(keys)).size).toBe(keys.length);
   });
 });
 
-test('symbols', () => {
+test('symbols', async () => {
   const codeEnds = Float64Array.of(NaN, 2 ** 60, NaN);
   const names = new MemorySource('names', Buffer.from('\0$x'));
-  holds(bytesOf(0, 0, 0, 1, 2, 10), fc.boolean(), (bytes, takesSizeless) => {
+  await holds(bytesOf(0, 0, 0, 1, 2, 10), fc.boolean(), (bytes, takesSizeless) => {
     const view = new DataView(bytes.buffer);
     const expected = [];
     for (let at = 0; at + 24 <= bytes.length; at += 24) {
@@ -98,14 +101,14 @@ test('symbols', () => {
   });
 });
 
-test('a run of FDEs ends at the first that is damaged, and within its bytes', () => {
+test('a run of FDEs ends at the first that is damaged, and within its bytes', async () => {
   const [count, length] = [12, 24];
   const sound = new Int32Array((count * length) / 4);
   for (let index = 0; index < count; index++) {
     sound.set([length - 4, 100 + index * length + 4, index, 1], (index * length) / 4);
   }
   const place = fc.nat(sound.byteLength - 1);
-  holds(place, fc.nat(255), place, fc.nat(count), (at, value, cut, room) => {
+  await holds(place, fc.nat(255), place, fc.nat(count), (at, value, cut, room) => {
     const bytes = new Uint8Array(sound.buffer).with(at, value).slice(0, cut);
     const [starts, ends, offsets] = [0, 0, 0].map(() => new Float64Array(room));
     const found = bulk().listUsualFdes(bytes, 100, 0, Float64Array.of(0), starts, ends, offsets);

@@ -42,7 +42,7 @@ test.for(targets)('%s', { timeout: 60_000 * SCALE }, async ([, target], context)
     writeFileSync(path, damage(given));
     outcomes.add(read(path));
   });
-  fc.assert(property, { seed: SEED + 1, numRuns: 40 * SCALE, endOnFailure: true });
+  await fc.assert(property, { seed: SEED + 1, numRuns: 40 * SCALE, endOnFailure: true });
   expect(outcomes).toContain('refused');
   expect(outcomes.size).toBeGreaterThan(1);
 });

@@ -98,7 +98,7 @@ test('damage to a heap costs names, and never more', async () => {
     );
     if (String(namesFrom(overlay(live, words), isCore)) !== String(truth)) harmed++;
   });
-  fc.assert(property, { numRuns: 120 * SCALE, seed: SEED });
+  await fc.assert(property, { numRuns: 120 * SCALE, seed: SEED });
   live.close();
   expect(harmed).toBeGreaterThan(10);
 });

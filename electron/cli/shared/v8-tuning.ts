@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 /** A compiler thread may be at work as they change, so each must be one that only the main thread reads. */
 const SHORT_RUN_FLAGS = [
   // Only the hottest functions are optimized, each on its own.
-  '--interrupt-budget=1000000',
+  '--interrupt-budget=600000',
   '--max-bytecode-size-for-early-opt=0',
   '--no-turbo-inlining',
   '--no-turbo-loop-peeling',

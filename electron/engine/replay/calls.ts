@@ -17,6 +17,7 @@ export interface Frames {
  */
 export class Calls {
   readonly tree = new PrefixTree();
+  /** These two number pairs. Each is a root, whose negative parent is the complement of the pair's first half. */
   private readonly places = new PrefixTree();
   private readonly callers = new PrefixTree();
   /** By a module's id, and then by their start. */
@@ -49,8 +50,8 @@ export class Calls {
       const [callee, distance] = [frames[caller - 1], (top - slots[caller]) | 0];
       isAsBefore &&= sites[level + 1] === callee && distances[level] === distance;
       if (!isAsBefore) {
-        const place = this.places.child(this.functionOf(callee), distance);
-        nodes[level] = this.tree.child(node, this.callers.child(place, frames[caller].id));
+        const place = this.places.child(~this.functionOf(callee), distance);
+        nodes[level] = this.tree.child(node, this.callers.child(~place, frames[caller].id));
         if (nodes[level] === this.depths.length) {
           this.depths.push(level);
           this.sites.set(frames[caller].id, frames[caller]);
@@ -86,11 +87,11 @@ export class Calls {
   }
 
   placeOf(call: number): number {
-    return this.callers.parents.values[this.callerOf(call)];
+    return ~this.callers.parents.values[this.callerOf(call)];
   }
 
   calleeOf(call: number): number {
-    return this.places.parents.values[this.placeOf(call)];
+    return ~this.places.parents.values[this.placeOf(call)];
   }
 
   distanceOf(call: number): number {

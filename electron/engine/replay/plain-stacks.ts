@@ -29,6 +29,7 @@ const RUN_WORDS = 4;
 const NOT_TAKEN = -1;
 
 const MOST_RUNS = 1024;
+const LONGEST_REST = 64;
 const LISTED_WORDS = 1 << 16;
 /** For the deepest stack, with the kernel's frames. */
 const TREE_ROOM = 2 * MOST_FRAMES + 1;
@@ -105,6 +106,7 @@ export class PlainStacks {
   private readonly plan: Plan;
   private processes: PlainProcess[] = [];
   private knownSamples = 0;
+  private misses = 0;
 
   /** `roots` are the tree's label at the base of a cut stack, and its parent for all. Without them, frames are listed and not interned. */
   constructor(replay: Replay, unwinder: Unwinder, roots?: [incomplete: number, noParent: number]) {
@@ -178,6 +180,12 @@ export class PlainStacks {
       ask(question, a, b, c);
     }
   };
+
+  /** Where the next batch should start: ever further on, for as long as batches take nothing. */
+  resumeAfter(first: number, reached: number): number {
+    this.misses = reached > first ? 0 : this.misses + 1;
+    return reached > first ? reached : first + 1 + Math.min(LONGEST_REST, this.misses >> 2);
+  }
 
   /** Takes samples from `first` on. Returns the first that it has not taken. */
   walk(

@@ -163,7 +163,7 @@ export class Surveyor {
   /** Adds those of the samples from `first` up to `end`. */
   sightAll(first: number, end: number, { sightings, edges }: Survey): void {
     const columns = scratchColumns(first, end);
-    const { tree } = this;
+    const { tree, plain } = this;
     const visit = (run: PlainRun): void => {
       const index = run.from;
       const [tid, time] = [columns.tid[index - first] >>> 0, columns.time[index - first]];
@@ -181,8 +181,9 @@ export class Surveyor {
       let to = index + 1;
       while (to < end && cutThreadAt(to) === 0) to++;
       while (index < to) {
-        index = this.plain?.walk(this.stream, [index, to], tree, columns, visit) ?? index;
-        if (index < to) sightings.push(this.sight(index++, edges));
+        const reached = plain?.walk(this.stream, [index, to], tree, columns, visit) ?? index;
+        const next = Math.min(to, plain?.resumeAfter(index, reached) ?? to);
+        for (index = reached; index < next; index++) sightings.push(this.sight(index, edges));
       }
     }
   }

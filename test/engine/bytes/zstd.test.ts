@@ -44,10 +44,10 @@ const params = fc.record({
   [ZSTD_c_contentSizeFlag]: fc.nat(1),
 });
 
-test("it gives back what zstd compressed, however the frames' bytes arrive", () => {
+test("it gives back what zstd compressed, however the frames' bytes arrive", async () => {
   const skippable = Buffer.from('5a2a4d1803000000010203', 'hex');
   const frames = fc.array(fc.tuple(content, params), { minLength: 1, maxLength: 2 });
-  fc.assert(
+  await fc.assert(
     fc.property(frames, fc.constantFrom(7, 1000, 1 << 30), (all, step) => {
       const stream = all.flatMap(([bytes, params]) => [
         zstdCompressSync(bytes, { params }),

@@ -180,23 +180,26 @@ test.for([
   expect(rulesOf(instructions, ARM64_GCC)).toBe(expected);
 });
 
-test.for(['gcc', ARM64_GCC])('damage to a program from %s throws nothing', (compiler, context) => {
-  needTools(context, compiler);
-  const path = compile('chain.c', `${NO_FP} -s`, compiler);
-  const sound = readFileSync(path);
-  const { elf } = binaryOf(sound, path);
-  const headers = { offset: elf.header.sectionsAt, size: 64 * elf.sections.length };
-  const regions = [elf.section('.text'), elf.section('.text'), headers, { offset: 0, size: 700 }];
-  const bytes = fc.uint8Array({ minLength: 1, maxLength: 24 });
-  const change = fc.tuple(fc.constantFrom(...regions), fc.noBias(fc.nat()), fc.noBias(bytes));
-  fc.assert(
-    fc.property(fc.array(change, { maxLength: 6 }), (changes) => {
-      const damaged = Buffer.from(sound);
-      for (const [{ offset, size }, at, noise] of changes) {
-        Buffer.from(noise).copy(damaged, offset + (at % size));
-      }
-      attempt(() => finish(new InferredList(binaryOf(damaged, path)).visit(() => false)));
-    }),
-    { seed: SEED, numRuns: 100 * SCALE },
-  );
-});
+test.for(['gcc', ARM64_GCC])(
+  'damage to a program from %s throws nothing',
+  async (compiler, context) => {
+    needTools(context, compiler);
+    const path = compile('chain.c', `${NO_FP} -s`, compiler);
+    const sound = readFileSync(path);
+    const { elf } = binaryOf(sound, path);
+    const headers = { offset: elf.header.sectionsAt, size: 64 * elf.sections.length };
+    const regions = [elf.section('.text'), elf.section('.text'), headers, { offset: 0, size: 700 }];
+    const bytes = fc.uint8Array({ minLength: 1, maxLength: 24 });
+    const change = fc.tuple(fc.constantFrom(...regions), fc.noBias(fc.nat()), fc.noBias(bytes));
+    await fc.assert(
+      fc.property(fc.array(change, { maxLength: 6 }), (changes) => {
+        const damaged = Buffer.from(sound);
+        for (const [{ offset, size }, at, noise] of changes) {
+          Buffer.from(noise).copy(damaged, offset + (at % size));
+        }
+        attempt(() => finish(new InferredList(binaryOf(damaged, path)).visit(() => false)));
+      }),
+      { seed: SEED, numRuns: 100 * SCALE },
+    );
+  },
+);

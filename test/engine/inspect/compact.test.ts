@@ -95,9 +95,9 @@ const anyFunction = fc
     return `.cfi_startproc\n${body}nop\n.cfi_endproc\n.skip ${gap}\n`;
   });
 
-test("for any table, the compact form and the merged rows agree with readelf's raw rows at every address", () => {
+test("for any table, the compact form and the merged rows agree with readelf's raw rows at every address", async () => {
   const widths = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(anyFunction, { minLength: 1, maxLength: 30, size: 'max' }),
       (functions) => {

@@ -50,12 +50,12 @@ const anySample = fc
   })
   .map(makeSample);
 
-test('every bit of every sample comes back, wherever the chunks end', () => {
+test('every bit of every sample comes back, wherever the chunks end', async () => {
   const samplesAndFlushes = fc.array(fc.tuple(anySample, fc.boolean()), {
     maxLength: 30,
     size: 'max',
   });
-  fc.assert(
+  await fc.assert(
     fc.property(samplesAndFlushes, (entries) => {
       const path = writeCapture({ stackBytes: 96 }, (writer) => {
         for (const [sample, flush] of entries) {
@@ -137,7 +137,7 @@ test('a capture in format 1 opens, with no other file at hand', async () => {
   expect(stdout).toMatch(/^_start;main;level1;level2;level3;leaf \d+$/m);
 });
 
-test('so does every later read, and a copy that is larger than the first size', () => {
+test('so does every later read, and a copy that is larger than the first size', async () => {
   const bytesOf = (words) => Buffer.from(BigUint64Array.from(words).buffer);
   const later = fc.option(
     fc.record({
@@ -147,7 +147,7 @@ test('so does every later read, and a copy that is larger than the first size', 
   );
   const readOf = ({ laterRead }) =>
     laterRead && [laterRead.delay, Buffer.from(laterRead.bytes).toString('hex')];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(anySample, later), { maxLength: 30, size: 'max' }), (entries) => {
       const samples = entries.map(([sample, laterRead]) => Object.assign(sample, { laterRead }));
       const capture = new Capture(

@@ -128,5 +128,5 @@ test.for([
   expect(told.samples.length).toBeGreaterThan(50);
   expect(1 - walked / told.samples.length).toBeGreaterThanOrEqual(leastBatched);
   const property = fc.property(blows, (given) => void check(damage(path, given), 'auto'));
-  fc.assert(property, { seed: SEED, numRuns: 2 * SCALE, endOnFailure: true });
+  await fc.assert(property, { seed: SEED, numRuns: 2 * SCALE, endOnFailure: true });
 });

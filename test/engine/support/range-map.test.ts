@@ -13,8 +13,8 @@ const step = fc.record({
 });
 const addresses = Array.from({ length: SIZE + 1 }, (_, address) => address);
 
-test('a map, a set and their copies each hold what plain arrays would', () =>
-  fc.assert(
+test('a map, a set and their copies each hold what plain arrays would', async () =>
+  await fc.assert(
     fc.property(fc.array(step, { maxLength: 30, size: 'max' }), (steps) => {
       const all = [0, 1, 2].map(() => ({ map: new RangeMap(), set: new Regions(), truth: [] }));
       let values = 0;

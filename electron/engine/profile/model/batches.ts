@@ -6,9 +6,6 @@ import type { PrefixTree } from '../../support/prefix-tree.ts';
 import type { Unwinder } from '../../unwind/unwinders.ts';
 import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
 
-/** Where batches take nothing, they are tried at ever longer intervals, up to this. */
-const LONGEST_REST = 64;
-
 /** Has native code take what it can of a profile's samples, and hands its runs out in order. */
 export class Batches {
   /** They go ahead of the profile, so that joins know which later samples are cut without walking them again. */
@@ -21,8 +18,6 @@ export class Batches {
   private handedOut = 0;
   /** The first sample that no batch has come to. */
   private reached = 0;
-  /** How many batches in a row have taken nothing. */
-  private misses = 0;
 
   constructor(replay: Replay, unwinder: Unwinder, stream: SampleStream, tree: PrefixTree) {
     const { capture } = replay;
@@ -39,9 +34,7 @@ export class Batches {
       if (run.needed > 0 && this.looksAhead)
         this.replay.joins.noteCut(run.from, columns.tid[run.from]);
     });
-    this.misses = next > first ? 0 : this.misses + 1;
-    const rest = next > first ? 0 : 1 + Math.min(LONGEST_REST, this.misses >> 2);
-    this.reached = Math.min(end, next + rest);
+    this.reached = Math.min(end, this.plain.resumeAfter(first, next));
   }
 
   /** The run that starts at a sample, if any does. The columns have room up to `end`, or for all if `looksAhead`. */

@@ -62,7 +62,8 @@ export class LabelGroups {
     const set = this.sets.set.values[sample];
     if (set === this.groupOfSet.length) this.addGroup();
     let leaf = this.groupOfSet.values[set];
-    const pair = this.pairs.child(leaf, stack.values[sample]);
+    // Pairs are roots, as only a node may be a parent.
+    const pair = this.pairs.child(~leaf, stack.values[sample]);
     if (pair < this.leafOfPair.length) return this.leafOfPair.values[pair];
     for (const each of stacks.pathTo(stack.values[sample])) {
       leaf = this.stacks.child(leaf, stacks.labels.values[each]);

@@ -11,8 +11,8 @@ const step = fc.record({
   parent: fc.option(fc.integer({ min: 1, max: 3 }), { freq: 2 }),
 });
 
-test('the kernel is told, for each page, of the last mapping that its process made or inherited', () =>
-  fc.assert(
+test('the kernel is told, for each page, of the last mapping that its process made or inherited', async () =>
+  await fc.assert(
     fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {
       const [told, truth] = [new Map(), new Map()];
       const processes = new KernelProcesses({

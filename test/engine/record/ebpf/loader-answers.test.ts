@@ -88,9 +88,9 @@ test.for([
 
 test(
   'damaged answers give samples that can be read back, or an error that names the place',
-  () => {
+  async () => {
     const outcomes = new Set();
-    fc.assert(
+    await fc.assert(
       fc.property(damaged(SOUND), fc.integer({ min: 1, max: 2000 }), (messages, pieceBytes) => {
         const { refusal } = transcribe(answersIn(Buffer.concat(messages), pieceBytes));
         if (refusal) expect(refusal).toMatch(/is damaged at offset 0x/);
