@@ -29,6 +29,7 @@ const RUN_WORDS = 4;
 const NOT_TAKEN = -1;
 
 const MOST_RUNS = 1024;
+const FEWEST_WORTH_A_CALL = 3;
 const LONGEST_REST = 64;
 const LISTED_WORDS = 1 << 16;
 /** For the deepest stack, with the kernel's frames. */
@@ -107,6 +108,7 @@ export class PlainStacks {
   private processes: PlainProcess[] = [];
   private knownSamples = 0;
   private misses = 0;
+  private lastLimit = -1;
 
   /** `roots` are the tree's label at the base of a cut stack, and its parent for all. Without them, frames are listed and not interned. */
   constructor(replay: Replay, unwinder: Unwinder, roots?: [incomplete: number, noParent: number]) {
@@ -181,10 +183,11 @@ export class PlainStacks {
     }
   };
 
-  /** Where the next batch should start: ever further on, for as long as batches take nothing. */
+  /** Where the next batch should start: past the unusual sample, and ever further while batches take few. */
   resumeAfter(first: number, reached: number): number {
-    this.misses = reached > first ? 0 : this.misses + 1;
-    return reached > first ? reached : first + 1 + Math.min(LONGEST_REST, this.misses >> 2);
+    if (reached === this.lastLimit) return reached;
+    this.misses = reached - first >= FEWEST_WORTH_A_CALL ? 0 : this.misses + 1;
+    return reached + 1 + Math.min(LONGEST_REST, this.misses >> 1);
   }
 
   /** Takes samples from `first` on. Returns the first that it has not taken. */
@@ -206,7 +209,7 @@ export class PlainStacks {
     const { processes } = this;
     const count = stream.lend?.(first, (source, content, last) =>
       tree.lend(TREE_ROOM, (lent) => {
-        const limit = Math.min(end, last);
+        const limit = (this.lastLimit = Math.min(end, last));
         return native.walkBatch(
           walker,
           this.ask,
