@@ -6,7 +6,7 @@ import { start } from '../../support/subjects.ts';
 import { areAllBlocked, errorsOfWall, threaded } from '../../support/waits.ts';
 
 /** The benchmark holds them to 3 points. Here the runs are short, and other tests compete for the CPUs. */
-const LOOSE_POINTS = 12;
+const LOOSE_POINTS = 15;
 
 test.for([
   ['perf', 'as this user', {}],

@@ -14,6 +14,8 @@ import { COPIES_AT } from './versions.ts';
 
 const UNNAMED: Place = { script: '[python]', frames: [] };
 const MOST_THREAD_STATES = 256;
+/** The interpreter gives a call its first frame within this much of its code. */
+const ENTRY_BYTES = 1024;
 const TOO_DEEP =
   'The thread has more frames than a sample has room for, so the outer ones are missing.';
 
@@ -26,6 +28,10 @@ function holderOf({ stackPointers, depth, stop }: Walk, anchor: number, from: nu
     'torn',
     "The interpreter's record of its calls does not fit the thread's C stack.",
   );
+}
+
+function isEntering({ frames: [{ symbol, address }] }: Walk): boolean {
+  return symbol !== null && address - symbol.start < ENTRY_BYTES;
 }
 
 /** Puts each Python frame inside the C frame of the interpreter that runs it. */
@@ -54,8 +60,11 @@ export class PythonWeaver implements Weaver {
     const isCut =
       fault?.code === 'unreadable' && note(Note.end) === undefined && !this.runtime.core;
     if (fault && !isCut) throw fault;
-    // Only a call that has called nothing can still be without its frame.
-    if (chain.unfilled !== undefined && holderOf(walk, chain.unfilled, 0) > 0)
+    // Only a call that has just begun can still be without its frame.
+    if (
+      chain.unfilled !== undefined &&
+      (holderOf(walk, chain.unfilled, 0) > 0 || !isEntering(walk))
+    )
       loom.noteGap(
         'unreadable',
         "The frames of the interpreter's innermost call could not be read.",
