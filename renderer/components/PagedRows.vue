@@ -10,6 +10,7 @@ const props = defineProps<{
   label: string;
   visit?: number;
   staysPut?: boolean;
+  identify?: (row: Row) => string | number;
 }>();
 const emit = defineEmits<{ show: [first: number]; pick: [row: Row, index: number] }>();
 defineSlots<{ default(props: { row: Row; index: number }): unknown }>();
@@ -31,6 +32,11 @@ function loaded(index: number): Row[] {
   const row = props.rowAt(index);
   return row === undefined ? [] : [row];
 }
+
+function identityAt(index: number): string | number | undefined {
+  const row = props.rowAt(index);
+  return row === undefined ? undefined : props.identify?.(row);
+}
 </script>
 
 <template>
@@ -41,6 +47,7 @@ function loaded(index: number): Row[] {
     :label="label"
     :visit="visit"
     :stays-put="staysPut"
+    :identify="identityAt"
     @show="emit('show', $event)"
     @pick="awaited = $event"
   >

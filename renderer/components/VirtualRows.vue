@@ -7,6 +7,7 @@
  * a position that we keep ourselves, so that every row can still be reached.
  */
 import { computed, nextTick, ref, useTemplateRef, watch } from 'vue';
+import { useAim } from './use-aim.ts';
 import { useSize } from './use-size.ts';
 
 const TALLEST_SPACER = 8_000_000;
@@ -21,8 +22,10 @@ const props = withDefaults(
     visit?: number;
     /** For a ranking, whose top matters more than a row that was selected elsewhere. */
     staysPut?: boolean;
+    /** For rows that change places. One that takes another's gets a new element, and none of its events. */
+    identify?: (index: number) => string | number | undefined;
   }>(),
-  { rowHeight: 20, visit: 0 },
+  { rowHeight: 20, visit: 0, identify: () => '' },
 );
 const emit = defineEmits<{
   show: [first: number];
@@ -33,6 +36,7 @@ defineSlots<{ default(props: { index: number }): unknown }>();
 
 const viewport = useTemplateRef<HTMLElement>('viewport');
 const size = useSize(viewport);
+const aiming = useAim();
 const wanted = ref(0);
 let expectedScrollTop = 0;
 
@@ -126,6 +130,7 @@ watch(
     role="listbox"
     tabindex="0"
     :aria-label="label"
+    v-on="aiming"
     @scroll="onScroll"
     @wheel="onWheel"
     @keydown="onKey"
@@ -136,7 +141,7 @@ watch(
         <div :style="{ marginTop: `${-(position % rowHeight)}px`, '--row': `${rowHeight}px` }">
           <div
             v-for="index in visible"
-            :key="index"
+            :key="`${index} ${identify(index)}`"
             class="choice columns"
             role="option"
             :aria-selected="index === selected"

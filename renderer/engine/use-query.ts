@@ -30,6 +30,8 @@ export interface Query<M extends Method> {
 
 /** Each pane provides this. A hidden one asks nothing until it is shown. */
 export const IS_SHOWN: InjectionKey<Readonly<Ref<boolean>>> = Symbol('is shown');
+/** And this, which its lists set. Meanwhile what it shows is not renewed, so that no row moves from under a click. */
+export const IS_AIMED_AT: InjectionKey<Ref<boolean>> = Symbol('is aimed at');
 
 const LONGEST_REST_MS = 1000;
 /** Their answers to a new request come before all others. */
@@ -62,6 +64,7 @@ export function useQuery<M extends Method>(
   const answered: Query<M>['answered'] = shallowRef(null);
   const error = shallowRef<string | null>(null);
   const isShown = inject(IS_SHOWN, shallowRef(true));
+  const isAimedAt = inject(IS_AIMED_AT, shallowRef(false));
   const goesFirst = DRAWN_FIRST.includes(method);
   const settled = shallowRef('null');
   /** The turn of asking that is under way. */
@@ -69,6 +72,8 @@ export function useQuery<M extends Method>(
   let isStale = false;
   let isOutdated = false;
   let restUntil = 0;
+  /** A newer answer to the request that `data` answers. */
+  let heldBack: Responses[M] | null = null;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   async function ask(asked: Request<M> | null): Promise<void> {
@@ -82,6 +87,9 @@ export function useQuery<M extends Method>(
       failure = messageOf(cause);
     }
     if (JSON.stringify(asked) !== JSON.stringify(request())) return;
+    const isRenewal = JSON.stringify(asked) === JSON.stringify(answered.value);
+    heldBack = isRenewal && isAimedAt.value ? answer : null;
+    if (heldBack !== null) return;
     [data.value, answered.value, error.value] = [answer, answer && asked, failure];
     settled.value = JSON.stringify(asked);
   }
@@ -113,6 +121,9 @@ export function useQuery<M extends Method>(
   watch(() => JSON.stringify(revision()), refreshAfterRest);
   watch(namesRevision, () => typeof topicOf(request()) === 'string' && refreshAfterRest());
   watch(isShown, () => (isStale || isOutdated) && refresh());
+  watch(isAimedAt, () => {
+    if (!isAimedAt.value && heldBack !== null) [data.value, heldBack] = [heldBack, null];
+  });
   onScopeDispose(() => clearTimeout(timer));
   const current = computed(() =>
     JSON.stringify(answered.value) === JSON.stringify(request()) ? data.value : null,

@@ -5,8 +5,9 @@ import { FIXED_COPY, recordCommand, recordRunning, serve } from '../support/cli.
 import { isRoot, scratchPath, tool } from '../support/machine.ts';
 import { fileOf } from '../support/profiles.ts';
 import { folded } from '../support/stacks.ts';
-import { compile, debugFileOf, NO_FP, WITH_FP } from '../support/subjects.ts';
+import { compile, debugFileOf, NO_FP, start, WITH_FP } from '../support/subjects.ts';
 import {
+  attach,
   clickBox,
   crumbs,
   drop,
@@ -18,6 +19,7 @@ import {
   openTab,
   pane,
   rows,
+  selectedRow,
   showLayout,
   test,
 } from './workbench.ts';
@@ -70,6 +72,36 @@ test('a transform goes to the function that was clicked, from any list or box', 
   await expect(
     page.getByRole('menuitem', { name: 'Focus on the selected function' }),
   ).toBeDisabled();
+});
+
+test('a click goes to the row that was pressed, though another has overtaken it', async ({
+  page,
+}) => {
+  await using subject = await start(compile('overtaking.c'));
+  await using server = await serve();
+  await page.goto(server.url);
+  await attach(page, subject.pid);
+  await openTab(page, 'Functions');
+  const top = rows(page, 'Functions by cost').first();
+  await expect(top).toContainText('early');
+  const pressed = await top.elementHandle();
+  await top.hover();
+  await page.mouse.down();
+
+  subject.child.kill('SIGUSR1');
+  await page.waitForResponse(
+    async (response) =>
+      response.url().endsWith('/listFunctionCosts') &&
+      (await response.json()).value.rows[0].function === 'late',
+  );
+  // It asks again only when it has dealt with that answer.
+  await page.waitForRequest('**/api/listFunctionCosts');
+  await page.mouse.up();
+  await expect(decided(page)).toHaveText('early');
+
+  await expect(top).toContainText('late');
+  expect(await pressed.evaluate(({ isConnected }) => isConnected)).toBe(false);
+  await expect(selectedRow(page, 'Functions')).toContainText('early');
 });
 
 test('a debug file with inlined frames leaves transforms, zoom, selection and Back in force', async ({

@@ -92,6 +92,7 @@ watch([inverted, () => view.treeName], () => (choices.value = new Map()));
         label="Calls"
         :total="total"
         :row-at="pages.rowAt"
+        :identify="(row) => row.key"
         :selected="picked?.index ?? null"
         @show="show"
         @pick="pick"

@@ -74,6 +74,7 @@ const toneOf = ({ before, after }: Change): string => (after > before ? 'bad' : 
           stays-put
           :total="total"
           :row-at="rowAt"
+          :identify="(row) => row.function"
           :selected="picked?.index ?? null"
           @show="show"
           @pick="pick"

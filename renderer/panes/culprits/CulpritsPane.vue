@@ -102,6 +102,7 @@ function pick(index: number): void {
           v-slot="{ index }"
           label="Culprits"
           :count="rows.length"
+          :identify="(index) => rows[index].name"
           :selected="selected < 0 ? null : selected"
           @pick="pick"
         >

@@ -70,6 +70,7 @@ const { current: neighbours } = useQuery(
           stays-put
           :total="total"
           :row-at="rowAt"
+          :identify="(row) => row.id"
           :selected="picked?.index ?? null"
           @show="show"
           @pick="pick"

@@ -28,6 +28,7 @@ const selected = computed(() => {
       v-slot="{ index }"
       :label="title"
       :count="rows.length"
+      :identify="(index) => rows[index].function"
       :selected="selected"
       @pick="selection.pickBox(rows[$event], of)"
       @menu="dialogs.offerTransforms"

@@ -1,7 +1,8 @@
 <script setup lang="ts">
-import { computed } from 'vue';
+import { computed, inject } from 'vue';
 import type { BinaryHandle, ModuleCost } from '../../../electron/contract/contract.ts';
 import VirtualRows from '../../components/VirtualRows.vue';
+import { IS_AIMED_AT } from '../../engine/use-query.ts';
 import { useFiles } from '../../stores/files.ts';
 import { usePlace } from '../../stores/place.ts';
 import { useView } from '../../stores/view.ts';
@@ -22,6 +23,12 @@ function problemOf({ unavailable, unnamed, kind }: ModuleCost): [tag: string, te
 const namesakesOf = ({ name }: ModuleCost): number =>
   view.summary?.modules.filter((module) => module.name === name).length ?? 0;
 
+// The summary is shared with other panes, and so is not held back for this one.
+const isAimedAt = inject(IS_AIMED_AT);
+const ranked = computed((last?: typeof view.summary) =>
+  isAimedAt?.value && last && view.summary ? last : view.summary,
+);
+
 const entries = computed(() => [
   ...workbench.status.files.map((binary) => ({
     ...binary,
@@ -31,9 +38,9 @@ const entries = computed(() => [
     share: null,
     problem: null,
   })),
-  ...(view.summary?.modules ?? []).map((module) => ({
+  ...(ranked.value?.modules ?? []).map((module) => ({
     ...module,
-    share: percent(module.self, view.summary?.total ?? 0),
+    share: percent(module.self, ranked.value?.total ?? 0),
     name: module.name || '(no module)',
     distinction: namesakesOf(module) > 1 ? module.path.replace(/\/[^/]*$/, '') : '',
     problem: problemOf(module),
@@ -70,6 +77,7 @@ function close(index: number | null): void {
         v-slot="{ index }"
         label="Binaries"
         :count="entries.length"
+        :identify="(index) => entries[index].path"
         :selected="selected"
         @pick="pick"
         v-on="{ keydown: ({ key }: KeyboardEvent) => key === 'Delete' && close(selected) }"

@@ -91,6 +91,7 @@ function snapshot(): void {
         v-slot="{ index }"
         label="Running processes"
         :count="processes.length"
+        :identify="(index) => processes[index].pid"
         :selected="selected"
         @pick="chosenPid = processes[$event].pid"
       >

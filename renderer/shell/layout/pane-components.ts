@@ -1,6 +1,6 @@
 import type { IDockviewPanelProps, VueComponent } from 'dockview-vue';
 import { defineComponent, h, onUnmounted, provide, ref, type Component } from 'vue';
-import { IS_SHOWN } from '../../engine/use-query.ts';
+import { IS_AIMED_AT, IS_SHOWN } from '../../engine/use-query.ts';
 import type { PaneId } from '../../layout/ready-layouts.ts';
 import CallTreePane from '../../panes/call-tree/CallTreePane.vue';
 import ChangeGraphPane from '../../panes/changes/ChangeGraphPane.vue';
@@ -76,6 +76,7 @@ function framed(pane: Component): Component {
       const listener = api.onDidVisibilityChange(({ isVisible }) => (isShown.value = isVisible));
       onUnmounted(() => listener.dispose());
       provide(IS_SHOWN, isShown);
+      provide(IS_AIMED_AT, ref(false));
       return () => h(pane);
     },
     { props: ['params'] },
