@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plain_steps.h"
-#include "tree.h"
+#include "stack_columns.h"
 
 namespace unspool {
 
@@ -27,71 +27,66 @@ struct ProcessList : Handle {
 
 class Batch {
  public:
-  Batch(Walker* walker, const Asker& asker, const Napi::Value& plan, const Napi::Value& columns,
-        const Napi::Value& tree)
+  Batch(Walker* walker, const Asker& asker, const Napi::Value& plan)
       : walker_(*walker),
         processes_(Unwrap<ProcessList>(plan.As<Napi::Object>().Get("processes"))),
         asker_(asker),
-        tree_(tree),
-        origin_(IntegerIn(columns, "origin")),
         events_(SpanIn<int32_t>(plan, "events")),
         runs_(SpanIn<int32_t>(plan, "runs")),
-        listed_(SpanIn<int32_t>(plan, "frames")),
         limits_(SpanIn<int32_t>(plan, "limits")),
-        stack_(SpanIn<int32_t>(columns, "stack")),
-        event_(SpanIn<int32_t>(columns, "event")),
-        label_set_(SpanIn<int32_t>(columns, "labelSet")),
-        pid_(SpanIn<int32_t>(columns, "pid")),
-        tid_(SpanIn<int32_t>(columns, "tid")),
-        lowest_(SpanIn<double>(plan, "lowest")),
-        time_(SpanIn<double>(columns, "time")),
-        period_(SpanIn<double>(columns, "period")) {}
+        edges_(SpanIn<double>(plan, "edges")) {}
 
-  // Stops before the first sample that is unusual, or for which there is no room. Returns how many
-  // runs it has listed: neighbours of one thread that ended alike.
-  size_t Run(SampleSource* source, size_t first, size_t end) {
+  // Both stop before the first sample that is unusual, or for which there is no room. They return
+  // how many runs they have listed: neighbours of one thread that ended alike.
+  size_t Intern(SampleSource* source, size_t first, size_t end, StackColumns* columns) {
+    return Run(source, first, end, [&](size_t index, const Sample& sample) {
+      // The questions come first, so that the tree is never left with half a stack.
+      const size_t depth = sample.kernel_chain.size();
+      frames_.insert(frames_.begin(), depth, 0);
+      for (size_t at = 0; at < depth; at++)
+        frames_[at] = walker_.code.InKernel(sample.kernel_chain[at], at > 0, asker_);
+      return columns->Write(index, sample, frames_, needed_ > 0);
+    });
+  }
+
+  // Lists each sample's depth, frames and slots.
+  size_t List(SampleSource* source, size_t first, size_t end, Span<int32_t> into) {
     size_t used = 0;
-    for (size_t index = first; index < end && used + kRunWords <= runs_.size(); index++) {
-      const size_t row = index - origin_;
-      const Sample* sample = source->At(index);
-      if (!sample || !Walk(*sample) ||
-          !tree_.HasRoom(1 + frames_.size() + sample->kernel_chain.size()))
-        break;
-      if (listed_.size() > 0 && !List()) break;
-      Write(row, *sample);
-      const int32_t kind = (sample->in_kernel ? kInKernel : 0) | (flags_ & kHost ? kHasHost : 0);
-      const int32_t run[kRunWords] = {0, process_.id, kind, needed_};
-      const bool goes_on = used > 0 && tid_[row] == tid_[row - 1] && needed_ == 0 &&
-                           listed_.size() == 0 &&
-                           std::equal(run + 1, run + kRunWords, &runs_[used - kRunWords + 1]);
-      if (!goes_on) std::copy_n(run, kRunWords, &runs_[(used += kRunWords) - kRunWords]);
-      runs_[used - kRunWords] = index + 1;
-      double& lowest = lowest_[used / kRunWords - 1];
-      const double address = sample->registers[walker_.processor.sp];
-      lowest = goes_on ? std::min(lowest, address) : address;
-    }
-    return used / kRunWords;
+    return Run(source, first, end, [&](size_t, const Sample&) {
+      if (used + 1 + 2 * frames_.size() > into.size()) return false;
+      into[used++] = frames_.size();
+      for (const auto* words : {&frames_, &slots_})
+        for (const int32_t word : *words) into[used++] = word;
+      return true;
+    });
   }
 
  private:
-  // Its end, its process, its kind, and for a stack that is cut, the bytes that it needed.
-  static constexpr size_t kRunWords = 4;
-  enum Kind { kInKernel = 1, kHasHost = 2 };
+  enum RunWord { kEnd, kNeeded, kProcess, kThread, kKind, kRunWords };
+  enum Kind { kInKernel = 1, kHasHost = 2, kIsCut = 4 };
   enum EventWord { kKnown, kTakes, kRequestedBytes, kEventWords };
-  enum Takes { kNothing, kWhole, kCutWithoutChain, kCut };
-  enum Limit {
-    kMostFrames,
-    kLastFrames,
-    kNearBytes,
-    kFullCopy,
-    kIncomplete,
-    kNoParent,
-    kCloneSign
-  };
+  enum Takes { kNothing, kWhole, kCut };
+  enum Limit { kMostFrames, kLastFrames, kNearBytes, kFullCopy, kCloneSign };
 
-  // As a store into an Int32Array would.
-  static int32_t Wrapped(double value) {
-    return value < 0x1p64 ? static_cast<uint32_t>(static_cast<uint64_t>(value)) : 0;
+  template <typename Keep>
+  size_t Run(SampleSource* source, size_t first, size_t end, Keep keep) {
+    size_t used = 0;
+    end = std::min(end, first + edges_.size());
+    for (size_t index = first; index < end && used + kRunWords <= runs_.size(); index++) {
+      const Sample* sample = source->At(index);
+      if (!sample || !Walk(*sample) || !keep(index, *sample)) break;
+      const int32_t kind = (sample->in_kernel ? kInKernel : 0) | (flags_ & kHost ? kHasHost : 0) |
+                           (needed_ > 0 ? kIsCut : 0);
+      const int32_t run[kRunWords] = {0, needed_, process_.id, Wrapped(sample->tid), kind};
+      const bool goes_on =
+          used > 0 && needed_ <= runs_[used - kRunWords + kNeeded] &&
+          std::equal(run + kProcess, run + kRunWords, &runs_[used - kRunWords + kProcess]);
+      if (!goes_on) std::copy_n(run, kRunWords, &runs_[(used += kRunWords) - kRunWords]);
+      runs_[used - kRunWords + kEnd] = index + 1;
+      edges_[index - first] =
+          sample->registers[walker_.processor.sp] + (needed_ > 0 ? needed_ - 8 : 0);
+    }
+    return used / kRunWords;
   }
 
   bool EnterProcess(const Sample& sample) {
@@ -134,10 +129,11 @@ class Batch {
     for (; outcome == PlainSteps::kTaken;
          outcome = steps.Take<PlainSteps::kFramePointer>(&site, &walker_.code, asker_)) {
       frames_.push_back(site.id);
-      if (listed_.size() > 0) slots_.push_back(steps.return_slot);
+      slots_.push_back(steps.return_slot);
       flags_ |= site.flags;
       if (frames_.size() >= most_frames) return false;
-      if (site.flags & kRoot) return true;
+      // Joins compare whole stacks by where the return address to the root lies.
+      if (site.flags & kRoot) return steps.return_slot >= 0;
     }
     if (outcome == PlainSteps::kUnusual || sample.stack.size() == 0) return false;
     needed_ = steps.return_slot + 8;
@@ -146,79 +142,26 @@ class Batch {
 
   // The copy is full, the frame is of a usual size, and none of the last frames could be a root.
   bool IsPlainlyCut(const Sample& sample, Span<int32_t> event, int64_t top) {
-    const bool is_wanted =
-        event[kTakes] == kCut || (event[kTakes] == kCutWithoutChain && sample.user_depth == 0);
     const bool is_full = static_cast<int64_t>(sample.stack.size()) > limits_[kFullCopy] ||
                          needed_ > event[kRequestedBytes];
-    if (!is_wanted || !is_full || needed_ - top >= limits_[kNearBytes]) return false;
+    if (event[kTakes] != kCut || !is_full || needed_ - top >= limits_[kNearBytes]) return false;
     // The leaf cannot be one, but is never called ordinary, so a stack of it alone goes back.
     const size_t last = std::clamp<size_t>(frames_.size() - 1, 1, limits_[kLastFrames]);
     return std::all_of(frames_.end() - last, frames_.end(),
                        [&](int32_t site) { return walker_.code.IsOrdinary(site, asker_); });
   }
 
-  int32_t Intern(const Sample& sample) {
-    // The questions come first, so that the tree is never left with half a stack.
-    for (size_t depth = 0; depth < sample.kernel_chain.size(); depth++)
-      kernel_.push_back(walker_.code.InKernel(sample.kernel_chain[depth], depth > 0, asker_));
-    int32_t node = limits_[kNoParent];
-    size_t level = 0;
-    bool is_as_before = true;
-    const auto descend = [&](int32_t label) {
-      is_as_before = is_as_before && level < path_.size() && path_[level].label == label;
-      if (!is_as_before) {
-        path_.resize(level);
-        path_.push_back({label, tree_.Child(node, label)});
-      }
-      node = path_[level++].node;
-    };
-    if (needed_ > 0) descend(limits_[kIncomplete]);
-    std::for_each(frames_.rbegin(), frames_.rend(), descend);
-    std::for_each(kernel_.rbegin(), kernel_.rend(), descend);
-    kernel_.clear();
-    return node;
-  }
-
-  // Where the plan asks for them, each sample is a run, and lists its depth, frames and slots.
-  bool List() {
-    if (listed_words_ + 1 + 2 * frames_.size() > listed_.size()) return false;
-    listed_[listed_words_++] = frames_.size();
-    for (const auto* words : {&frames_, &slots_})
-      for (const int32_t word : *words) listed_[listed_words_++] = word;
-    return true;
-  }
-
-  void Write(size_t row, const Sample& sample) {
-    if (listed_.size() == 0) stack_[row] = Intern(sample);
-    event_[row] = sample.event;
-    label_set_[row] = Wrapped(sample.label_set);
-    pid_[row] = Wrapped(sample.pid);
-    tid_[row] = Wrapped(sample.tid);
-    time_[row] = sample.time;
-    period_[row] = sample.period;
-  }
-
-  struct Level {
-    int32_t label, node;
-  };
-
   Walker& walker_;
   ProcessList& processes_;
   const Asker& asker_;
-  Tree tree_;
-  // The sample that is first in the columns.
-  const size_t origin_;
-  const Span<int32_t> events_, runs_, listed_, limits_, stack_, event_, label_set_, pid_, tid_;
-  const Span<double> lowest_, time_, period_;
-  size_t listed_words_ = 0;
+  const Span<int32_t> events_, runs_, limits_;
+  const Span<double> edges_;
   // These are of the sample in hand. Frames are site ids, leaf first, and slots count from its
   // copy.
   Process process_;
-  std::vector<int32_t> frames_, slots_, kernel_;
+  std::vector<int32_t> frames_, slots_;
   uint32_t flags_ = 0;
   int32_t needed_ = 0;
-  // The last stack, from its root, as most of the next is the same.
-  std::vector<Level> path_;
 };
 
 }  // namespace unspool

@@ -61,12 +61,27 @@ Napi::Value NewProcessList(const Napi::CallbackInfo& info) {
   return Wrap(info.Env(), std::make_unique<ProcessList>());
 }
 
-Napi::Value WalkBatch(const Napi::CallbackInfo& info) {
+// The arguments of both kinds of batch begin alike.
+template <typename Run>
+Napi::Value RunBatch(const Napi::CallbackInfo& info, Run run) {
   const Asker asker(info[1], info[2]);
-  auto& source = Unwrap<SampleSource>(info[3]);
-  source.Borrow(info[4]);
-  Batch batch(&Unwrap<Walker>(info[0]), asker, info[7], info[8], info[9]);
-  return Napi::Number::New(info.Env(), batch.Run(&source, ToInteger(info[5]), ToInteger(info[6])));
+  Batch batch(&Unwrap<Walker>(info[0]), asker, info[3]);
+  auto& source = Unwrap<SampleSource>(info[4]);
+  source.Borrow(info[5]);
+  return Napi::Number::New(info.Env(), run(batch, &source, ToInteger(info[6]), ToInteger(info[7])));
+}
+
+Napi::Value InternBatch(const Napi::CallbackInfo& info) {
+  StackColumns columns(info[8], info[9]);
+  return RunBatch(info, [&](Batch& batch, SampleSource* source, size_t first, size_t end) {
+    return batch.Intern(source, first, end, &columns);
+  });
+}
+
+Napi::Value ListBatch(const Napi::CallbackInfo& info) {
+  return RunBatch(info, [&](Batch& batch, SampleSource* source, size_t first, size_t end) {
+    return batch.List(source, first, end, ToSpan<int32_t>(info[8]));
+  });
 }
 
 const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
@@ -74,7 +89,8 @@ const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
   exports.Set("addRule", Napi::Function::New<AddRule>(env));
   exports.Set("takeSteps", Napi::Function::New<TakeSteps>(env));
   exports.Set("newProcessList", Napi::Function::New<NewProcessList>(env));
-  exports.Set("walkBatch", Napi::Function::New<WalkBatch>(env));
+  exports.Set("internBatch", Napi::Function::New<InternBatch>(env));
+  exports.Set("listBatch", Napi::Function::New<ListBatch>(env));
 });
 
 }  // namespace

@@ -6,7 +6,7 @@ import type { Site } from '../unwind/sites.ts';
 import { CallerHistory } from './caller-history.ts';
 import { NO_CALL, type Calls } from './calls.ts';
 import { Leftovers } from './leftovers.ts';
-import type { OwnCall, Sighting, Survey } from './sightings.ts';
+import { isSeen, type Cut, type Seen, type Sighting, type Survey } from './sightings.ts';
 
 /** In samples of the one thread. */
 export const FARTHEST_NEIGHBOUR = 32;
@@ -17,9 +17,36 @@ export type Join =
   | { kind: 'declined'; reason: 'not-read' | 'moved' | 'no-root' | 'unconfirmed' | 'unseen-code' }
   | { kind: 'declined'; reason: 'other-callers' | 'leftover'; callee: Site };
 
-type Seen = Sighting & Required<Pick<Sighting, 'stack'>>;
+export const NOT_READ: Join = { kind: 'declined', reason: 'not-read' };
 
-const isSeen = (sighting: Sighting): sighting is Seen => sighting.stack !== undefined;
+/** The call in a whole stack whose return address lies at `slot`. */
+function callAt(calls: Calls, { stack }: Seen, slot: number): number {
+  let call = stack.innermost;
+  while (call !== NO_CALL && calls.distanceOf(call) !== stack.top - slot)
+    call = calls.parentOf(call);
+  return call;
+}
+
+/** The same, if two stacks have it with all the same callers. */
+export function sharedCallAt(calls: Calls, before: Seen, after: Seen, slot: number): number {
+  const call = before.stack.top === after.stack.top ? callAt(calls, before, slot) : NO_CALL;
+  return call !== NO_CALL && call === callAt(calls, after, slot) ? call : NO_CALL;
+}
+
+/** The call that a cut stack lacks, if the whole stacks on each side of it agree on one. */
+export function missingCall(calls: Calls, cut: Cut, before: Seen, after: Seen): number {
+  const { missing, overlap } = cut;
+  const call = sharedCallAt(calls, before, after, missing.slot);
+  if (call === NO_CALL || calls.calleeOf(call) !== missing.callee) return NO_CALL;
+  if (overlap === undefined) return call;
+  // Otherwise this may be the work of a caller whose stacks are never whole.
+  const overlaps = (other: Seen): boolean => {
+    const inner = callAt(calls, other, overlap.slot);
+    const isCallee = inner !== NO_CALL && calls.calleeOf(inner) === overlap.callee;
+    return isCallee && calls.siteOf(inner) === overlap.site;
+  };
+  return overlaps(before) || overlaps(after) ? call : NO_CALL;
+}
 
 /** The samples around some that are to be judged. */
 export class Neighbourhood {
@@ -43,7 +70,7 @@ export class Neighbourhood {
         let thread = this.threads.get(sighting.tid);
         if (thread === undefined) this.threads.set(sighting.tid, (thread = []));
         const turn = thread.push(sighting) - 1;
-        if (sighting.cut || sighting.isSketch) this.turns.set(sighting.index, [thread, turn]);
+        if (sighting.cut) this.turns.set(sighting.index, [thread, turn]);
       }
     }
     this.leftovers = new Leftovers(
@@ -131,45 +158,29 @@ export class Neighbourhood {
     return join;
   }
 
-  private callIn({ stack }: Seen, { callee, slot }: OwnCall): number {
-    const { calls } = this;
-    let call = stack.innermost;
-    while (call !== NO_CALL && calls.distanceOf(call) !== stack.top - slot)
-      call = calls.parentOf(call);
-    return call !== NO_CALL && calls.calleeOf(call) === callee ? call : NO_CALL;
-  }
-
   private byNeighbours(thread: Sighting[], turn: number): Join | undefined {
     const { cut } = thread[turn];
     const isTrusted = (other: Seen, at: number): boolean =>
       other.stack.read === undefined || this.readOf(thread, at).kind !== 'declined';
     const [before, gapBefore = 0] = this.nearest(thread, turn, -1, isTrusted);
     const [after, gapAfter = 0] = this.nearest(thread, turn, 1, isTrusted);
-    if (!cut || !before || !after || before.stack.top !== after.stack.top) return undefined;
-    const call = this.callIn(before, cut.missing);
-    if (call === NO_CALL || call !== this.callIn(after, cut.missing)) return undefined;
-    // Otherwise this may be the work of a caller whose stacks are never whole.
-    const { overlap } = cut;
-    const overlaps = (other: Seen): boolean =>
-      !overlap || this.calls.siteOf(this.callIn(other, overlap)) === overlap.site;
-    if (!overlaps(before) && !overlaps(after)) return undefined;
+    if (!cut || !before || !after) return undefined;
+    const call = missingCall(this.calls, cut, before, after);
+    if (call === NO_CALL) return undefined;
+    return this.judgeBetween(cut, call, [before, after], gapBefore + gapAfter);
+  }
+
+  /** For a `missingCall` of two stacks that are `gap` samples apart. */
+  judgeBetween(cut: Cut, call: number, [before, after]: [Seen, Seen], gap: number): Join {
     // Only reads can see such a caller. Without them, code that no whole stack has may be its work.
     const hasReads = before.stack.read !== undefined || after.stack.read !== undefined;
     const isWitnessed = (site: Site): boolean => this.witnessed.has(this.calls.functionOf(site));
     if (!hasReads && !cut.sites.every(isWitnessed))
       return { kind: 'declined', reason: 'unseen-code' };
-    const doubtful = this.allCallers.firstDoubtful(call, call, gapBefore + gapAfter);
+    const doubtful = this.allCallers.firstDoubtful(call, call, gap);
     if (doubtful !== NO_CALL) return this.doubt(doubtful);
     const usesRead = after.stack.read !== undefined;
     return { kind: 'neighbour', before: before.index, after: after.index, usesRead };
-  }
-
-  /** Whether a whole stack is in reach on each side. */
-  isBetweenWhole(index: number): boolean {
-    const [thread, turn = 0] = this.turns.get(index) ?? [];
-    const reaches = (step: 1 | -1): boolean =>
-      thread !== undefined && this.nearest(thread, turn, step, () => true).length > 0;
-    return reaches(1) && reaches(-1);
   }
 
   judge(index: number): Join | undefined {

@@ -23,30 +23,27 @@ import { FULL_COPY_BYTES } from './sample-memory.ts';
 import { recordedRegisters } from './sample-thread.ts';
 
 /** These four are as in native/bulk/batch.h. */
-const Takes = { nothing: 0, whole: 1, cutWithoutChain: 2, cut: 3 };
+const Takes = { nothing: 0, whole: 1, cut: 2 };
 const Kind = { inKernel: 1, hasHost: 2 };
-const RUN_WORDS = 4;
+const RunWord = { end: 0, needed: 1, process: 2, thread: 3, kind: 4 };
+const RUN_WORDS = 5;
 const NOT_TAKEN = -1;
 
 const MOST_RUNS = 1024;
+const MOST_SAMPLES = 4096;
 const FEWEST_WORTH_A_CALL = 3;
 const LONGEST_REST = 64;
-const LISTED_WORDS = 1 << 16;
 /** For the deepest stack, with the kernel's frames. */
 const TREE_ROOM = 2 * MOST_FRAMES + 1;
 
-/** Each is by sample, from `origin` on. */
+/** Each column is by sample. */
 export interface SampleColumns
   extends
     Record<'stack' | 'event' | 'labelSet' | 'pid' | 'tid', Int32Array>,
     Record<'time' | 'period', Float64Array> {
-  origin: number;
-}
-
-export function scratchColumns(origin: number, end: number): SampleColumns {
-  const [unused, tid] = [new Int32Array(end - origin), new Int32Array(end - origin)];
-  const [time, period] = [new Float64Array(end - origin), new Float64Array(end - origin)];
-  return { origin, stack: unused, event: unused, labelSet: unused, pid: unused, tid, time, period };
+  /** The tree's label at the base of a cut stack, and its parent for every base. */
+  incomplete: number;
+  noParent: number;
 }
 
 export interface PlainProcess {
@@ -64,38 +61,35 @@ export interface PlainRun {
   inKernel: boolean;
   /** A frame shows that the stack lacks some of the unread language's. */
   hasHost: boolean;
-  /** For a stack that is cut, which is a run by itself: the bytes that its next step needs. Else 0. */
+  /** If they are cut: the bytes that the first one's next step needs. No other needs more. Else 0. */
   needed: number;
-  /** The lowest of their stack pointers. */
-  lowest: number;
-  /** Valid during its visit. If frames are listed, a run is one sample: its sites' ids, leaf first, and then each one's slot in the copy, or -1. */
-  frames: Int32Array | undefined;
+  tid: number;
 }
 
 interface Plan {
   events: Int32Array;
   limits: Int32Array;
   runs: Int32Array;
-  lowest: Float64Array;
-  frames: Int32Array;
+  edges: Float64Array;
   processes: Handle;
 }
+
+type BatchArguments = [
+  walker: Handle,
+  ask: Ask,
+  answers: Float64Array,
+  plan: Plan,
+  source: Handle,
+  content: Uint8Array | undefined,
+  first: number,
+  end: number,
+];
 
 interface Native {
   /** For the processes that it has asked about. */
   newProcessList(): Handle;
-  walkBatch(
-    walker: Handle,
-    ask: Ask,
-    answers: Float64Array,
-    source: Handle,
-    content: Uint8Array | undefined,
-    first: number,
-    end: number,
-    plan: Plan,
-    columns: SampleColumns,
-    tree: LentTree,
-  ): number;
+  internBatch(...all: [...BatchArguments, SampleColumns, LentTree]): number;
+  listBatch(...all: [...BatchArguments, Int32Array]): number;
 }
 
 export class PlainStacks {
@@ -103,48 +97,38 @@ export class PlainStacks {
   private readonly steps: PlainSteps | undefined;
   private readonly native = bulk<Native>();
   private readonly replay: Replay;
-  private readonly unwinder: Unwinder;
+  private readonly stream: SampleStream;
   private readonly plan: Plan;
   private processes: PlainProcess[] = [];
   private knownSamples = 0;
   private misses = 0;
   private lastLimit = -1;
 
-  /** `roots` are the tree's label at the base of a cut stack, and its parent for all. Without them, frames are listed and not interned. */
-  constructor(replay: Replay, unwinder: Unwinder, roots?: [incomplete: number, noParent: number]) {
-    [this.replay, this.unwinder] = [replay, unwinder];
-    const { arch, sampled } = replay.capture;
+  /** With `takesCuts`, it also takes the cut stacks that might be joined, and its user judges them. */
+  constructor(replay: Replay, unwinder: Unwinder, stream: SampleStream, takesCuts: boolean) {
+    [this.replay, this.stream] = [replay, stream];
+    const { capture } = replay;
+    const { arch, sampled } = capture;
+    const takenOf = (event: SampledEvent): number => {
+      const isPlain = event.stack === 'copy' && !event.isBorrowed && !event.isGap;
+      if (!isPlain || unwinder.follows !== 'tables') return Takes.nothing;
+      return takesCuts || !joinsCuts(capture, unwinder, event) ? Takes.cut : Takes.whole;
+    };
     const events = sampled.flatMap((event) => [
       recordedRegisters(event, arch.pc),
-      this.takenOf(event),
+      takenOf(event),
       Math.min(event.stackBytes, 2 ** 30),
     ]);
-    const limits = [
-      MOST_FRAMES - 1,
-      JUDGED_FRAMES,
-      NEAR_BYTES,
-      FULL_COPY_BYTES,
-      ...(roots ?? [0, 0]),
-    ];
+    const limits = [MOST_FRAMES - 1, JUDGED_FRAMES, NEAR_BYTES, FULL_COPY_BYTES];
     this.plan = {
       events: Int32Array.from(events),
       limits: Int32Array.of(...limits, ...signOfClone(arch)),
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
-      lowest: new Float64Array(MOST_RUNS),
-      frames: new Int32Array(roots ? 0 : LISTED_WORDS),
+      edges: new Float64Array(MOST_SAMPLES),
       processes: this.native.newProcessList(),
     };
-    const isOfUse = sampled.some((event) => this.takenOf(event) !== Takes.nothing);
+    const isOfUse = sampled.some((event) => takenOf(event) !== Takes.nothing);
     this.steps = isOfUse ? replay.code.plainSteps : undefined;
-  }
-
-  private takenOf(event: SampledEvent): number {
-    const { replay, unwinder } = this;
-    const isPlain = event.stack === 'copy' && !event.isBorrowed && !event.isGap;
-    if (!isPlain || unwinder.follows !== 'tables') return Takes.nothing;
-    if (!joinsCuts(replay.capture, unwinder, event)) return Takes.cut;
-    // Our own captures have reads to join them with.
-    return replay.capture.start.backend === 'perf.data' ? Takes.cutWithoutChain : Takes.whole;
   }
 
   /** Undefined if it has a language whose frames are woven in, or an adviser that must see its stacks. */
@@ -190,57 +174,55 @@ export class PlainStacks {
     return reached + 1 + Math.min(LONGEST_REST, this.misses >> 1);
   }
 
-  /** Takes samples from `first` on. Returns the first that it has not taken. */
-  walk(
-    stream: SampleStream,
-    [first, end]: [number, number],
-    tree: PrefixTree,
-    columns: SampleColumns,
-    visit: (run: PlainRun) => void,
-  ): number {
-    const { native, plan, replay } = this;
-    if (this.steps === undefined) return first;
-    const { walker, answers } = this.steps;
+  /**
+   * By sample of the last batch, from its first. For a whole stack, its stack pointer; for one that
+   * is cut, where the missing return address lies.
+   */
+  get edges(): Float64Array {
+    return this.plan.edges;
+  }
+
+  /** Takes samples from `first` on into a profile, until one is unusual. */
+  intern(first: number, end: number, columns: SampleColumns, tree: PrefixTree): PlainRun[] {
+    return this.take(first, end, (start) =>
+      tree.lend(TREE_ROOM, (lent) => this.native.internBatch(...start, columns, lent)),
+    );
+  }
+
+  /** The same, but lists for each its depth, its sites' ids from the leaf on, and each one's slot in the copy or -1. */
+  list(first: number, end: number, into: Int32Array): PlainRun[] {
+    return this.take(first, end, (start) => this.native.listBatch(...start, into));
+  }
+
+  private take(first: number, end: number, run: (start: BatchArguments) => number): PlainRun[] {
+    const { plan, replay, steps } = this;
+    if (steps === undefined) return [];
     // A capture that has grown may have new mappings.
     if (this.knownSamples !== replay.sampleCount || this.processes.length > MOST_RUNS) {
-      plan.processes = native.newProcessList();
+      plan.processes = this.native.newProcessList();
       [this.knownSamples, this.processes] = [replay.sampleCount, []];
     }
-    const { processes } = this;
-    const count = stream.lend?.(first, (source, content, last) =>
-      tree.lend(TREE_ROOM, (lent) => {
-        const limit = (this.lastLimit = Math.min(end, last));
-        return native.walkBatch(
-          walker,
-          this.ask,
-          answers,
-          source,
-          content,
-          first,
-          limit,
-          plan,
-          columns,
-          lent,
-        );
-      }),
-    );
-    const { runs } = plan;
-    let [from, listed] = [first, 0];
-    for (let at = 0; at < RUN_WORDS * (count ?? 0); at += RUN_WORDS) {
-      const [to, kind] = [runs[at], runs[at + 2]];
-      const words = plan.frames.length > 0 ? 2 * plan.frames[listed++] : 0;
-      visit({
-        frames: words > 0 ? plan.frames.subarray(listed, (listed += words)) : undefined,
-        from,
-        to,
-        process: processes[runs[at + 1]],
-        inKernel: (kind & Kind.inKernel) !== 0,
-        hasHost: (kind & Kind.hasHost) !== 0,
-        needed: runs[at + 3],
-        lowest: plan.lowest[at / RUN_WORDS],
+    const count = this.stream.lend?.(first, (source, content, last) => {
+      const limit = (this.lastLimit = Math.min(end, last, first + MOST_SAMPLES));
+      return run([steps.walker, this.ask, steps.answers, plan, source, content, first, limit]);
+    });
+    return this.runsOf(first, count ?? 0);
+  }
+
+  private runsOf(first: number, count: number): PlainRun[] {
+    const { runs } = this.plan;
+    const all: PlainRun[] = [];
+    for (let at = 0; at < RUN_WORDS * count; at += RUN_WORDS) {
+      all.push({
+        from: at === 0 ? first : runs[at - RUN_WORDS + RunWord.end],
+        to: runs[at + RunWord.end],
+        process: this.processes[runs[at + RunWord.process]],
+        inKernel: (runs[at + RunWord.kind] & Kind.inKernel) !== 0,
+        hasHost: (runs[at + RunWord.kind] & Kind.hasHost) !== 0,
+        needed: runs[at + RunWord.needed],
+        tid: runs[at + RunWord.thread],
       });
-      from = to;
     }
-    return from;
+    return all;
   }
 }

@@ -8,9 +8,11 @@ import { OrdinaryEnds } from '../unwind/roots/ordinary-ends.ts';
 import type { Adviser } from '../unwind/runtime.ts';
 import { Sites, type Site } from '../unwind/sites.ts';
 import { CaptureCode } from './capture-code.ts';
-import { Joins } from './joins.ts';
+import type { Joins } from './joins.ts';
 import { GapTally } from './languages/gap-tally.ts';
+import { hasOnlyCopies, NeighbourJoins } from './neighbour-joins.ts';
 import { SampleThread } from './sample-thread.ts';
+import { SurveyedJoins } from './surveyed-joins.ts';
 
 /** What all the walks over one capture share, and all that they learn. The capture stays as it is. */
 export class Replay {
@@ -20,15 +22,18 @@ export class Replay {
   readonly ordinaryEnds = new OrdinaryEnds(RUNTIMES);
   readonly gaps = new GapTally();
   readonly placeSites = new WeakMap<Place, Map<Site | null, Site>>();
+  /** Joins have `outlines`, for which batches may take the stacks that are cut. */
+  readonly outlinesStacks: boolean;
   private madeJoins: Joins | undefined;
   private readonly threads: SampleThread[] = [];
   private readonly advisers = new Map(
     RUNTIMES.map((each) => [each, each.createAdviser?.((space) => this.code.keptIn(space))]),
   );
 
-  /** Without `takesPlainSteps`, every step is the stepper's, as in a traced walk. The results are the same. */
+  /** Without `takesPlainSteps`, every step is the stepper's, as in a traced walk, and every join has its full survey. The results are the same. */
   constructor(capture: Capture, takesPlainSteps = true) {
     this.capture = capture;
+    this.outlinesStacks = takesPlainSteps && hasOnlyCopies(capture);
     this.code = new CaptureCode(capture, this.sites, RUNTIMES, takesPlainSteps);
   }
 
@@ -37,7 +42,9 @@ export class Replay {
   }
 
   get joins(): Joins {
-    return (this.madeJoins ??= new Joins(this));
+    return (this.madeJoins ??= this.outlinesStacks
+      ? new NeighbourJoins(this)
+      : new SurveyedJoins(this));
   }
 
   /** Stacks were joined or left cut before all the samples that bear on that had been recorded. */

@@ -2,7 +2,7 @@ import type { Sample, SampleStream } from '../process/samples/sample.ts';
 import { Basis } from '../unwind/frame-list.ts';
 import { isComplete } from '../unwind/stop-reasons.ts';
 import type { Trace } from '../unwind/trace.ts';
-import { CopyWalk } from './copy-walk.ts';
+import { CopyWalk, joinsCuts } from './copy-walk.ts';
 import { evidenceOf, START_UP } from './join-words.ts';
 import { JoinedSample } from './joined-sample.ts';
 import { WovenStack } from './languages/woven-stack.ts';
@@ -28,6 +28,8 @@ export class SampleWalk extends CopyWalk {
   override runOn(sample: Sample, trace?: Trace): void {
     this.join = null;
     super.runOn((this.walked = sample), trace);
+    if (this.replay.outlinesStacks && joinsCuts(this.replay.capture, this.unwinder, this.event))
+      this.replay.joins.outlines?.noteWalk(sample.index, sample.tid, this);
     if (this.mayJoin(this.stop)) this.joinRest(sample, trace);
     const isWoven = this.weaves && this.unwinder.follows === 'tables';
     this.woven.weave(sample, isWoven ? this.replay.code.languages : NO_LANGUAGES);

@@ -1,10 +1,11 @@
-import { SURVEY_REACH } from '../../replay/joins.ts';
+import { BLOCK } from '../../replay/joins.ts';
 import { PlainStacks, type PlainRun, type SampleColumns } from '../../replay/plain-stacks.ts';
 import type { Replay } from '../../replay/replay.ts';
 import type { SampleStream } from '../../process/samples/sample.ts';
 import type { PrefixTree } from '../../support/prefix-tree.ts';
 import type { Unwinder } from '../../unwind/unwinders.ts';
-import { INCOMPLETE, NO_PARENT } from './stack-profile.ts';
+
+const SURVEY_REACH = 2 * BLOCK;
 
 /** Has native code take what it can of a profile's samples, and hands its runs out in order. */
 export class Batches {
@@ -12,7 +13,6 @@ export class Batches {
   readonly looksAhead: boolean;
   private readonly replay: Replay;
   private readonly plain: PlainStacks;
-  private readonly stream: SampleStream;
   private readonly tree: PrefixTree;
   private runs: PlainRun[] = [];
   private handedOut = 0;
@@ -20,21 +20,18 @@ export class Batches {
   private reached = 0;
 
   constructor(replay: Replay, unwinder: Unwinder, stream: SampleStream, tree: PrefixTree) {
-    const { capture } = replay;
-    this.looksAhead = unwinder.guesses && capture.start.backend === 'perf.data';
-    this.plain = new PlainStacks(replay, unwinder, [INCOMPLETE, NO_PARENT]);
+    this.looksAhead = unwinder.guesses && replay.outlinesStacks;
+    const own = this.looksAhead ? replay.capture.samples() : stream;
+    this.plain = new PlainStacks(replay, unwinder, own, this.looksAhead);
     [this.replay, this.tree] = [replay, tree];
-    this.stream = this.looksAhead ? capture.samples() : stream;
   }
 
   private takeBatch(end: number, columns: SampleColumns): void {
-    const first = this.reached;
-    const next = this.plain.walk(this.stream, [first, end], this.tree, columns, (run) => {
-      this.runs.push(run);
-      if (run.needed > 0 && this.looksAhead)
-        this.replay.joins.noteCut(run.from, columns.tid[run.from]);
-    });
-    this.reached = Math.min(end, this.plain.resumeAfter(first, next));
+    const { plain, reached: first } = this;
+    const runs = plain.intern(first, end, columns, this.tree);
+    if (this.looksAhead) this.replay.joins.outlines?.noteBatch(runs, plain.edges);
+    this.runs.push(...runs);
+    this.reached = Math.min(end, plain.resumeAfter(first, runs.at(-1)?.to ?? first));
   }
 
   /** The run that starts at a sample, if any does. The columns have room up to `end`, or for all if `looksAhead`. */

@@ -5,24 +5,28 @@ import { GAP_CODES } from '../../process/runtime/faults.ts';
 import type { Sample, SampleStream } from '../../process/samples/sample.ts';
 import { describeStop } from '../../replay/describe-stop.ts';
 import type { GapTally } from '../../replay/languages/gap-tally.ts';
-import { NOT_READ } from '../../replay/joins.ts';
-import type { Join } from '../../replay/neighbourhood.ts';
 import type { PlainRun, SampleColumns } from '../../replay/plain-stacks.ts';
 import type { Replay } from '../../replay/replay.ts';
 import { SampleWalk } from '../../replay/sample-walk.ts';
 import { SiteLocations } from '../../replay/site-location.ts';
-import { WholeTurns } from '../../replay/whole-turns.ts';
 import { Column } from '../../support/columns.ts';
 import type { Work } from '../../support/work.ts';
 import type { Sites } from '../../unwind/sites.ts';
-import { isComplete, STOP_CODES } from '../../unwind/stop-reasons.ts';
+import { isComplete, STOP_CODES, type StopCode } from '../../unwind/stop-reasons.ts';
 import { UNWINDER, type UnwinderName } from '../../unwind/unwinders.ts';
 import { Batches } from './batches.ts';
 import { EbpfTally } from './ebpf-health.ts';
 import { isProven } from './proof.ts';
 import { sampleTypesOf, type CaptureTypes } from './sample-types.ts';
 import { SiteStacks } from './site-stacks.ts';
-import type { Label, ProfileFacts, SampleType, StackProfile } from './stack-profile.ts';
+import {
+  INCOMPLETE,
+  NO_PARENT,
+  type Label,
+  type ProfileFacts,
+  type SampleType,
+  type StackProfile,
+} from './stack-profile.ts';
 import { StopTally, type StopGroup } from './stop-tally.ts';
 import { verdictOf, type StackVerdict } from './stack-verdict.ts';
 
@@ -67,8 +71,6 @@ export class Profile implements StackProfile {
   private readonly walk: SampleWalk;
   private readonly stream: SampleStream;
   private readonly batches: Batches;
-  /** Undefined unless a batch's cut stacks could be joined. */
-  private readonly turns: WholeTurns | undefined;
 
   /** Without `readsBinaries`, frames in binaries stay addresses, to be named later. */
   constructor(replay: Replay, unwinder: UnwinderName, readsBinaries = true) {
@@ -83,7 +85,6 @@ export class Profile implements StackProfile {
     this.walk = new SampleWalk(replay, unwinder);
     this.stream = capture.samples();
     this.batches = new Batches(replay, UNWINDER[unwinder], this.stream, this.stacks);
-    this.turns = this.batches.looksAhead ? new WholeTurns() : undefined;
     const usesTables = UNWINDER[unwinder].follows === 'tables';
     this.ebpf = hasReadings(capture.start) && usesTables ? new EbpfTally() : null;
   }
@@ -194,7 +195,8 @@ export class Profile implements StackProfile {
     const room = this.batches.looksAhead ? this.capture.sampleCount : end;
     for (const column of columns) column.reserve(room - column.length);
     const lent: SampleColumns = {
-      ...{ origin: 0, stack: stack.values, event: event.values, labelSet: labelSet.values },
+      ...{ incomplete: INCOMPLETE, noParent: NO_PARENT },
+      ...{ stack: stack.values, event: event.values, labelSet: labelSet.values },
       ...{ pid: pid.values, tid: tid.values, time: time.values, period: period.values },
     };
     let done = this.sampleCount;
@@ -202,7 +204,7 @@ export class Profile implements StackProfile {
       for (let walks = 0; done < end && walks < WALKS_PER_STEP;) {
         const run = this.batches.runAt(done, end, lent);
         if (run) this.addRun(run);
-        else this.addWalked(done);
+        else this.fill(done, this.stream.at(done));
         walks += run ? 0 : 1;
         done = run?.to ?? done + 1;
       }
@@ -211,29 +213,29 @@ export class Profile implements StackProfile {
     }
   }
 
-  private addWalked(row: number): void {
-    this.fill(row, this.stream.at(row));
-    const [{ join, machine }, tid] = [this.walk, this.tid.values[row]];
-    if (join) this.turns?.noteCut(tid, 0);
-    else this.turns?.noteWhole(tid, machine.stackStart);
+  /** A sample that is joined, or must be described, is walked after all. */
+  private addRun(run: PlainRun): void {
+    const { stops, batches } = this;
+    const { replay } = this.walk;
+    const { needed } = run;
+    const stop = needed > 0 ? 'stack-copy-too-small' : 'root';
+    const joins = needed > 0 && batches.looksAhead ? replay.joins : undefined;
+    let { from } = run;
+    for (let row = from; row < (joins ? run.to : run.from + 1); row++) {
+      const join = joins?.of(row) ?? null;
+      if ((join === null || join.kind === 'declined') && !stops.wouldShow(stop, needed, join))
+        continue;
+      if (from < row) this.addPlain(run, stop, from, row);
+      this.fill(row, batches.looksAhead ? this.stream.at(row) : this.capture.sampleAt(row));
+      from = row + 1;
+    }
+    if (from < run.to) this.addPlain(run, stop, from, run.to);
   }
 
-  /** The batch has filled the other columns. A sample that must be described or judged is walked after all. */
-  private addRun({ from, to, process, inKernel, hasHost, needed, lowest }: PlainRun): void {
-    const { turns, stops, capture } = this;
-    const stop = needed > 0 ? 'stack-copy-too-small' : 'root';
-    const tid = this.tid.values[from];
-    if (needed === 0) turns?.noteWhole(tid, lowest);
-    let join: Join | null = null;
-    if (needed > 0 && turns) {
-      const mayBeJoined = turns.noteCut(tid, lowest + needed - 8);
-      join = mayBeJoined ? this.walk.replay.joins.of(from) : NOT_READ;
-    }
-    if ((join && join.kind !== 'declined') || stops.wouldShow(stop, needed, join)) {
-      if (join) this.walk.replay.joins.settle(from, join);
-      this.fill(from, turns ? this.stream.at(from) : capture.sampleAt(from));
-      if (++from === to) return;
-    }
+  /** The batch has filled the other columns. */
+  private addPlain(run: PlainRun, stop: StopCode, from: number, to: number): void {
+    const { stops, capture } = this;
+    const { process, inKernel, hasHost, needed } = run;
     const { space, advisers, unread } = process;
     const lack = hasHost ? unread?.lackIn({ event: this.event.values[from] }, capture) : undefined;
     if (unread && lack) this.gaps.add(from, unread.language, unread.layout, lack, to - from);
