@@ -14,6 +14,9 @@ function report(error: unknown): number {
   return ExitStatus.failed;
 }
 
+// Freeing each object in turn would take a large profile tens of milliseconds.
+process.once('beforeExit', () => process.exit());
+
 createProgram()
   .parseAsync()
   .catch((error: unknown) => (process.exitCode = report(error)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -55,8 +56,19 @@ class FileWindow {
 
   // Reads that skip would otherwise get a cold file from the disk a page at a time.
   void AskAhead(uint64_t position) {
-    for (advised_ = std::max(advised_, position); advised_ < position + kAhead; advised_ += kBytes)
+    if (advised_ >= position + kAhead) return;
+    advised_ = std::max(advised_, position);
+    const uint64_t end = position + 2 * kAhead;
+    if (IsInMemory(std::min(end, end_) - 1)) advised_ = end;
+    for (; advised_ < end; advised_ += kBytes)
       posix_fadvise(fd_, advised_, kBytes, POSIX_FADV_WILLNEED);
+  }
+
+  // Advice about pages that are there already costs a fifth as much as copying them.
+  bool IsInMemory(uint64_t position) const {
+    uint8_t byte;
+    const iovec into{&byte, 1};
+    return preadv2(fd_, &into, 1, position, RWF_NOWAIT) == 1;
   }
 
   const int fd_;

@@ -105,7 +105,7 @@ class PerfIndex {
     const uint64_t room = layout->stack_bytes > 0 ? Load<uint64_t>(head, parts->stack_at - 8) : 0;
     if (stamp == 0 || (room > 0 && (room > size || parts->stack_at + room + 8 > size)))
       return false;
-    layout->ReadChains(head, *parts, misc, &chain_);
+    layout->ReadKernelChain(head, *parts, misc, &chain_);
     // This shows too that the file has all of the record.
     const size_t tail_at = room > 0 ? parts->stack_at + room : size - 8;
     const Bytes tail = window_.At(start + tail_at, size - tail_at);

@@ -59,9 +59,8 @@ class PerfLayout {
     return parts;
   }
 
-  // Fills `kernel`, and returns the depth of the user's chain.
-  size_t ReadChains(Bytes body, const Parts& parts, unsigned misc,
-                    std::vector<uint64_t>* kernel) const {
+  void ReadKernelChain(Bytes body, const Parts& parts, unsigned misc,
+                       std::vector<uint64_t>* kernel) const {
     constexpr uint64_t kKernel = -128, kUser = -512, kLowestMark = -4095;
     kernel->clear();
     size_t user_depth = 0;
@@ -78,7 +77,6 @@ class PerfLayout {
     }
     if (kernel->empty() && user_depth == 0 && (misc & kModeMask) == kKernelMode)
       kernel->push_back(Load<uint64_t>(body, ip_at_));
-    return user_depth;
   }
 
   void ReadFields(Bytes body, const Parts& parts, Sample* sample) const {

@@ -47,7 +47,7 @@ class PerfSamples : public SampleSource {
     const auto parts = body ? layout.Measure(*body) : std::nullopt;
     if (!parts) return nullptr;
     layout.ReadFields(*body, *parts, &sample_);
-    sample_.user_depth = layout.ReadChains(*body, *parts, stored.misc, &chain_);
+    layout.ReadKernelChain(*body, *parts, stored.misc, &chain_);
     sample_.kernel_chain = {chain_.data(), chain_.size()};
     sample_.in_kernel = (stored.misc & kModeMask) == kKernelMode;
     sample_.event = numbers_.at(stored.event);

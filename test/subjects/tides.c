@@ -42,8 +42,15 @@ FRAME void regular(int is_deep) {
   KEEP_FRAME();
 }
 
+// The kernel ends its copy at a page that was never used, and one may fit inside either room.
+FRAME void touch_stack(void) {
+  volatile char room[16384];
+  for (size_t at = 0; at < sizeof room; at += 1024) room[at] = 1;
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
+  touch_stack();
   for (int turn = 0; clock() < atoi(argv[1]) * (CLOCKS_PER_SEC / 1000); turn++) {
     regular(turn % 2);
 #ifdef STRANGER

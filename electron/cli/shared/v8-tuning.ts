@@ -11,13 +11,21 @@ const SHORT_RUN_FLAGS = [
   '--semi-space-growth-factor=1',
 ];
 
+/** V8's own settings, and after how many milliseconds a run has lasted long enough for each to pay. */
+const LONGER_RUN_FLAGS = [
+  [300, '--interrupt-budget=135168'],
+  [1000, '--turbo-inlining'],
+] as const;
+
 /**
  * Node 20 has no compiler between its plainest and its costliest, which would spend more on a short
  * run than it saves. Call this once the command's code is loaded, as saved bytecode is valid only
  * for the usual flags.
  */
 export function tuneForShortRun(): void {
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString(SHORT_RUN_FLAGS.join(' '));
+  if (!process.versions.v8.startsWith('11.3.')) return;
+  setFlagsFromString(SHORT_RUN_FLAGS.join(' '));
+  for (const [delay, flag] of LONGER_RUN_FLAGS) setTimeout(setFlagsFromString, delay, flag).unref();
 }
 
 /** The newest V8 that is known to have the flag below. Another would complain of it. */

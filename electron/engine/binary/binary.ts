@@ -1,6 +1,7 @@
 import { elfAddressPrinter, type Hex } from '../bytes/addresses.ts';
 import { AnswerCache, type CachedAnswers } from '../elf/answer-cache.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
+import { KeptRecords } from '../support/kept-records.ts';
 import { ModuleSymbols } from '../symbols/module-symbols.ts';
 import { findDebugFile, type DebugFile } from '../symbols/search/debug-file.ts';
 import type { FileSearch, SearchStep } from '../symbols/search/file-search.ts';
@@ -25,6 +26,8 @@ export class Binary {
   readonly kept: KeptFiles;
   private readonly answers: AnswerCache;
   private readonly givenDebug: DebugFile | undefined;
+  /** By kind, before and after the debug file is sought. */
+  private readonly records = [0, 1].map(() => new Map<string, KeptRecords | undefined>());
   private debug: DebugFile | undefined;
 
   /** A debug file is looked for unless one is given. */
@@ -92,9 +95,19 @@ export class Binary {
     return this.answers.open(kind, others, SMALL_BYTES);
   }
 
-  /** For answers that are costly even in a small binary. */
-  cachedAtAnySize(kind: string, ...others: (ElfFile | undefined)[]): CachedAnswers | undefined {
-    return this.answers.open(kind, others, 0);
+  /**
+   * For answers whose making may come to ask for the debug file, as a kept one would not. Those that were
+   * found before anyone had asked are kept apart from those that rest on it, or on there being none.
+   * Those that are costly are kept even for a small binary.
+   */
+  recordsSoFar(kind: string, isCostly = false): KeptRecords | undefined {
+    const known = this.records[Number(this.hasSoughtDebugFile)];
+    if (!known.has(kind)) {
+      const name = this.hasSoughtDebugFile ? kind : `${kind}-alone`;
+      const entry = this.answers.open(name, [this.debug?.elf], isCostly ? 0 : SMALL_BYTES);
+      known.set(kind, KeptRecords.of(entry));
+    }
+    return known.get(kind);
   }
 
   close(): void {

@@ -23,6 +23,7 @@ export class SourceFrames {
   private readonly warn = (message: string): void => void this.warnings.add(message);
   private readonly others: OtherFiles;
   private readonly kept: KeptFrames;
+  private holder: ElfFile | null | undefined;
   private opened: DwarfSymbols | null | undefined;
 
   constructor(binary: Binary) {
@@ -46,8 +47,9 @@ export class SourceFrames {
 
   get dwarfFile(): ElfFile | undefined {
     const { binary } = this;
-    if (hasDwarf(binary.elf)) return binary.elf;
-    return hasDwarf(binary.debugFile) ? binary.debugFile : undefined;
+    if (this.holder === undefined)
+      this.holder = hasDwarf(binary.elf) ? binary.elf : ([binary.debugFile].find(hasDwarf) ?? null);
+    return this.holder ?? undefined;
   }
 
   private get dwarf(): DwarfSymbols | null {

@@ -1,6 +1,6 @@
 /** The outcome of inference at an address, as a record of the cache. An empty one says there is no rule. */
 import { FrameRule, type RegisterRuleKind } from '../arch/rules/frame-rule.ts';
-import { KeptRecords, NOT_KEPT } from '../support/kept-records.ts';
+import { NOT_KEPT, type KeptRecords } from '../support/kept-records.ts';
 import type { CodeMap } from './code-map.ts';
 import type { InferredInstruction } from './extent-survey.ts';
 
@@ -63,7 +63,6 @@ function keptInstruction(
 
 export class KeptInstructions {
   private readonly code: CodeMap;
-  private readonly byKind = new Map<string, KeptRecords | undefined>();
 
   constructor(code: CodeMap) {
     this.code = code;
@@ -81,20 +80,11 @@ export class KeptInstructions {
     return found;
   }
 
-  /**
-   * Inference may come to ask for the debug file, and a kept answer would not. So answers that were
-   * found before anyone had asked are kept apart from those that rest on it, or on there being none.
-   */
   private recordsFor(address: number): KeptRecords | undefined {
     const { binary, ranges } = this.code;
     if (!ranges.some(({ start, end }) => start <= address && address < end)) return undefined;
     // Inference starts with this too.
     if (!binary.hasSoughtDebugFile) binary.symbols.find(address);
-    const kind = binary.hasSoughtDebugFile ? 'inferred' : 'inferred-alone';
-    if (!this.byKind.has(kind)) {
-      const debugFile = binary.hasSoughtDebugFile ? binary.debugFile : undefined;
-      this.byKind.set(kind, KeptRecords.of(binary.cachedAtAnySize(kind, debugFile)));
-    }
-    return this.byKind.get(kind);
+    return binary.recordsSoFar('inferred', true);
   }
 }

@@ -15,6 +15,8 @@ export class CopySurveyor {
   private readonly plain: PlainStacks;
   private readonly listed = new Int32Array(LISTED_WORDS);
   private readonly stack: Frames & { slots: number[] } = { frames: [], slots: [], depth: 0 };
+  /** How many samples to walk here before the next batch. */
+  private rest = 0;
 
   constructor(replay: Replay) {
     this.replay = replay;
@@ -63,6 +65,11 @@ export class CopySurveyor {
     else if (!sighting.cut) outlines.shapes[index] = Shape.neither;
   }
 
+  findThread(index: number): void {
+    this.outlines.threads[index] = this.surveyor.stream.at(index).tid;
+    this.outlines.shapes[index] = Shape.unwalked;
+  }
+
   /** The whole stacks among these samples, which all have outlines afterwards. */
   wholeAmong(first: number, end: number): Seen[] {
     const { shapes } = this.outlines;
@@ -71,9 +78,12 @@ export class CopySurveyor {
       let to = index;
       while (to < end && shapes[to] <= Shape.whole) to++;
       while (index < to) {
-        const reached = this.sightBatch(index, to, wholes);
-        const next = Math.min(to, this.plain.resumeAfter(index, reached));
-        for (index = reached; index < next; index++) this.sightOne(index, wholes);
+        if (this.rest === 0) {
+          const reached = this.sightBatch(index, to, wholes);
+          this.rest = this.plain.resumeAfter(index, reached) - reached;
+          index = reached;
+        }
+        for (; this.rest > 0 && index < to; this.rest--) this.sightOne(index++, wholes);
       }
       index++;
     }

@@ -47,8 +47,9 @@ export class NeighbourJoins implements Joins {
     const end = Math.min(shapes.length, first + 3 * BLOCK);
     let left = FARTHEST_NEIGHBOUR;
     for (let at = index + step; left > 0 && at >= 0 && at >= first && at < end; at += step) {
-      if (shapes[at] === Shape.unknown) this.wholeAt(at);
+      if (shapes[at] === Shape.unknown) this.copies.findThread(at);
       if (threads[at] !== threads[index]) continue;
+      if (shapes[at] === Shape.unwalked) this.wholeAt(at);
       if (shapes[at] === Shape.whole) return at;
       left--;
     }

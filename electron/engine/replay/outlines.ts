@@ -3,7 +3,8 @@ import type { Walk } from '../unwind/walk.ts';
 import { isCut } from './copy-walk.ts';
 import type { PlainRun } from './plain-stacks.ts';
 
-export const Shape = { unknown: 0, whole: 1, cut: 2, neither: 3 } as const;
+/** Of one that is `unwalked`, only the thread is known. Those up to `whole` may be whole. */
+export const Shape = { unknown: 0, unwalked: 1, whole: 2, cut: 3, neither: 4 } as const;
 
 /** The little that is kept of every sample's stack, by which joins know which are worth another walk. */
 export class Outlines {

@@ -6,11 +6,13 @@ import type { AddressSpace } from '../process/address-space.ts';
 import { RuntimeFault } from '../process/runtime/faults.ts';
 import type { SampledEvent } from '../process/samples/events.ts';
 import type { SampleStream } from '../process/samples/sample.ts';
+import { RUNTIMES } from '../runtimes/runtimes.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
 import { bulk, type Handle } from '../support/native.ts';
 import type { LentTree, PrefixTree } from '../support/prefix-tree.ts';
 import { MOST_FRAMES } from '../unwind/frame-list.ts';
 import { Question, type Ask, type PlainSteps } from '../unwind/plain-steps.ts';
+import { isOrdinaryEnd } from '../unwind/roots/ordinary-ends.ts';
 import { JUDGED_FRAMES } from '../unwind/roots/stack-end.ts';
 import { NEAR_BYTES } from '../unwind/roots/stack-switch.ts';
 import { signOfClone } from '../unwind/roots/thread-start.ts';
@@ -154,11 +156,12 @@ export class PlainStacks {
   }
 
   private readonly ask: Ask = (question, a, b, c) => {
-    const { code, sites, ordinaryEnds } = this.replay;
+    const { code, sites } = this.replay;
     if (this.steps === undefined) return;
     const { answers, ask } = this.steps;
     if (question === Question.process) answers.set(this.enter(a, b));
-    else if (question === Question.isOrdinary) answers[0] = ordinaryEnds.has(sites.all[a]) ? 1 : 0;
+    else if (question === Question.isOrdinary)
+      answers[0] = Number(isOrdinaryEnd(sites.all[a], RUNTIMES));
     else if (question === Question.kernelSite)
       answers.set([code.kernelSiteAt(a, b, c === 1).id, -1, 0]);
     else {

@@ -4,7 +4,6 @@ import type { Sample } from '../process/samples/sample.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
 import type { FrameList } from '../unwind/frame-list.ts';
 import type { Place } from '../unwind/language.ts';
-import { OrdinaryEnds } from '../unwind/roots/ordinary-ends.ts';
 import type { Adviser } from '../unwind/runtime.ts';
 import { Sites, type Site } from '../unwind/sites.ts';
 import { CaptureCode } from './capture-code.ts';
@@ -19,7 +18,6 @@ export class Replay {
   readonly capture: Capture;
   readonly sites = new Sites();
   readonly code: CaptureCode;
-  readonly ordinaryEnds = new OrdinaryEnds(RUNTIMES);
   readonly gaps = new GapTally();
   readonly placeSites = new WeakMap<Place, Map<Site | null, Site>>();
   /** Joins have `outlines`, for which batches may take the stacks that are cut. */

@@ -1,4 +1,4 @@
-/** A profile takes most samples in native batches. Each must come out as the stepper alone has it. */
+/** A profile takes most samples in native batches. Each must come out as the stepper alone has it, and each join as after a full survey. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
@@ -17,6 +17,7 @@ import { cpython, scratchFolder, scratchPath } from '../../support/machine.ts';
 import { compile, subjectPath, WITH_FP } from '../../support/subjects.ts';
 
 const python = () => [cpython(), subjectPath('busy.py'), '0.15'];
+const tides = () => [compile('tides.c', '-O2 -DSTRANGER -fno-stack-clash-protection'), '120'];
 
 /** All that a profile says of its samples, and how many of them were walked one by one. */
 function outcome(path, search, unwinder, takesPlainSteps) {
@@ -112,6 +113,7 @@ test.for([
   ['frame pointers', own(() => briefly(compile('qsort.c', WITH_FP)), [])],
   ['fibers', own(() => briefly(compile('fibers.c'), 'makecontext'), ['--stack-size', 2048]), 0],
   ['a perf.data with joins', byPerf('--call-graph dwarf,1536', python), 0],
+  ['a perf.data that is half joined', byPerf('--call-graph dwarf,8192', tides), 0],
   ['a perf.data that is all cut', byPerf('--call-graph dwarf,768 -e cpu-clock', python)],
   ['arm64', onArm64('c-nofp')],
   ['arm64 with signed addresses', onArm64('c-pac')],

@@ -38,6 +38,7 @@ export interface Location {
 
 /** A function that no symbol covers may still be described by DWARF. */
 export function nameByDwarf(module: Module, offset: number): LocationName | null {
+  if (!module.mayHaveDwarf) return null;
   const name = module.framesAt(offset).at(-1)?.function;
   return name ? { name, source: 'dwarf', file: module.names?.source.dwarfFile?.name } : null;
 }

@@ -84,6 +84,10 @@ export class Module {
     return this.names?.symbols.find(moduleOffset);
   }
 
+  get mayHaveDwarf(): boolean {
+    return this.names?.source.dwarfFile !== undefined;
+  }
+
   /** Any functions inlined at an address, innermost first, and then the one that holds them. */
   framesAt(moduleOffset: number): SourceFrame[] {
     const unplaced = (): SourceFrame[] => [
@@ -206,6 +210,10 @@ export class FileModule extends Module {
   /** What is left unproven about the file in use. */
   get caveat(): string | undefined {
     return this.find().caveat;
+  }
+
+  override get mayHaveDwarf(): boolean {
+    return this.savedFrames.size > 0 || super.mayHaveDwarf;
   }
 
   override framesAt(moduleOffset: number): SourceFrame[] {

@@ -55,7 +55,9 @@ export type LayoutFacts = z.infer<typeof layoutFacts>;
 const embeddedFile = z.object({ image: whole, size: whole, name: text });
 const maybeText = z.nullable(text);
 
-const schemas = {
+/** Making them takes milliseconds, and only our own captures need them. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the events' types are inferred from it
+const makeSchemas = () => ({
   start: z.object({
     arch: z.enum(['x86-64', 'arm64']),
     backend: text,
@@ -233,12 +235,13 @@ const schemas = {
   lost: z.object({ time: whole, count: whole }),
   note: z.object({ text }),
   end: z.object({ time: whole, reason: text }),
-};
+});
 
-type Schemas = typeof schemas;
+type Schemas = ReturnType<typeof makeSchemas>;
 export type EventOf<Type extends keyof Schemas> = { type: Type } & z.infer<Schemas[Type]>;
 export type CaptureEvent = { [Type in keyof Schemas]: EventOf<Type> }[keyof Schemas];
 
+let made: Schemas | undefined;
 const envelopes = z.array(z.object({ type: text }));
 
 /** Undefined if they are malformed. Events of a type that a later release added are passed over. */
@@ -251,6 +254,7 @@ export function parseEvents(json: string): CaptureEvent[] | undefined {
   }
   // Unlike parsing, validating stops at the first of what may be millions of faults.
   if (!z.validate(envelopes, parsed)) return undefined;
+  const schemas = (made ??= makeSchemas());
   const known = parsed.filter(({ type }) => Object.hasOwn(schemas, type));
   const valid = known.every((event) => z.validate(schemas[event.type as keyof Schemas], event));
   return valid ? (known as CaptureEvent[]) : undefined;
