@@ -15,6 +15,27 @@ namespace unspool {
 namespace {
 
 enum Flag { kInKernel = 1, kNewThread = 2, kLaterRead = 16, kRuntimeWords = 32 };
+// As in sample-decoder.ts.
+enum Field {
+  kTime,
+  kPeriod,
+  kPid,
+  kTid,
+  kCpu,
+  kEvent,
+  kAbi,
+  kIsInKernel,
+  kKernelDepth,
+  kUserDepth,
+  kEbpfDepth,
+  kEbpfStop,
+  kLabelSet,
+  kStackLength,
+  kDelay,
+  kLaterLength,
+  kReadingCount,
+  kRuntimeWordCount
+};
 constexpr int kAbiShift = 2;
 // Twice what a writer puts between two key chunks.
 constexpr size_t kMostThreads = 8192;
@@ -68,25 +89,24 @@ class CaptureSamples : public SampleSource {
 
   void Describe(Span<double> into) const {
     const Sample& s = sample_;
-    const double fields[] = {s.time,
-                             s.period,
-                             s.pid,
-                             s.tid,
-                             cpu_,
-                             1.0 * s.event,
-                             1.0 * s.abi,
-                             1.0 * s.in_kernel,
-                             1.0 * s.kernel_chain.size(),
-                             1.0 * s.user_depth,
-                             1.0 * ebpf_depth_,
-                             ebpf_stop_,
-                             s.label_set,
-                             1.0 * s.stack.size(),
-                             delay_,
-                             1.0 * later_.size(),
-                             1.0 * readings_.values.size(),
-                             1.0 * runtime_words_.values.size()};
-    std::copy(std::begin(fields), std::end(fields), into.Part(0, std::size(fields)).begin());
+    into[kTime] = s.time;
+    into[kPeriod] = s.period;
+    into[kPid] = s.pid;
+    into[kTid] = s.tid;
+    into[kCpu] = cpu_;
+    into[kEvent] = s.event;
+    into[kAbi] = s.abi;
+    into[kIsInKernel] = s.in_kernel;
+    into[kKernelDepth] = s.kernel_chain.size();
+    into[kUserDepth] = s.user_depth;
+    into[kEbpfDepth] = ebpf_depth_;
+    into[kEbpfStop] = ebpf_stop_;
+    into[kLabelSet] = s.label_set;
+    into[kStackLength] = s.stack.size();
+    into[kDelay] = delay_;
+    into[kLaterLength] = later_.size();
+    into[kReadingCount] = readings_.values.size();
+    into[kRuntimeWordCount] = runtime_words_.values.size();
   }
 
   // The later read goes straight after the copy of the stack.
@@ -174,9 +194,9 @@ class CaptureSamples : public SampleSource {
 
   void ReadRegisters() {
     for (size_t first = 0; first < register_count_; first += 8) {
-      const unsigned mask = reader_.Take(1)[0];
-      for (size_t at = first; at < std::min(first + 8, register_count_); at++)
-        if (mask >> (at - first) & 1) sample_.registers[at] = reader_.Word();
+      const unsigned exists = (1u << std::min<size_t>(8, register_count_ - first)) - 1;
+      for (unsigned mask = reader_.Take(1)[0] & exists; mask != 0; mask &= mask - 1)
+        sample_.registers[first + __builtin_ctz(mask)] = reader_.Word();
     }
   }
 
@@ -282,6 +302,8 @@ void CopyReadings(const Napi::CallbackInfo& info) {
                                                ToSpan<uint32_t>(info[3]));
 }
 
+void Detach(const Napi::CallbackInfo& info) { info[0].As<Napi::ArrayBuffer>().Detach(); }
+
 const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
   exports.Set("newDecoder", Napi::Function::New<NewDecoder>(env));
   exports.Set("enterChunk", Napi::Function::New<EnterChunk>(env));
@@ -289,6 +311,7 @@ const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
   exports.Set("decodeSample", Napi::Function::New<DecodeSample>(env));
   exports.Set("copyWords", Napi::Function::New<CopyWords>(env));
   exports.Set("copyReadings", Napi::Function::New<CopyReadings>(env));
+  exports.Set("detach", Napi::Function::New<Detach>(env));
 });
 
 }  // namespace

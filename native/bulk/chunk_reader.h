@@ -43,6 +43,11 @@ class ChunkReader {
 
  private:
   uint64_t Whole() {
+    if (at_ < bytes_.size() && bytes_[at_] < 0x80) return bytes_[at_++];
+    return LongWhole();
+  }
+
+  [[gnu::noinline]] uint64_t LongWhole() {
     uint64_t value = 0;
     for (int shift = 0; shift < 64; shift += 7) {
       const uint64_t byte = Take(1)[0];

@@ -25,6 +25,7 @@ class StackRing {
   StackRing& operator=(StackRing&& other) {
     std::swap(bytes_, other.bytes_);
     std::swap(used_, other.used_);
+    std::swap(turn_, other.turn_);
     return *this;
   }
 
@@ -34,12 +35,22 @@ class StackRing {
 
   // Returns the slot at which a copy from that stack pointer starts.
   size_t Cover(uint64_t stack_pointer, size_t count) {
-    const size_t first = stack_pointer / 8 & (words() - 1);
+    // An empty ring may be turned at will. With the stack's top at its end, few copies wrap.
+    if (used_.first > used_.second) turn_ = stack_pointer / 8 + count;
+    const size_t first = (stack_pointer / 8 - turn_) & (words() - 1);
     used_ = {std::min(used_.first, first), std::max(used_.second, first + count)};
     return first;
   }
 
   void Write(size_t slot, Bytes from) {
+    // Most runs are of a word or two, for which a call would cost more than the copy.
+    if (from.size() <= kShortRunBytes) {
+      uint8_t* const ring = bytes_.begin();
+      const size_t last = words() - 1;
+      for (size_t at = 0; at < from.size() / 8; at++)
+        memcpy(ring + 8 * ((slot + at) & last), from.begin() + 8 * at, 8);
+      return;
+    }
     const auto [head, tail] = Parts(slot, from.size() / 8);
     std::copy_n(from.begin(), head.size(), head.begin());
     std::copy_n(from.begin() + head.size(), tail.size(), tail.begin());
@@ -64,12 +75,15 @@ class StackRing {
   }
 
  private:
+  static constexpr size_t kShortRunBytes = 128;
+
   std::pair<Bytes, Bytes> Parts(size_t slot, size_t count) const {
     const size_t start = slot & (words() - 1), head = std::min(count, words() - start);
     return {bytes_.Part(8 * start, 8 * head), bytes_.Part(0, 8 * (count - head))};
   }
 
   Bytes bytes_;
+  size_t turn_ = 0;
   // The end may lie beyond the last slot, for a copy that wraps.
   std::pair<size_t, size_t> used_{SIZE_MAX, 0};
 };

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { checksum, ChunkKind, encodeChunk } from '../../electron/engine/process/file/chunks.ts';
+import { crc32 } from '../../electron/engine/bytes/crc32.ts';
+import { ChunkKind, encodeChunk } from '../../electron/engine/process/file/chunks.ts';
 import {
   compressedPerfRecords,
   packed,
@@ -25,7 +26,7 @@ const events = (list) => chunk(ChunkKind.events, JSON.stringify(list));
 
 function understated(bytes) {
   bytes.writeUInt32LE(100, 8);
-  bytes.writeUInt32LE(checksum(bytes.subarray(0, 24)), 24);
+  bytes.writeUInt32LE(crc32(bytes.subarray(0, 24)), 24);
   return bytes;
 }
 

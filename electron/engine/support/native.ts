@@ -69,3 +69,11 @@ export interface Handle {
 export function bulk<Exports>(): Exports {
   return addon() as Exports;
 }
+
+/**
+ * Empties the array and every other view of its memory. Left to the collector, a stream of large arrays
+ * would each take fresh pages, and cause a full collection for every 64 MB.
+ */
+export function freeNow(array: Uint8Array): void {
+  bulk<{ detach(memory: ArrayBufferLike): void }>().detach(array.buffer);
+}

@@ -26,12 +26,8 @@ export class SideThread<Answer> {
     this.worker.on('error', () => undefined).unref();
   }
 
-  /** What is given can no longer be used here. */
-  send(message: unknown, given: Uint8Array[]): void {
-    this.port.postMessage(
-      message,
-      given.map(({ buffer }) => buffer as ArrayBuffer),
-    );
+  send(message: unknown): void {
+    this.port.postMessage(message);
   }
 
   /** Undefined if none has come. */

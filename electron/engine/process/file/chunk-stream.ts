@@ -1,10 +1,10 @@
 import type { Architecture } from '../../arch/rules/architecture.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
 import { FormatError } from '../../support/errors.ts';
-import type { Handle } from '../../support/native.ts';
+import { freeNow, type Handle } from '../../support/native.ts';
 import type { EventOf } from '../samples/events.ts';
 import type { Sample, SampleStream } from '../samples/sample.ts';
-import { dictionaryFrom } from './chunks.ts';
+import { dictionaryFrom, hasOwnMemory } from './chunks.ts';
 import type { ReadAhead } from './read-ahead.ts';
 import type { CaptureReader } from './reader.ts';
 import { SampleDecoder } from './sample-decoder.ts';
@@ -73,9 +73,12 @@ export class ChunkStream implements SampleStream {
 
   private enterChunk(chunkIndex: number): void {
     const chunk = this.reader.sampleChunks[chunkIndex];
-    const dictionary = chunk.isKey ? undefined : dictionaryFrom(this.content);
+    const last = this.content;
     if (chunk.isKey) this.ahead?.follow(chunkIndex);
-    this.content = this.ahead?.take(chunkIndex) ?? this.reader.content(chunk, dictionary);
+    this.content =
+      this.ahead?.take(chunkIndex) ??
+      this.reader.content(chunk, chunk.isKey ? undefined : dictionaryFrom(last));
+    if (hasOwnMemory(last)) freeNow(last);
     this.decoder.enterChunk(chunk.firstSample, chunk.isKey);
     this.chunkIndex = chunkIndex;
     this.lowest = chunk.firstSample;

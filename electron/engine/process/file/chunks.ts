@@ -1,6 +1,6 @@
 /** The container: a file header, then checksummed chunks. See docs/capture-format.md. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import crc32 from 'crc-32';
+import { crc32 as checksum } from '../../bytes/crc32.ts';
 import { CAPTURE_MAGIC } from '../../bytes/file-kind.ts';
 
 export const NEWEST_FORMAT = 5;
@@ -37,10 +37,6 @@ export interface SampleChunk extends Chunk {
   firstSample: number;
   /** The raw bytes of those before it. */
   rawBefore: number;
-}
-
-export function checksum(bytes: Uint8Array): number {
-  return crc32.buf(bytes) >>> 0;
 }
 
 export function fileHeader(format: number): Buffer {
@@ -86,6 +82,11 @@ export function decodeChunkHeader(bytes: Uint8Array, offset: number): Chunk | un
     block: word(4),
     checksum: word(5),
   };
+}
+
+/** A small chunk's content lies in Node's pool, which can be neither given away nor freed. */
+export function hasOwnMemory(content: Uint8Array): boolean {
+  return content.length >= Buffer.poolSize;
 }
 
 /** Undefined if the bytes do not decompress to what the header promised. */

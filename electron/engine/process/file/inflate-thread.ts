@@ -1,21 +1,30 @@
 import { workerData, type MessagePort } from 'node:worker_threads';
-import { checksum, dictionaryFrom, inflateChunk, type Chunk } from './chunks.ts';
+import { dictionaryFrom, hasOwnMemory, type Chunk } from './chunks.ts';
+import { StoredChunks } from './stored-chunks.ts';
 
-/** Chunks from a key chunk on, each with its number and its stored bytes. */
-export type InflateJob = [index: number, chunk: Chunk, stored: Uint8Array][];
+export interface InflateSetup {
+  fd: number;
+  /** One shared number: the last chunk that the reader had to inflate itself. */
+  overtaken: Int32Array;
+}
+
+/** The number of a key chunk, and the chunks from that one on. */
+export type InflateJob = [key: number, chunks: Chunk[]];
 export type Inflated = [index: number, content: Uint8Array];
 
-const { port } = workerData as { port: MessagePort };
+const { port, fd, overtaken } = workerData as InflateSetup & { port: MessagePort };
+const stored = new StoredChunks(fd);
 
-port.on('message', (job: InflateJob) => {
+port.on('message', ([key, chunks]: InflateJob) => {
   let dictionary: Uint8Array | undefined;
-  for (const [index, chunk, stored] of job) {
-    const raw = checksum(stored) === chunk.checksum && inflateChunk(chunk, stored, dictionary);
+  for (const [at, chunk] of chunks.entries()) {
+    // It is of more use at the next key than behind the reader.
+    if (Atomics.load(overtaken, 0) >= key) return;
+    const raw = stored.inflate(chunk, dictionary);
     // The reader will meet the damage itself, and report it.
     if (!raw) return;
     dictionary = dictionaryFrom(raw);
-    // A small one lies in a pool, which cannot be given away.
-    const content = raw.length < Buffer.poolSize ? raw.slice() : raw;
-    port.postMessage([index, content] satisfies Inflated, [content.buffer as ArrayBuffer]);
+    const content = hasOwnMemory(raw) ? raw : raw.slice();
+    port.postMessage([key + at, content] satisfies Inflated, [content.buffer as ArrayBuffer]);
   }
 });

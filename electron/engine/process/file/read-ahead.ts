@@ -1,7 +1,7 @@
 import { lastAtOrBefore } from '../../support/columns.ts';
 import { SideThread } from '../../support/threads.ts';
-import type { Chunk, SampleChunk } from './chunks.ts';
-import type { Inflated, InflateJob } from './inflate-thread.ts';
+import type { SampleChunk } from './chunks.ts';
+import type { Inflated, InflateJob, InflateSetup } from './inflate-thread.ts';
 
 /** For less, starting a thread costs more than it saves. */
 const FEWEST_BYTES = 48 << 20;
@@ -10,14 +10,15 @@ const BYTES_AHEAD = 16 << 20;
 /** Inflates on a second core the chunks that a reader is coming to. The reader never waits: what is not ready, it inflates itself. */
 export class ReadAhead {
   private readonly chunks: SampleChunk[];
-  private readonly storedBytes: (chunk: Chunk) => Uint8Array;
+  private readonly setup: InflateSetup;
   private thread: SideThread<Inflated> | undefined;
   private readonly ready = new Map<number, Uint8Array>();
   /** The first chunk that has been neither asked for nor passed over. */
   private next = 0;
 
-  constructor(chunks: SampleChunk[], storedBytes: ReadAhead['storedBytes']) {
-    [this.chunks, this.storedBytes] = [chunks, storedBytes];
+  constructor(chunks: SampleChunk[], fd: number) {
+    this.chunks = chunks;
+    this.setup = { fd, overtaken: new Int32Array(new SharedArrayBuffer(4)) };
   }
 
   /** The end of the chunks that start within so many bytes of one. */
@@ -31,18 +32,14 @@ export class ReadAhead {
   follow(key: number): void {
     const { chunks } = this;
     if (this.thread === undefined && this.endOf(key, FEWEST_BYTES) === chunks.length) return;
-    this.thread ??= new SideThread('inflate-thread.cjs');
+    this.thread ??= new SideThread('inflate-thread.cjs', this.setup);
     const reach = this.endOf(key, 2 * BYTES_AHEAD);
     for (this.next = Math.max(this.next, key + 1); this.next < reach; this.next++) {
       if (!chunks[this.next].isKey) continue;
-      const job: InflateJob = [];
-      const end = this.endOf(this.next, BYTES_AHEAD);
-      for (let at = this.next; at < end && (at === this.next || !chunks[at].isKey); at++)
-        job.push([at, chunks[at], this.storedBytes(chunks[at])]);
-      this.thread.send(
-        job,
-        job.map(([, , stored]) => stored),
-      );
+      const limit = this.endOf(this.next, BYTES_AHEAD);
+      let end = this.next + 1;
+      while (end < limit && !chunks[end].isKey) end++;
+      this.thread.send([this.next, chunks.slice(this.next, end)] satisfies InflateJob);
     }
   }
 
@@ -50,6 +47,7 @@ export class ReadAhead {
     const { thread, ready } = this;
     for (let answer = thread?.receive(); answer; answer = thread?.receive()) ready.set(...answer);
     const content = ready.get(index);
+    if (!content) Atomics.store(this.setup.overtaken, 0, index);
     for (const known of ready.keys()) if (known <= index) ready.delete(known);
     if (index === this.chunks.length - 1) this.close();
     return content;

@@ -24,18 +24,17 @@ import { parseEvents, type CaptureEvent, type EventOf } from '../samples/events.
 import type { SampleStream } from '../samples/sample.ts';
 import { ChunkStream } from './chunk-stream.ts';
 import {
-  checksum,
   CHUNK_HEADER_BYTES,
   ChunkKind,
   decodeChunkHeader,
   FILE_HEADER_BYTES,
   IMAGE_BLOCK_BYTES,
-  inflateChunk,
   NEWEST_FORMAT,
   type Chunk,
   type SampleChunk,
 } from './chunks.ts';
 import { ReadAhead } from './read-ahead.ts';
+import { StoredChunks } from './stored-chunks.ts';
 
 const STEP = { events: 256, bytes: 1 << 20 };
 
@@ -48,6 +47,7 @@ export class CaptureReader implements CaptureSource {
   position = FILE_HEADER_BYTES;
   progress = 0;
   private readonly fd: number;
+  private readonly stored: StoredChunks;
   private readonly aheads: ReadAhead[] = [];
   private readonly imageBlocks = new Map<number, Map<number, Chunk>>();
   private unreadableFrom: number | undefined;
@@ -59,6 +59,7 @@ export class CaptureReader implements CaptureSource {
   constructor(path: string, name = path) {
     this.path = name;
     this.fd = openRegularFile(path);
+    this.stored = new StoredChunks(this.fd);
     try {
       this.checkHeader();
     } catch (error) {
@@ -98,17 +99,9 @@ export class CaptureReader implements CaptureSource {
   }
 
   readAhead(): ReadAhead {
-    const ahead = new ReadAhead(this.sampleChunks, (chunk) => this.storedBytes(chunk));
+    const ahead = new ReadAhead(this.sampleChunks, this.fd);
     this.aheads.push(ahead);
     return ahead;
-  }
-
-  private storedBytes(chunk: Chunk): Uint8Array {
-    return this.readRange(chunk.offset + CHUNK_HEADER_BYTES, chunk.storedBytes);
-  }
-
-  private readRange(position: number, length: number): Uint8Array {
-    return readFileRange(this.fd, position, length);
   }
 
   /** Reads on through whole chunks, and returns their events. */
@@ -117,7 +110,7 @@ export class CaptureReader implements CaptureSource {
     const [from, size] = [this.position, fstatSync(this.fd).size];
     while (this.unreadableFrom === undefined && this.position + CHUNK_HEADER_BYTES <= size) {
       if (events.length >= STEP.events || this.position - from >= STEP.bytes) break;
-      const header = this.readRange(this.position, CHUNK_HEADER_BYTES);
+      const header = readFileRange(this.fd, this.position, CHUNK_HEADER_BYTES);
       if (header.length < CHUNK_HEADER_BYTES) break;
       const chunk = decodeChunkHeader(header, this.position);
       const end = this.position + CHUNK_HEADER_BYTES + (chunk?.storedBytes ?? 0);
@@ -142,14 +135,14 @@ export class CaptureReader implements CaptureSource {
 
   private index(chunk: Chunk, events: CaptureEvent[]): boolean {
     if (chunk.kind === ChunkKind.events) {
-      const raw = this.inflate(chunk);
+      const raw = this.stored.inflate(chunk);
       if (raw) requireModestJson(raw, this.path);
       const parsed = raw && parseEvents(new TextDecoder().decode(raw));
       for (const event of parsed ?? []) events.push(event);
       return parsed !== undefined;
     }
     if (chunk.kind === ChunkKind.samples) {
-      const isSound = chunk.subject <= chunk.rawBytes && this.stored(chunk) !== undefined;
+      const isSound = chunk.subject <= chunk.rawBytes && this.stored.bytesOf(chunk) !== undefined;
       this.awaitingKey = !isSound || (this.awaitingKey && !chunk.isKey);
       if (this.awaitingKey) this.damagedSamples += chunk.subject;
       else {
@@ -168,18 +161,8 @@ export class CaptureReader implements CaptureSource {
     return true;
   }
 
-  private stored(chunk: Chunk): Uint8Array | undefined {
-    const bytes = this.storedBytes(chunk);
-    return checksum(bytes) === chunk.checksum ? bytes : undefined;
-  }
-
-  private inflate(chunk: Chunk, dictionary?: Uint8Array): Uint8Array | undefined {
-    const stored = this.stored(chunk);
-    return stored && inflateChunk(chunk, stored, dictionary);
-  }
-
   content(chunk: Chunk, dictionary?: Uint8Array): Uint8Array {
-    const raw = this.inflate(chunk, dictionary);
+    const raw = this.stored.inflate(chunk, dictionary);
     if (raw) return raw;
     throw new FormatError(
       this.path,

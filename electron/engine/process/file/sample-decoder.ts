@@ -7,6 +7,28 @@ import { MOST_READINGS, type Readings } from '../samples/readings.ts';
 import { LARGEST_STACK_READ, Sample } from '../samples/sample.ts';
 import { hasReadings, MOST_GROWN_WORDS, ringWords } from './sample-layout.ts';
 
+/** As in capture_samples.cc. */
+const Field = {
+  time: 0,
+  period: 1,
+  pid: 2,
+  tid: 3,
+  cpu: 4,
+  event: 5,
+  abi: 6,
+  isInKernel: 7,
+  kernelDepth: 8,
+  userDepth: 9,
+  ebpfDepth: 10,
+  ebpfStop: 11,
+  labelSet: 12,
+  stackLength: 13,
+  delay: 14,
+  laterLength: 15,
+  readingCount: 16,
+  runtimeWordCount: 17,
+} as const;
+
 interface Native {
   newDecoder(layout: Record<string, number>): Handle;
   enterChunk(decoder: Handle, firstSample: number, isKey: boolean): void;
@@ -26,7 +48,7 @@ export class SampleDecoder {
   readonly handle: Handle;
   private readonly native = bulk<Native>();
   private readonly sample = new Sample();
-  private readonly fields = new Float64Array(18);
+  private readonly fields = new Float64Array(Object.keys(Field).length);
   /** The copy of the stack, and then any later read. */
   private stacks = new Uint8Array(0);
 
@@ -62,22 +84,26 @@ export class SampleDecoder {
     this.skipTo(index, content);
     const { sample, fields } = this;
     sample.index = index;
-    sample.time = fields[0];
-    sample.period = fields[1];
-    sample.pid = unboxed(fields[2]);
-    sample.tid = unboxed(fields[3]);
-    sample.cpu = unboxed(fields[4]);
-    sample.event = fields[5] | 0;
-    sample.abi = fields[6] | 0;
-    sample.inKernel = fields[7] === 1;
-    sample.kernelDepth = fields[8] | 0;
-    sample.userDepth = fields[9] | 0;
-    sample.ebpfDepth = fields[10] | 0;
-    sample.ebpfStop = unboxed(fields[11]);
-    sample.labelSet = unboxed(fields[12]);
-    this.copyStacks(fields[13] | 0, fields[14], fields[15] | 0);
-    this.copyReadings(sample.readings, fields[16] | 0);
-    this.copyReadings(sample.runtimeWords, fields[17] | 0);
+    sample.time = fields[Field.time];
+    sample.period = fields[Field.period];
+    sample.pid = unboxed(fields[Field.pid]);
+    sample.tid = unboxed(fields[Field.tid]);
+    sample.cpu = unboxed(fields[Field.cpu]);
+    sample.event = fields[Field.event] | 0;
+    sample.abi = fields[Field.abi] | 0;
+    sample.inKernel = fields[Field.isInKernel] === 1;
+    sample.kernelDepth = fields[Field.kernelDepth] | 0;
+    sample.userDepth = fields[Field.userDepth] | 0;
+    sample.ebpfDepth = fields[Field.ebpfDepth] | 0;
+    sample.ebpfStop = unboxed(fields[Field.ebpfStop]);
+    sample.labelSet = unboxed(fields[Field.labelSet]);
+    this.copyStacks(
+      fields[Field.stackLength] | 0,
+      fields[Field.delay],
+      fields[Field.laterLength] | 0,
+    );
+    this.copyReadings(sample.readings, fields[Field.readingCount] | 0);
+    this.copyReadings(sample.runtimeWords, fields[Field.runtimeWordCount] | 0);
     return sample;
   }
 

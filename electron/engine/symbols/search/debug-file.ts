@@ -6,8 +6,8 @@
  */
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import crc32 from 'crc-32';
 import { readUncached } from '../../bytes/byte-source.ts';
+import { crc32 } from '../../bytes/crc32.ts';
 import { Cursor } from '../../bytes/cursor.ts';
 import { ElfFile } from '../../elf/elf-file.ts';
 import { attempt } from '../../support/errors.ts';
@@ -33,13 +33,13 @@ function readDebugLink(elf: ElfFile): DebugLink | undefined {
   if (section === undefined) return undefined;
   const cursor = Cursor.upTo(elf.sectionSource(section), 0, 4096);
   const name = basename(cursor.string());
-  return { name, crc: cursor.skip(-cursor.position & 3).i32() };
+  return { name, crc: cursor.skip(-cursor.position & 3).u32() };
 }
 
 function crcOf(elf: ElfFile): number {
   let crc = 0;
   for (let at = 0; at < elf.source.size; at += CRC_STEP) {
-    crc = crc32.buf(readUncached(elf.source, at, Math.min(CRC_STEP, elf.source.size - at)), crc);
+    crc = crc32(readUncached(elf.source, at, Math.min(CRC_STEP, elf.source.size - at)), crc);
   }
   return crc;
 }
