@@ -2,19 +2,17 @@
 #include <functional>
 #include <string_view>
 
-#include "arrays.h"
 #include "branches.h"
 #include "exports.h"
+#include "handle.h"
 #include "ranges.h"
 
 namespace unspool {
 namespace {
 
-double NumberOf(const Napi::Value& value) { return value.As<Napi::Number>().DoubleValue(); }
-
 // Within a range in which no sum or difference overflows.
 int64_t OffsetOf(const Napi::Value& value) {
-  return std::clamp(value.As<Napi::Number>().Int64Value(), INT64_MIN / 4, INT64_MAX / 4);
+  return std::clamp(ToInteger(value), INT64_MIN / 4, INT64_MAX / 4);
 }
 
 // It tells damage, and is no defence against forgery. It may differ between builds of the addon.
@@ -44,14 +42,14 @@ void CallSortRanges(const Napi::CallbackInfo& call) {
 }
 
 double CallListSymbols(const Napi::CallbackInfo& call) {
-  const SymbolChoice choice{ToSpan<double>(call[2]), NumberOf(call[3]),
+  const SymbolChoice choice{ToSpan<double>(call[2]), ToNumber(call[3]),
                             call[4].As<Napi::Boolean>()};
-  return ListSymbols(ToSpan<uint8_t>(call[0]), NumberOf(call[1]), choice, ToSpan<double>(call[5]));
+  return ListSymbols(ToSpan<uint8_t>(call[0]), ToNumber(call[1]), choice, ToSpan<double>(call[5]));
 }
 
 double CallListUsualFdes(const Napi::CallbackInfo& call) {
   const FdeColumns found{ToSpan<double>(call[4]), ToSpan<double>(call[5]), ToSpan<double>(call[6])};
-  return ListUsualFdes(ToSpan<uint8_t>(call[0]), NumberOf(call[1]), NumberOf(call[2]),
+  return ListUsualFdes(ToSpan<uint8_t>(call[0]), ToNumber(call[1]), ToNumber(call[2]),
                        ToSpan<double>(call[3]), found);
 }
 

@@ -27,7 +27,7 @@ struct StackBatch {
 
 // Each line is a stack without its weight, and ends in a line feed.
 inline Napi::Value SplitFolded(const Napi::CallbackInfo& info) {
-  Words& words = Words::Of(info[0]);
+  Words& words = Unwrap<Words>(info[0]);
   const Bytes bytes = ToSpan<uint8_t>(info[1]);
   const std::string_view text(reinterpret_cast<const char*>(bytes.begin()), bytes.size());
   StackBatch batch;
@@ -115,7 +115,7 @@ class SampleReader {
 
 // Given the start and the end of each record, reads them up to the first that is damaged.
 inline Napi::Value ReadPprofSamples(const Napi::CallbackInfo& info) {
-  Words &locations = Words::Of(info[0]), &label_runs = Words::Of(info[1]);
+  Words &locations = Unwrap<Words>(info[0]), &label_runs = Unwrap<Words>(info[1]);
   const Bytes bytes = ToSpan<uint8_t>(info[2]);
   SampleReader reader(bytes);
   const auto ranges = ToSpan<uint32_t>(info[3]);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "arrays.h"
+#include "handle.h"
 
 namespace unspool::profiles {
 
@@ -14,8 +14,6 @@ Napi::Value ToTypedArray(Napi::Env env, const std::vector<T>& values) {
   std::copy(values.begin(), values.end(), array.Data());
   return array;
 }
-
-inline int32_t ToInteger(const Napi::Value& value) { return value.As<Napi::Number>().Int32Value(); }
 
 // The `Ends` of electron/engine/profile/views/bulk.ts.
 inline Napi::Value ToEnds(Napi::Env env, const std::vector<int32_t>& nodes,

@@ -13,20 +13,10 @@ struct Range {
   size_t start, end;
 };
 
-class Words {
+class Words : public Handle {
  public:
   static Napi::Value Create(const Napi::CallbackInfo& info) {
-    auto made = Napi::External<Words>::New(info.Env(), new Words,
-                                           [](Napi::Env, Words* words) { delete words; });
-    made.TypeTag(&kTag);
-    return made;
-  }
-
-  static Words& Of(const Napi::Value& value) {
-    const auto external = value.As<Napi::External<Words>>();
-    if (!value.IsExternal() || !external.CheckTypeTag(&kTag))
-      throw std::invalid_argument("the native code was given no table of words");
-    return *external.Data();
+    return Wrap(info.Env(), std::make_unique<Words>());
   }
 
   std::vector<int32_t> NumbersOf(Bytes bytes, const std::vector<Range>& ranges) {
@@ -61,7 +51,6 @@ class Words {
     uint32_t start = 0, size = 0;
   };
   static constexpr size_t kAhead = 8;
-  static constexpr napi_type_tag kTag = {0x756e73706f6f6c20, 0x776f726473};
 
   Slot& SlotAt(size_t at) { return slots_[at & (slots_.size() - 1)]; }
 

@@ -1,5 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
-import type { Work } from '../support/work.ts';
+import { stepInSlices, type Work } from '../support/work.ts';
 
 const SLICE_MS = 50;
 /** After a stop, work in hand has this long to end. */
@@ -24,16 +23,14 @@ export class Pacer {
 
   /** False if it was left unfinished: because a stop is overdue, or as `mustLeave` said. It can be run on. */
   async run(work: Work<void>, mustLeave = (): boolean => false): Promise<boolean> {
-    for (let until = performance.now() + SLICE_MS; ;) {
+    const next = (): IteratorResult<number, void> => {
       if (this.stop.aborted) {
         this.stoppedAt ??= performance.now();
         this.stepsSinceStop++;
       }
-      if (work.next().done) return true;
-      if (performance.now() < until) continue;
-      await setImmediate();
-      if (this.isOverdue || mustLeave()) return false;
-      until = performance.now() + SLICE_MS;
-    }
+      return work.next();
+    };
+    const last = await stepInSlices({ next }, () => !this.isOverdue && !mustLeave(), SLICE_MS);
+    return last.done === true;
   }
 }

@@ -32,20 +32,30 @@ function abandon(work: Work<unknown>): void {
   work.return(undefined);
 }
 
-/** Runs work in slices, so that requests and signals are served in between. */
-export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
-  for (let deadline = millisecondsNow() + SLICE_MS; ;) {
+/** Takes steps in slices, so that requests and signals are served in between. Returns the last step that it took. */
+export async function stepInSlices<T>(
+  work: Pick<Work<T>, 'next'>,
+  goesOn: (progress: number) => boolean,
+  sliceMs = SLICE_MS,
+): Promise<IteratorResult<number, T>> {
+  for (let deadline = millisecondsNow() + sliceMs; ;) {
     const step = work.next();
-    if (step.done) return step.value;
+    if (step.done) return step;
     if (millisecondsNow() < deadline) continue;
-    options.onProgress?.(step.value);
     await setImmediate();
-    if (options.signal?.aborted) {
-      abandon(work);
-      throw new Cancelled();
-    }
-    deadline = millisecondsNow() + SLICE_MS;
+    if (!goesOn(step.value)) return step;
+    deadline = millisecondsNow() + sliceMs;
   }
+}
+
+export async function finishInSlices<T>(work: Work<T>, options: WorkOptions = {}): Promise<T> {
+  const last = await stepInSlices(work, (progress) => {
+    options.onProgress?.(progress);
+    return !options.signal?.aborted;
+  });
+  if (last.done) return last.value;
+  abandon(work);
+  throw new Cancelled();
 }
 
 /** Runs work as one part of something longer, between two points of its progress. */

@@ -1,4 +1,5 @@
 /** What makes a report's figures less than they seem. */
+import type { Location } from '../../engine/process/modules/location.ts';
 import type { Module } from '../../engine/process/modules/module.ts';
 import type { Health } from '../../engine/profile/model/health.ts';
 import { Profile } from '../../engine/profile/model/profile.ts';
@@ -50,14 +51,7 @@ export function doubts({
 }
 
 export function unnamedCosts(tree: CallTree): string[] {
-  const { nodes, weights } = tree.stackWeights().ends;
-  const unnamed = new Map<Module, number>();
-  weights.forEach((weight, at) => {
-    const id = tree.stacks.labels.values[nodes[at]];
-    if (id < 0) return;
-    const { module, named } = tree.profile.location(id);
-    if (module.kind === 'file' && !named) unnamed.set(module, (unnamed.get(module) ?? 0) + weight);
-  });
+  const unnamed = leafWeights(tree, ({ module, named }) => module.kind === 'file' && !named);
   if (unnamed.size === 0) return [];
   const { sum } = tree.weights();
   return [...unnamed]
@@ -82,4 +76,19 @@ export function mixedEvents({ profile, view }: CallTree): string[] {
     isMixed && `The samples of ${names} are counted together. Choose one with --sample-type.`,
     hasStates && 'This counts samples. For the time that threads waited, use --sample-type wall.',
   ].filter((text) => text !== false);
+}
+
+/** By module, the weight of the stacks whose innermost frame is chosen. */
+export function leafWeights(
+  tree: CallTree,
+  isChosen: (leaf: Location) => boolean,
+): Map<Module, number> {
+  const { nodes, weights } = tree.stackWeights().ends;
+  const sums = new Map<Module, number>();
+  weights.forEach((weight, at) => {
+    const id = tree.stacks.labels.values[nodes[at]];
+    const leaf = id < 0 ? undefined : tree.profile.location(id);
+    if (leaf && isChosen(leaf)) sums.set(leaf.module, (sums.get(leaf.module) ?? 0) + weight);
+  });
+  return sums;
 }

@@ -5,7 +5,7 @@ import { INCOMPLETE_NAME } from '../../engine/profile/model/stack-profile.ts';
 import type { CallTree } from '../../engine/profile/views/call-tree.ts';
 import { isWithinNoise, type FunctionChange } from '../../engine/profile/views/share-changes.ts';
 import { percent } from '../../engine/support/text.ts';
-import { mixedEvents } from './caveats.ts';
+import { leafWeights, mixedEvents } from './caveats.ts';
 
 type Pair = [before: CallTree, after: CallTree];
 
@@ -43,16 +43,7 @@ function unlikeBrokenShares(functions: FunctionChange[]): string[] {
 
 /** By module: the weight of the leaves that have no name. */
 function unnamedWeights(tree: CallTree): Map<Module, number> {
-  const weights = new Map<Module, number>();
-  const { ends } = tree.stackWeights();
-  ends.weights.forEach((weight, at) => {
-    const id = tree.stacks.labels.values[ends.nodes[at]];
-    if (id < 0) return;
-    const { module, named } = tree.profile.location(id);
-    const isUnnamed = !named || ADDRESS_NAME.test(named.name);
-    weights.set(module, (weights.get(module) ?? 0) + (isUnnamed ? weight : 0));
-  });
-  return weights;
+  return leafWeights(tree, ({ named }) => !named || ADDRESS_NAME.test(named.name));
 }
 
 /** An address stands for the same code only in the same build, and only if both runs lack its name. */
