@@ -18,6 +18,7 @@ import { explainSample } from '../engine/replay/explain.ts';
 import type { Replay } from '../engine/replay/replay.ts';
 import { SampleWalk } from '../engine/replay/sample-walk.ts';
 import { readStackMemory } from '../engine/replay/stack-memory.ts';
+import { finish } from '../engine/support/work.ts';
 import { isComplete } from '../engine/unwind/stop-reasons.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import { derived, LruCache } from './lru-cache.ts';
@@ -25,6 +26,7 @@ import type { Session } from './session.ts';
 import type { Tasks } from './tasks.ts';
 
 type Walks = Pick<SampleInspection, 'tables' | 'pointers'>;
+type ListQuery = Omit<Request<'listSamples'>, 'offset' | 'limit'>;
 
 /** The page's questions about a capture's samples, one by one. */
 export class SampleQueries {
@@ -81,14 +83,24 @@ export class SampleQueries {
     return verdictOf(isComplete(walk.stop), isProven(walk));
   }
 
-  async listSamples({ offset, limit, ...query }: Request<'listSamples'>): Promise<Page<SampleRow>> {
+  private async listFor(query: ListQuery): Promise<SampleList> {
     const judge = await this.judgeOf(query);
-    const list = this.sampleLists.get(
+    return this.sampleLists.get(
       { ...query, box: undefined },
       () => new SampleList({ ...query, tree: this.session.tree(query), judge }),
     );
+  }
+
+  async listSamples({ offset, limit, ...query }: Request<'listSamples'>): Promise<Page<SampleRow>> {
+    const list = await this.listFor(query);
     await this.tasks.run('Listing samples', list.catchUp());
     return this.tasks.run('Listing samples', list.page(offset, limit));
+  }
+
+  async firstSample(query: ListQuery): Promise<SampleRow | undefined> {
+    const list = await this.listFor(query);
+    await this.tasks.run('Listing samples', list.catchUp(1));
+    return finish(list.page(0, 1)).rows.at(0);
   }
 
   async listTracks(request: Request<'listTracks'>): Promise<TimelinePage> {

@@ -62,10 +62,9 @@ export async function locateBox(
   if (!(session instanceof CaptureSession))
     return { ...found, sample: null, code: codeOf(session, tree, node) };
 
-  const firstOf = async (which: typeof filter): Promise<Responses['listSamples']['rows']> =>
-    (await session.samples.listSamples({ ...walks, offset: 0, limit: 1, node, filter: which }))
-      .rows;
-  const first = (await firstOf(filter)).at(0) ?? (await firstOf('all')).at(0);
+  const first =
+    (await session.samples.firstSample({ ...walks, node, filter })) ??
+    (await session.samples.firstSample({ ...walks, node, filter: 'all' }));
   const isKernel = kind === 'kernel';
   return {
     ...found,

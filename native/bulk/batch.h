@@ -34,10 +34,11 @@ class Batch {
         events_(SpanIn<int32_t>(plan, "events")),
         runs_(SpanIn<int32_t>(plan, "runs")),
         limits_(SpanIn<int32_t>(plan, "limits")),
-        edges_(SpanIn<double>(plan, "edges")) {}
+        edges_(SpanIn<double>(plan, "edges")),
+        mixes_threads_(plan.As<Napi::Object>().Get("mixesThreads").ToBoolean()) {}
 
   // Both stop before the first sample that is unusual, or for which there is no room. They return
-  // how many runs they have listed: neighbours of one thread that ended alike.
+  // how many runs they have listed: neighbours that ended alike.
   size_t Intern(SampleSource* source, size_t first, size_t end, StackColumns* columns) {
     return Run(source, first, end, [&](size_t index, const Sample& sample) {
       // The questions come first, so that the tree is never left with half a stack.
@@ -63,7 +64,7 @@ class Batch {
 
  private:
   enum RunWord { kEnd, kNeeded, kProcess, kThread, kKind, kRunWords };
-  enum Kind { kInKernel = 1, kHasHost = 2, kIsCut = 4 };
+  enum Kind { kInKernel = 1, kHasHost = 2, kIsCut = 4, kFirstEvent = 8 };
   enum EventWord { kKnown, kTakes, kRequestedBytes, kEventWords };
   enum Takes { kNothing, kWhole, kCut };
   enum Limit { kMostFrames, kLastFrames, kNearBytes, kFullCopy, kCloneSign };
@@ -76,8 +77,9 @@ class Batch {
       const Sample* sample = source->At(index);
       if (!sample || !Walk(*sample) || !keep(index, *sample)) break;
       const int32_t kind = (sample->in_kernel ? kInKernel : 0) | (flags_ & kHost ? kHasHost : 0) |
-                           (needed_ > 0 ? kIsCut : 0);
-      const int32_t run[kRunWords] = {0, needed_, process_.id, Wrapped(sample->tid), kind};
+                           (needed_ > 0 ? kIsCut : 0) | sample->event * kFirstEvent;
+      const int32_t thread = mixes_threads_ ? -1 : Wrapped(sample->tid);
+      const int32_t run[kRunWords] = {0, needed_, process_.id, thread, kind};
       const bool goes_on =
           used > 0 && needed_ <= runs_[used - kRunWords + kNeeded] &&
           std::equal(run + kProcess, run + kRunWords, &runs_[used - kRunWords + kProcess]);
@@ -156,6 +158,7 @@ class Batch {
   const Asker& asker_;
   const Span<int32_t> events_, runs_, limits_;
   const Span<double> edges_;
+  const bool mixes_threads_;
   // These are of the sample in hand. Frames are site ids, leaf first, and slots count from its
   // copy.
   Process process_;

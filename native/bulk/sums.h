@@ -13,8 +13,12 @@ inline Napi::Value SumByNode(const Napi::CallbackInfo& info) {
     for (size_t part = 1; part < info.Length(); part++) {
       const auto nodes = SpanIn<int32_t>(info[part], "nodes");
       const auto weights = SpanIn<double>(info[part], "weights");
+      const Napi::Value mask = info[part].As<Napi::Object>().Get("chosen");
+      const bool takes_all = mask.IsUndefined();
+      const Bytes chosen = takes_all ? Bytes() : ToSpan<uint8_t>(mask);
       for (size_t at = 0; at < nodes.size(); at++)
-        if (weights[at] != 0 && nodes[at] >= 0) visit(nodes[at], weights[at]);
+        if ((takes_all || chosen[at]) && weights[at] != 0 && nodes[at] >= 0)
+          visit(nodes[at], weights[at]);
     }
   };
   NodeSet used(ToInteger(info[0]));

@@ -55,7 +55,7 @@ export interface PlainProcess {
   unread: ProcessLanguage | undefined;
 }
 
-/** Neighbouring samples of one thread that ended alike. */
+/** Neighbouring samples of one event that ended alike. */
 export interface PlainRun {
   from: number;
   to: number;
@@ -65,6 +65,7 @@ export interface PlainRun {
   hasHost: boolean;
   /** If they are cut: the bytes that the first one's next step needs. No other needs more. Else 0. */
   needed: number;
+  /** -1 where threads are mixed. */
   tid: number;
 }
 
@@ -74,6 +75,7 @@ interface Plan {
   runs: Int32Array;
   edges: Float64Array;
   processes: Handle;
+  mixesThreads: boolean;
 }
 
 type BatchArguments = [
@@ -128,9 +130,15 @@ export class PlainStacks {
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
       edges: new Float64Array(MOST_SAMPLES),
       processes: this.native.newProcessList(),
+      mixesThreads: false,
     };
     const isOfUse = sampled.some((event) => takenOf(event) !== Takes.nothing);
     this.steps = isOfUse ? replay.code.plainSteps : undefined;
+  }
+
+  /** A run may then hold samples of several threads, which makes far fewer runs. */
+  mixThreads(): void {
+    this.plan.mixesThreads = true;
   }
 
   /** Undefined if it has a language whose frames are woven in, or an adviser that must see its stacks. */

@@ -1,6 +1,7 @@
 /** Filtering and grouping, on a profile by Go's own profiler, with Go's pprof as the oracle. */
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { makeSample, writeCapture } from '../../support/captures.ts';
 import { json, recordRunning, succeed, unspool } from '../../support/cli.ts';
 import { goProfileWithLabels, profileOfTraces } from '../../support/labels.ts';
 import { exported } from '../../support/profiles.ts';
@@ -79,4 +80,26 @@ test('a sample with two values of a key counts once', async () => {
   const profile = profileOfTraces(2, () => ['b', 'a']);
   expect((await json('labels', profile)).keys).toMatchObject([{ weight: 3, distinct: 2 }]);
   expect((await folded(profile, '--group-by', 'trace')).count('^trace=a,b;')).toBe(3);
+});
+
+test("a thread's samples are told apart by its name at the time, and by its process", async () => {
+  const tids = [5, 5 + 4096];
+  const path = writeCapture({}, (writer) => {
+    const rename = (time, name) =>
+      writer.addEvent({ type: 'name', time, pid: 1, tid: 5, name, exec: false });
+    rename(0, 'early');
+    rename(20, 'late');
+    for (let time = 0; time < 60; time++)
+      writer.addSample(
+        makeSample({ time, pid: time < 50 ? 1 : 2, tid: tids[time % 10 < 9 ? 0 : 1] }),
+      );
+  });
+  const { keys } = await json('labels', path, ...COUNTS);
+  const countsOf = (wanted) =>
+    Object.fromEntries(
+      keys.find(({ key }) => key === wanted).values.map(({ value, samples }) => [value, samples]),
+    );
+  expect(countsOf('thread')).toEqual({ early: 18, late: 36, '': 6 });
+  expect(countsOf('tid')).toEqual({ 5: 54, 4101: 6 });
+  expect(countsOf('pid')).toEqual({ 1: 50, 2: 10 });
 });

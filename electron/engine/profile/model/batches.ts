@@ -23,6 +23,7 @@ export class Batches {
     this.looksAhead = unwinder.guesses && replay.outlinesStacks;
     const own = this.looksAhead ? replay.capture.samples() : stream;
     this.plain = new PlainStacks(replay, unwinder, own, this.looksAhead);
+    if (!this.looksAhead) this.plain.mixThreads();
     [this.replay, this.tree] = [replay, tree];
   }
 
@@ -34,7 +35,7 @@ export class Batches {
     this.reached = Math.min(end, plain.resumeAfter(first, runs.at(-1)?.to ?? first));
   }
 
-  /** The run that starts at a sample, if any does. The columns have room up to `end`, or for all if `looksAhead`. */
+  /** The run that starts at a sample, if any does. The columns have room for all samples. */
   runAt(index: number, end: number, columns: SampleColumns): PlainRun | undefined {
     const { sampleCount } = this.replay;
     if (this.reached < Math.min(sampleCount, index + (this.looksAhead ? SURVEY_REACH : 1))) {

@@ -33,23 +33,45 @@ interface Tally {
   joinedSamples: number;
 }
 
+const MARK_SETS = 1 + Object.values(SampleMark).reduce((all: number, mark) => all | mark, 0);
+
+/** Counts by stop and then by marks, and gives each stop's first sample in the order of those. */
+function countKinds(
+  profile: Profile,
+  includes: (sample: number) => boolean,
+): { counts: Int32Array; firsts: number[] } {
+  const [stops, marks, { sampleCount }] = [profile.stop.values, profile.marks.values, profile];
+  const counts = new Int32Array(STOP_CODES.length * MARK_SETS);
+  const isSeen = new Uint8Array(STOP_CODES.length);
+  const firsts: number[] = [];
+  for (let sample = 0; sample < sampleCount; sample++) {
+    if (!includes(sample) || profile.value(sample, 0) === 0) continue;
+    const stop = stops[sample];
+    counts[stop * MARK_SETS + marks[sample]]++;
+    if (isSeen[stop] === 0) firsts.push(sample);
+    isSeen[stop] = 1;
+  }
+  return { counts, firsts };
+}
+
 function tally(profile: Profile, includes: (sample: number) => boolean): Tally {
+  const { counts, firsts } = countKinds(profile, includes);
   const stopGroups = new Map<number, StopGroup>();
   let [guessedSamples, joinedSamples] = [0, 0];
-  for (let sample = 0; sample < profile.sampleCount; sample++) {
-    if (!includes(sample) || profile.value(sample, 0) === 0) continue;
-    const [stop, marks] = [profile.stop.values[sample], profile.marks.values[sample]];
-    let group = stopGroups.get(stop);
-    if (group === undefined) {
-      const usual = profile.stopGroups.get(STOP_CODES[stop]);
-      const example = usual && includes(usual.example) ? usual : profile.stopOf(sample);
-      stopGroups.set(stop, (group = { ...example, samples: 0, userSamples: 0, proven: 0 }));
-    }
-    group.samples++;
-    if (marks & SampleMark.proven) group.proven++;
-    if (marks & SampleMark.guessed) guessedSamples++;
-    if (marks & SampleMark.joined) joinedSamples++;
-    if (!(marks & SampleMark.inKernel)) group.userSamples++;
+  for (const first of firsts) {
+    const stop = profile.stop.values[first];
+    const byMarks = counts.subarray(stop * MARK_SETS, (stop + 1) * MARK_SETS);
+    const having = (mark: number): number =>
+      byMarks.reduce((sum, count, marks) => sum + ((marks & mark) === mark ? count : 0), 0);
+    const usual = profile.stopGroups.get(STOP_CODES[stop]);
+    stopGroups.set(stop, {
+      ...(usual && includes(usual.example) ? usual : profile.stopOf(first)),
+      samples: having(0),
+      userSamples: having(0) - having(SampleMark.inKernel),
+      proven: having(SampleMark.proven),
+    });
+    guessedSamples += having(SampleMark.guessed);
+    joinedSamples += having(SampleMark.joined);
   }
   return { stopGroups, guessedSamples, joinedSamples };
 }

@@ -38,6 +38,14 @@ export type { StopGroup };
 const SAMPLES_PER_STEP = 2048;
 const WALKS_PER_STEP = 256;
 
+let ones = new Float64Array(0);
+
+/** Every filter asks for them again, and fresh memory would cost more than their sum. */
+function onesFor(count: number): Float64Array {
+  if (count > ones.length) ones = new Float64Array(count).fill(1);
+  return ones.subarray(0, count);
+}
+
 /** A capture's samples as one unwinder sees them, in columns. */
 export class Profile implements StackProfile {
   readonly capture: Capture;
@@ -126,7 +134,7 @@ export class Profile implements StackProfile {
 
   valuesAtOnce(type: number, start: number, end: number): Float64Array | undefined {
     const shares = this.types.shares[type];
-    if (shares.every((share) => share === 'one')) return new Float64Array(end - start).fill(1);
+    if (shares.every((share) => share === 'one')) return onesFor(end - start);
     const arePeriods = shares.every((share) => share === 'period');
     return arePeriods ? this.period.values.subarray(start, end) : undefined;
   }
@@ -174,6 +182,22 @@ export class Profile implements StackProfile {
     return [...own.map(([key, value]) => ({ key, value })), ...ours];
   }
 
+  haveSameLabels(a: number, b: number): boolean {
+    const { pid, tid, event, stop, gap, labelSet, marks, time } = this;
+    const { processes } = this.capture;
+    const thread = tid.values[a];
+    return (
+      thread === tid.values[b] &&
+      pid.values[a] === pid.values[b] &&
+      event.values[a] === event.values[b] &&
+      stop.values[a] === stop.values[b] &&
+      gap.values[a] === gap.values[b] &&
+      labelSet.values[a] === labelSet.values[b] &&
+      ((marks.values[a] ^ marks.values[b]) & (SampleMark.guessed | SampleMark.joined)) === 0 &&
+      processes.threadName(thread, time.values[a]) === processes.threadName(thread, time.values[b])
+    );
+  }
+
   /** Why one sample's stack ended, as the example of a group. */
   stopOf(sample: number): Omit<StopGroup, 'samples' | 'userSamples' | 'proven'> {
     const { walk } = this;
@@ -192,8 +216,7 @@ export class Profile implements StackProfile {
   private addUpTo(end: number): void {
     const { stack, time, event, period, labelSet, pid, tid, stop, marks, gap } = this;
     const columns = [stack, time, event, period, labelSet, pid, tid, stop, marks, gap];
-    const room = this.batches.looksAhead ? this.capture.sampleCount : end;
-    for (const column of columns) column.reserve(room - column.length);
+    for (const column of columns) column.reserve(this.capture.sampleCount - column.length);
     const lent: SampleColumns = {
       ...{ incomplete: INCOMPLETE, noParent: NO_PARENT },
       ...{ stack: stack.values, event: event.values, labelSet: labelSet.values },

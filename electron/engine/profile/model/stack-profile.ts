@@ -58,6 +58,10 @@ export interface StackProfile {
   /** A run of them, where that needs no look at each sample. The caller may not change it. */
   valuesAtOnce?(type: number, start: number, end: number): Float64Array | undefined;
   labels(sample: number): Label[];
+  /** Far quicker than making them. It may say no of two that do. */
+  haveSameLabels?(a: number, b: number): boolean;
+  /** By sample, where it has threads. */
+  readonly tid?: Column<Int32Array>;
 }
 
 export function chooseSampleType(profile: StackProfile, name: string | undefined): number {

@@ -7,6 +7,8 @@ import type { LabelLists } from './label-lists.ts';
 export interface Ends {
   nodes: Int32Array;
   weights: Float64Array;
+  /** If it is given, only those count that have a 1 here. */
+  chosen?: Uint8Array;
 }
 
 /** Each node's children as a linked list. Index `size` of `first` stands for the root of all. */

@@ -123,10 +123,9 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
   private valuesIn(start: number, end: number): Float64Array {
     const { profile } = this;
     const { type } = this.view;
-    const passes = this.filter.passes.values;
-    const isWhole = !passes.subarray(start, end).includes(0);
-    const ready = isWhole ? profile.valuesAtOnce?.(type, start, end) : undefined;
+    const ready = profile.valuesAtOnce?.(type, start, end);
     if (ready) return ready;
+    const passes = this.filter.passes.values;
     const weights = new Float64Array(end - start);
     for (let sample = start; sample < end; sample++) {
       if (passes[sample] === 1) weights[sample - start] = profile.value(sample, type);
@@ -145,6 +144,7 @@ export class CallTree<P extends StackProfile = StackProfile> implements Function
       const added = {
         nodes: this.stack.values.subarray(start, end),
         weights: this.valuesIn(start, end),
+        chosen: this.filter.passes.values.subarray(start, end),
       };
       byStack = new Weights(stacks, byStack.ends, added);
     }

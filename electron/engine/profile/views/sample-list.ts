@@ -97,17 +97,18 @@ export class SampleList {
     return this.query.judge(sample).outcome === 'wrong';
   }
 
-  *catchUp(): Work<void> {
+  /** It may stop once it has found `enough`. */
+  *catchUp(enough = Infinity): Work<void> {
     const { tree, node, filter } = this.query;
     const ready = tree.profile.sampleCount;
     const step = filter === 'diverging' ? JUDGED_PER_STEP : SAMPLES_PER_STEP;
-    if (this.examined >= ready) return;
+    if (this.examined >= ready || this.matches.length >= enough) return;
     yield* tree.catchUp();
     const start = Math.min(this.examined, ready);
     const chosen = tree.samplesThrough(node, start, ready);
-    this.matches.reserve(chosen.length);
+    if (enough === Infinity) this.matches.reserve(chosen.length);
     // Another request may be doing the same, between the same slices.
-    while (this.examined < ready) {
+    while (this.examined < ready && this.matches.length < enough) {
       const end = Math.min(ready, this.examined + step);
       this.examine(chosen.subarray(this.examined - start, end - start), filter === 'all');
       yield end / ready;
@@ -116,6 +117,7 @@ export class SampleList {
 
   private examine(chosen: Uint8Array, allPass: boolean): void {
     const { matches, examined } = this;
+    matches.reserve(chosen.length);
     const { values } = matches;
     let { length } = matches;
     for (let at = 0; at < chosen.length; at++) {

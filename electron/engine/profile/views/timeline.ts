@@ -66,8 +66,10 @@ export class Timeline {
 
   private catchUp(): void {
     const { profile, threads, threadId } = this;
+    threadId.reserve(profile.sampleCount - threadId.length);
     for (let sample = threadId.length; sample < profile.sampleCount; sample++) {
-      const [tid, time] = [profile.tid.values[sample], profile.time.values[sample]];
+      const tid = profile.tid.values[sample];
+      const time = profile.time.values[sample];
       let thread = threads.get(tid);
       if (!thread)
         threads.set(tid, (thread = { id: threads.size, tid, samples: 0, running: 0, lastTime: 0 }));
