@@ -67,7 +67,8 @@ const table = { ...binary, source: z.optional(z.enum(TABLE_SOURCES)) };
 const deltaList = { ...table, raw: z.boolean() };
 
 export const requests = {
-  status: nothing,
+  /** While tasks are running, the answer waits this long for them to end. */
+  status: z.object({ waitMs: z.optional(between(0, 1000)) }),
   cancelTask: z.object({ id: count }),
   checkEbpf: nothing,
   chooseSampler: z.object({ pid: z.optional(pid), event: sampling.shape.event }),

@@ -8,14 +8,14 @@ import { Profile } from '../engine/profile/model/profile.ts';
 import { sampleTypesOf } from '../engine/profile/model/sample-types.ts';
 import type { Replay } from '../engine/replay/replay.ts';
 import { describeFailure, UserError } from '../engine/support/errors.ts';
-import { Cancelled, type Work } from '../engine/support/work.ts';
+import { Cancelled, millisecondsNow, type Work } from '../engine/support/work.ts';
 import type { UnwinderName } from '../engine/unwind/unwinders.ts';
 import type { LiveRecording } from '../library/recording/live-recording.ts';
 import { SampleQueries } from './sample-queries.ts';
 import { Session, type View, type SessionHost, type SessionStatus } from './session.ts';
 
 const FOLLOW_INTERVAL_MS = 100;
-const REVISION_GROWTH = 4;
+const FIRST_REVISION_MS = 2000;
 const SAMPLES_PER_TURN = 2048;
 
 /** The open capture, with a profile for each unwinder that has been asked for, kept up to date. */
@@ -28,6 +28,10 @@ export class CaptureSession extends Session<Profile> {
   private readonly idleAtFirst: Capture['idleThreads'];
   private isFollowing: boolean;
   private isUnwinding = false;
+  private unwindingSince = 0;
+  private nextRevisionMs = 0;
+  /** The unwound samples that the page has been told to show. */
+  private shown = 0;
   /** A profile or samples have come since the unwinding last began. */
   private hasNews = false;
   private isClosed = false;
@@ -96,6 +100,7 @@ export class CaptureSession extends Session<Profile> {
     this.hasNews = true;
     if (this.isUnwinding || this.failure !== null) return;
     this.isUnwinding = true;
+    [this.unwindingSince, this.nextRevisionMs] = [millisecondsNow(), FIRST_REVISION_MS];
     try {
       while (this.hasNews) {
         this.hasNews = false;
@@ -145,10 +150,14 @@ export class CaptureSession extends Session<Profile> {
     return this.tasks.run('Unwinding', profile.catchUp());
   }
 
-  /** Each revision makes every pane ask again, which would slow the unwinding of a saved capture by half. */
+  /** Each revision makes every pane ask again, so those of a saved capture come ever further apart. */
   private shownOf(unwound: number): number {
-    if (this.isFollowing || !this.isUnwinding) return unwound;
-    return Math.floor(REVISION_GROWTH ** Math.floor(Math.log(unwound) / Math.log(REVISION_GROWTH)));
+    const spent = millisecondsNow() - this.unwindingSince;
+    if (this.isFollowing || !this.isUnwinding || spent >= this.nextRevisionMs) {
+      this.nextRevisionMs = 2 * spent;
+      this.shown = unwound;
+    }
+    return this.shown;
   }
 
   status(): SessionStatus {

@@ -40,7 +40,10 @@ export type Service = (method: unknown, request: unknown) => Promise<Reply>;
 function createHandlers(workbench: Workbench): Handlers {
   const processes = new ProcessList((pid) => runtimeOfTarget({ pid })?.title ?? null);
   return {
-    status: () => workbench.status(),
+    async status({ waitMs = 0 }) {
+      await workbench.tasks.whenIdle(waitMs);
+      return workbench.status();
+    },
     cancelTask: ({ id }) => workbench.tasks.cancel(id),
     checkEbpf,
     chooseSampler: ({ pid, event }) => chooseSampler({ target: pid ? { pid } : undefined, event }),

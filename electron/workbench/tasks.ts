@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { TaskStatus } from '../contract/contract.ts';
 import { runWork, type Runner } from '../engine/support/runner.ts';
 import type { Work } from '../engine/support/work.ts';
@@ -6,6 +7,7 @@ import type { Work } from '../engine/support/work.ts';
 export class Tasks {
   private readonly running = new Map<number, TaskStatus & { abort: AbortController }>();
   private nextId = 0;
+  private readonly waiters = new Set<() => void>();
 
   readonly runner: Runner = async (label, job) => {
     const task = { id: this.nextId++, label, progress: 0, abort: new AbortController() };
@@ -15,11 +17,28 @@ export class Tasks {
       return await job({ signal: task.abort.signal, onProgress });
     } finally {
       this.running.delete(task.id);
+      if (this.running.size === 0) for (const wake of this.waiters) wake();
     }
   };
 
   run<T>(label: string, work: Work<T>): Promise<T> {
     return runWork(this.runner, label, work);
+  }
+
+  /** Waits until none is running, but for no longer than so many milliseconds. */
+  async whenIdle(mostMs: number): Promise<void> {
+    if (this.running.size === 0 || mostMs === 0) return;
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, mostMs);
+      this.waiters.add(wake);
+    });
+    // Whoever ran the last one has yet to take its result.
+    await setImmediate();
   }
 
   list(): TaskStatus[] {

@@ -33,10 +33,10 @@ export const useWorkbench = defineStore('workbench', () => {
   let lastAsked = 0;
   let lastAnswered = 0;
 
-  async function refresh(): Promise<void> {
+  async function refresh(waitMs?: number): Promise<void> {
     const asked = ++lastAsked;
     try {
-      const next = await call('status', {});
+      const next = await call('status', { waitMs });
       const isNews = asked > lastAnswered && JSON.stringify(next) !== JSON.stringify(status.value);
       lastAnswered = Math.max(asked, lastAnswered);
       if (isNews) [status.value, namesRevision.value] = [next, next.namesRevision];
@@ -46,9 +46,12 @@ export const useWorkbench = defineStore('workbench', () => {
     }
   }
 
-  async function poll(): Promise<void> {
-    await refresh();
-    setTimeout(() => void poll(), disconnection.value === null ? POLL_MS : 10 * POLL_MS);
+  async function poll(waitMs?: number): Promise<void> {
+    await refresh(waitMs);
+    if (disconnection.value !== null) setTimeout(() => void poll(), 10 * POLL_MS);
+    // The engine then does the waiting, so that the end of long work is heard of at once.
+    else if (status.value.tasks.length > 0 && !isBusy.value) void poll(POLL_MS);
+    else setTimeout(() => void poll(), POLL_MS);
   }
   void poll();
 

@@ -16,13 +16,15 @@ const GRAPH = 'canvas[aria-label^="Flame graph"]';
 const REST_MS = 500;
 
 /** Runs in the page. It notes each input, and each stack and flame graph as it is drawn. */
-function observe() {
+function observe(samples) {
   const times = (window.times = { input: 0, seen: [] });
   for (const type of ['pointerup', 'dblclick', 'keydown'])
     addEventListener(type, (event) => (times.input = event.timeStamp), { capture: true });
   const textOf = (selector) => document.querySelector(selector)?.textContent;
+  const graph = () => document.querySelector('canvas[aria-label^="Flame graph"]');
   const readers = {
-    graph: () => document.querySelector('canvas[aria-label^="Flame graph"]')?.dataset.drawn,
+    graph: () => graph()?.dataset.drawn,
+    whole: () => Number(/\d+/.exec(graph()?.ariaLabel ?? '')?.[0]) >= samples || undefined,
     decision: () => textOf('[data-test=decided-frame]'),
   };
   const last = {};
@@ -40,6 +42,10 @@ async function timeOf(page, what, act) {
   await act();
   // Asking at once would take the processor from what is being timed.
   await sleep(REST_MS);
+  return timeUntil(page, what);
+}
+
+async function timeUntil(page, what) {
   const answer = await page.waitForFunction(
     (wanted) => {
       const { input, seen } = window.times;
@@ -47,7 +53,7 @@ async function timeOf(page, what, act) {
       return found && found.at - input;
     },
     what,
-    { polling: 200 },
+    { polling: 200, timeout: 120_000 },
   );
   return answer.jsonValue();
 }
@@ -81,7 +87,7 @@ const zoom = (page) => async (turn) => {
 
 async function openPage(browser, server) {
   const page = await browser.newPage({ viewport: { width: 1600, height: 950 } });
-  await page.addInitScript(observe);
+  await page.addInitScript(observe, SAMPLES);
   await page.goto(server.url);
   return page;
 }
@@ -90,10 +96,8 @@ async function load(browser, server, capture) {
   const page = await openPage(browser, server);
   await page.getByRole('button', { name: 'Open…' }).click();
   await page.getByRole('dialog').getByRole('textbox').fill(capture);
-  const opened = performance.now();
   const first = await timeOf(page, 'graph', () => page.keyboard.press('Enter'));
-  while ((await graphedSamples(page)) < SAMPLES) await sleep(100);
-  return { page, first: first / 1000, all: (performance.now() - opened) / 1000 };
+  return { page, first: first / 1000, all: (await timeUntil(page, 'whole')) / 1000 };
 }
 
 async function largeCapture(browser, capture) {
