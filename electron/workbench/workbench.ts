@@ -255,6 +255,8 @@ export class Workbench {
     if (this.isRecording) document.close();
     this.requireIdle();
     this.show(document, ticket);
+    // The page will ask for it only once it has laid out its panes.
+    if (document.capture) document.session.profile('auto');
     return null;
   }
 
