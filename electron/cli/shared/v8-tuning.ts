@@ -13,8 +13,8 @@ const SHORT_RUN_FLAGS = [
 
 /** V8's own settings, and after how many milliseconds a run has lasted long enough for each to pay. */
 const LONGER_RUN_FLAGS = [
-  [300, '--interrupt-budget=135168'],
-  [1000, '--turbo-inlining'],
+  [500, '--interrupt-budget=135168'],
+  [1200, '--turbo-inlining'],
 ] as const;
 
 /**
