@@ -10,7 +10,16 @@
 
 namespace unspool {
 
-enum class Question { kRange, kSite, kKernelSite, kIsOrdinary, kProcess };
+enum class Question {
+  kRange,
+  kSite,
+  kChainSite,
+  kKernelSite,
+  kIsOrdinary,
+  kIsNoRoot,
+  kIsMapped,
+  kProcess
+};
 
 // Valid during one call from JavaScript.
 class Asker {
@@ -49,7 +58,7 @@ struct Rule {
   Saved frame_pointer{-1, 0};
 };
 
-enum SiteFlag : uint32_t { kRoot = 1, kHost = 2 };
+enum SiteFlag : uint32_t { kRoot = 1, kHost = 2, kShowsRecord = 4, kExits = 8 };
 
 struct Site {
   int32_t id = -1;
@@ -84,28 +93,35 @@ class KnownCode {
     last_ = {};
   }
 
-  // Its id is negative unless the address is in a binary.
+  // Its id is negative unless the address is in a binary. A site of a chain comes without its rule.
+  template <Question question = Question::kSite>
   Site At(uint64_t address, bool is_return, const Asker& asker) {
     // A call may be the last instruction of its mapping.
     const uint64_t within = address - is_return;
     if (!last_.Holds(within) && !FindRange(within, asker)) return {};
     const int64_t offset = address - last_.origin;
-    return Intern(offset, 2 * last_.module + is_return,
-                  [&] { return asker.Ask(Question::kSite, last_.module, offset, is_return); });
+    return Intern(offset, 4 * last_.module + 2 * (question == Question::kChainSite) + is_return,
+                  [&] { return asker.Ask(question, last_.module, offset, is_return); });
   }
 
-  int32_t InKernel(uint64_t address, bool is_return, const Asker& asker) {
+  // Whether any code, in a binary or not, could return to this address.
+  bool IsMapped(uint64_t address, const Asker& asker) const {
+    return asker.Ask(Question::kIsMapped, address, pid_, time_)[0] > 0;
+  }
+
+  Site InKernel(uint64_t address, bool is_return, const Asker& asker) {
     const auto ask = [&] {
       return asker.Ask(Question::kKernelSite, address & 0xffffffff, address >> 32, is_return);
     };
-    return Intern(address, -1 - is_return, ask).id;
+    return Intern(address, -1 - is_return, ask);
   }
 
-  bool IsOrdinary(int32_t site, const Asker& asker) {
-    if (ordinary_.size() <= static_cast<size_t>(site)) ordinary_.resize(2 * site + 1, kNotAsked);
-    if (ordinary_[site] == kNotAsked)
-      ordinary_[site] = asker.Ask(Question::kIsOrdinary, site)[0] > 0;
-    return ordinary_[site];
+  // For `kIsOrdinary` and `kIsNoRoot`.
+  bool Is(Question question, int32_t site, const Asker& asker) {
+    std::vector<int8_t>& known = question == Question::kIsOrdinary ? ordinary_ : no_root_;
+    if (known.size() <= static_cast<size_t>(site)) known.resize(2 * site + 1, kNotAsked);
+    if (known[site] == kNotAsked) known[site] = asker.Ask(question, site)[0] > 0;
+    return known[site];
   }
 
  private:
@@ -179,7 +195,7 @@ class KnownCode {
   std::vector<Entry> entries_ = std::vector<Entry>(1 << 10);
   int shift_ = 64 - 10;
   size_t count_ = 0;
-  std::vector<int8_t> ordinary_;
+  std::vector<int8_t> ordinary_, no_root_;
   // By version, in order of address.
   std::unordered_map<int64_t, std::vector<Range>> spaces_;
   std::vector<Range>* ranges_ = nullptr;

@@ -105,7 +105,7 @@ class PerfIndex {
     const uint64_t room = layout->stack_bytes > 0 ? Load<uint64_t>(head, parts->stack_at - 8) : 0;
     if (stamp == 0 || (room > 0 && (room > size || parts->stack_at + room + 8 > size)))
       return false;
-    layout->ReadKernelChain(head, *parts, misc, &chain_);
+    layout->ReadChains(head, *parts, misc, &chains_);
     // This shows too that the file has all of the record.
     const size_t tail_at = room > 0 ? parts->stack_at + room : size - 8;
     const Bytes tail = window_.At(start + tail_at, size - tail_at);
@@ -116,8 +116,8 @@ class PerfIndex {
     Add(start, parts->stack_at + (parts->abi == kNoRegisters ? 0 : copied & ~7), misc,
         layout->event, time);
     run = {run.count + 1, std::min(run.earliest, time), std::max(run.latest, time)};
-    for (size_t depth = 0; depth < chain_.size(); depth++)
-      kernel_addresses.insert(chain_[depth] - (depth > 0));
+    for (size_t depth = 0; depth < chains_.kernel.size(); depth++)
+      kernel_addresses.insert(chains_.kernel[depth] - (depth > 0));
     return true;
   }
 
@@ -125,7 +125,7 @@ class PerfIndex {
   int64_t id_at_ = -1;
   double base_high_ = 0;
   std::unordered_map<double, const PerfLayout*> by_id_;
-  std::vector<uint64_t> chain_;
+  PerfLayout::Chains chains_;
 };
 
 }  // namespace unspool

@@ -59,24 +59,28 @@ class PerfLayout {
     return parts;
   }
 
-  void ReadKernelChain(Bytes body, const Parts& parts, unsigned misc,
-                       std::vector<uint64_t>* kernel) const {
+  struct Chains {
+    std::vector<uint64_t> kernel, user;
+  };
+
+  void ReadChains(Bytes body, const Parts& parts, unsigned misc, Chains* chains) const {
+    auto& [kernel, user] = *chains;
     constexpr uint64_t kKernel = -128, kUser = -512, kLowestMark = -4095;
-    kernel->clear();
-    size_t user_depth = 0;
+    kernel.clear();
+    user.clear();
     uint64_t context = 0;
     for (size_t at = 0; at < parts.chain_length; at++) {
       const auto word = Load<uint64_t>(body, parts.chain_at + 8 * at);
       if (context == kUser) {
-        user_depth++;
+        user.push_back(word);
       } else if (word >= kLowestMark) {
         context = word;
       } else if (context == kKernel) {
-        kernel->push_back(word);
+        kernel.push_back(word);
       }
     }
-    if (kernel->empty() && user_depth == 0 && (misc & kModeMask) == kKernelMode)
-      kernel->push_back(Load<uint64_t>(body, ip_at_));
+    if (kernel.empty() && user.empty() && (misc & kModeMask) == kKernelMode)
+      kernel.push_back(Load<uint64_t>(body, ip_at_));
   }
 
   void ReadFields(Bytes body, const Parts& parts, Sample* sample) const {

@@ -47,8 +47,9 @@ class PerfSamples : public SampleSource {
     const auto parts = body ? layout.Measure(*body) : std::nullopt;
     if (!parts) return nullptr;
     layout.ReadFields(*body, *parts, &sample_);
-    layout.ReadKernelChain(*body, *parts, stored.misc, &chain_);
-    sample_.kernel_chain = {chain_.data(), chain_.size()};
+    layout.ReadChains(*body, *parts, stored.misc, &chains_);
+    sample_.kernel_chain = {chains_.kernel.data(), chains_.kernel.size()};
+    sample_.user_chain = {chains_.user.data(), chains_.user.size()};
     sample_.in_kernel = (stored.misc & kModeMask) == kKernelMode;
     sample_.event = numbers_.at(stored.event);
     sample_.time = stored.time - earliest_;
@@ -101,7 +102,7 @@ class PerfSamples : public SampleSource {
   uint8_t batch_[kBatchBytes];
   Sample sample_;
   uint64_t registers_[kMostRegisters] = {};
-  std::vector<uint64_t> chain_;
+  PerfLayout::Chains chains_;
 };
 
 Napi::Value NewIndex(const Napi::CallbackInfo& info) {

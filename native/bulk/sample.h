@@ -23,6 +23,8 @@ struct Sample {
   Span<uint64_t> registers;
   Bytes stack;
   Span<uint64_t> kernel_chain;
+  // Only a perf.data's samples have the chain itself.
+  Span<uint64_t> user_chain;
   size_t user_depth = 0;
 };
 

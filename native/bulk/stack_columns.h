@@ -26,9 +26,10 @@ class StackColumns {
         period_(SpanIn<double>(columns, "period")) {}
 
   // `frames` are site ids, leaf first. False if there is no room.
-  bool Write(size_t row, const Sample& sample, const std::vector<int32_t>& frames, bool is_cut) {
+  bool Write(size_t row, const Sample& sample, const std::vector<int32_t>& frames,
+             bool is_incomplete) {
     if (!tree_.HasRoom(1 + frames.size())) return false;
-    stack_[row] = Intern(frames, is_cut);
+    stack_[row] = Intern(frames, is_incomplete);
     event_[row] = sample.event;
     label_set_[row] = Wrapped(sample.label_set);
     pid_[row] = Wrapped(sample.pid);
@@ -43,7 +44,7 @@ class StackColumns {
     int32_t label, node;
   };
 
-  int32_t Intern(const std::vector<int32_t>& frames, bool is_cut) {
+  int32_t Intern(const std::vector<int32_t>& frames, bool is_incomplete) {
     int32_t node = no_parent_;
     size_t level = 0;
     bool is_as_before = true;
@@ -55,13 +56,13 @@ class StackColumns {
       }
       node = path_[level++].node;
     };
-    if (is_cut) descend(incomplete_);
+    if (is_incomplete) descend(incomplete_);
     std::for_each(frames.rbegin(), frames.rend(), descend);
     return node;
   }
 
   Tree tree_;
-  // The label at the base of a stack that is cut, and the parent of every base.
+  // The label at the base of a stack that is incomplete, and the parent of every base.
   const int32_t incomplete_, no_parent_;
   const Span<int32_t> stack_, event_, label_set_, pid_, tid_;
   const Span<double> time_, period_;

@@ -6,6 +6,7 @@ import { followChain } from '../unwind/chain-steps.ts';
 import { judgeEnd } from '../unwind/roots/stack-end.ts';
 import { crossDownwards } from '../unwind/roots/stack-switch.ts';
 import { isNewThread } from '../unwind/roots/thread-start.ts';
+import type { Site } from '../unwind/sites.ts';
 import { isComplete, type StopCode } from '../unwind/stop-reasons.ts';
 import type { Trace } from '../unwind/trace.ts';
 import { UNWINDER, type Unwinder, type UnwinderName } from '../unwind/unwinders.ts';
@@ -26,6 +27,14 @@ export function joinsCuts({ start }: Capture, unwinder: Unwinder, event: Sampled
   return isWanted && unwinder.guesses && event.stack === 'copy' && !event.isBorrowed;
 }
 
+export function unwinderFor(chosen: Unwinder, { stack, hasChain }: SampledEvent): Unwinder {
+  const { withoutStack } = chosen;
+  return withoutStack && stack === 'none' && hasChain ? UNWINDER[withoutStack] : chosen;
+}
+
+/** For a site in the kernel. */
+export const isInExit = (site: Site): boolean => site.symbol?.name === 'do_exit';
+
 /** A walk over what one sample holds. It adds the stops that only a sample can explain. */
 export class CopyWalk extends Walk {
   readonly replay: Replay;
@@ -44,7 +53,7 @@ export class CopyWalk extends Walk {
   runOn(sample: Sample, trace?: Trace): void {
     const { replay } = this;
     const event = (this.event = replay.capture.sampled[sample.event]);
-    this.begin(replay.threadOf(sample), this.unwinderFor(event), trace);
+    this.begin(replay.threadOf(sample), unwinderFor(this.chosen, event), trace);
     this.firstJoined = Infinity;
     const stop = this.start(sample, event) ?? this.lackOf(event) ?? this.findCallers();
     if (event.isBorrowed) this.hasGuess = true;
@@ -69,11 +78,6 @@ export class CopyWalk extends Walk {
 
   protected mayJoin(stop: StopCode): boolean {
     return isCut(stop) && joinsCuts(this.replay.capture, this.unwinder, this.event);
-  }
-
-  private unwinderFor({ stack, hasChain }: SampledEvent): Unwinder {
-    const { withoutStack } = this.chosen;
-    return withoutStack && stack === 'none' && hasChain ? UNWINDER[withoutStack] : this.chosen;
   }
 
   /** Adds the first frame, if the sample has one. */
@@ -114,7 +118,7 @@ export class CopyWalk extends Walk {
 
   private isExiting(sample: Sample): boolean {
     for (let depth = 0; depth < sample.kernelDepth; depth++) {
-      if (this.replay.code.kernelSite(sample, depth).symbol?.name === 'do_exit') return true;
+      if (isInExit(this.replay.code.kernelSite(sample, depth))) return true;
     }
     return false;
   }

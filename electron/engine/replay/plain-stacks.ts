@@ -1,34 +1,37 @@
 /**
  * The batch boundary: native/bulk/batch.h takes samples to stack ids, for as long as every step is plain and
- * the stack ends at a root or at the end of a full copy. It stops at any other sample, which is `SampleWalk`'s.
+ * the stack ends at a root, at the end of a full copy, or where the kernel's chain does. It stops at any other sample, which is `SampleWalk`'s.
  */
 import type { AddressSpace } from '../process/address-space.ts';
 import { RuntimeFault } from '../process/runtime/faults.ts';
-import type { SampledEvent } from '../process/samples/events.ts';
 import type { SampleStream } from '../process/samples/sample.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
 import { lastAtOrBefore } from '../support/columns.ts';
 import { bulk, type Handle } from '../support/native.ts';
 import type { LentTree, PrefixTree } from '../support/prefix-tree.ts';
 import { MOST_FRAMES } from '../unwind/frame-list.ts';
-import { Question, type Ask, type PlainSteps } from '../unwind/plain-steps.ts';
-import { isOrdinaryEnd } from '../unwind/roots/ordinary-ends.ts';
-import { JUDGED_FRAMES } from '../unwind/roots/stack-end.ts';
-import { NEAR_BYTES } from '../unwind/roots/stack-switch.ts';
-import { signOfClone } from '../unwind/roots/thread-start.ts';
+import { NO_RULE, Question, SiteFlag, type Ask, type PlainSteps } from '../unwind/plain-steps.ts';
+import { isChainEnd, isOrdinaryEnd } from '../unwind/roots/ordinary-ends.ts';
 import type { Adviser } from '../unwind/runtime.ts';
+import type { StopCode } from '../unwind/stop-reasons.ts';
 import type { Unwinder } from '../unwind/unwinders.ts';
-import { joinsCuts } from './copy-walk.ts';
+import { termsOf } from './batch-terms.ts';
+import { isInExit } from './copy-walk.ts';
 import type { ProcessLanguage } from './languages/process-languages.ts';
 import type { Replay } from './replay.ts';
-import { FULL_COPY_BYTES } from './sample-memory.ts';
-import { recordedRegisters } from './sample-thread.ts';
 
-/** These four are as in native/bulk/batch.h. */
-const Takes = { nothing: 0, whole: 1, cut: 2 };
-const Kind = { inKernel: 1, hasHost: 2 };
-const RunWord = { end: 0, needed: 1, process: 2, thread: 3, kind: 4 };
-const RUN_WORDS = 5;
+/** These four are as in native/bulk/batch.h and plain_walk.h. */
+const STOPS: StopCode[] = [
+  'root',
+  'stack-copy-too-small',
+  'kernel-chain-ended',
+  'kernel-depth-limit',
+  'null-return-address',
+  'bad-return-address',
+];
+const Kind = { inKernel: 1, hasHost: 2, isProven: 4 };
+const RunWord = { end: 0, needed: 1, process: 2, thread: 3, stop: 4, kind: 5 };
+const RUN_WORDS = 6;
 const NOT_TAKEN = -1;
 
 const MOST_RUNS = 1024;
@@ -60,6 +63,8 @@ export interface PlainRun {
   from: number;
   to: number;
   process: PlainProcess;
+  stop: StopCode;
+  isProven: boolean;
   inKernel: boolean;
   /** A frame shows that the stack lacks some of the unread language's. */
   hasHost: boolean;
@@ -111,28 +116,15 @@ export class PlainStacks {
   /** With `takesCuts`, it also takes the cut stacks that might be joined, and its user judges them. */
   constructor(replay: Replay, unwinder: Unwinder, stream: SampleStream, takesCuts: boolean) {
     [this.replay, this.stream] = [replay, stream];
-    const { capture } = replay;
-    const { arch, sampled } = capture;
-    const takenOf = (event: SampledEvent): number => {
-      const isPlain = event.stack === 'copy' && !event.isBorrowed && !event.isGap;
-      if (!isPlain || unwinder.follows !== 'tables') return Takes.nothing;
-      return takesCuts || !joinsCuts(capture, unwinder, event) ? Takes.cut : Takes.whole;
-    };
-    const events = sampled.flatMap((event) => [
-      recordedRegisters(event, arch.pc),
-      takenOf(event),
-      Math.min(event.stackBytes, 2 ** 30),
-    ]);
-    const limits = [MOST_FRAMES - 1, JUDGED_FRAMES, NEAR_BYTES, FULL_COPY_BYTES];
+    const { events, limits, isOfUse } = termsOf(replay.capture, unwinder, takesCuts);
     this.plan = {
-      events: Int32Array.from(events),
-      limits: Int32Array.of(...limits, ...signOfClone(arch)),
+      events,
+      limits,
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
       edges: new Float64Array(MOST_SAMPLES),
       processes: this.native.newProcessList(),
       mixesThreads: false,
     };
-    const isOfUse = sampled.some((event) => takenOf(event) !== Takes.nothing);
     this.steps = isOfUse ? replay.code.plainSteps : undefined;
   }
 
@@ -167,15 +159,18 @@ export class PlainStacks {
     const { code, sites } = this.replay;
     if (this.steps === undefined) return;
     const { answers, ask } = this.steps;
+    if (question === Question.range || question === Question.isMapped)
+      code.moveTo({ pid: b, time: c });
     if (question === Question.process) answers.set(this.enter(a, b));
     else if (question === Question.isOrdinary)
       answers[0] = Number(isOrdinaryEnd(sites.all[a], RUNTIMES));
-    else if (question === Question.kernelSite)
-      answers.set([code.kernelSiteAt(a, b, c === 1).id, -1, 0]);
-    else {
-      if (question === Question.range) code.moveTo({ pid: b, time: c });
-      ask(question, a, b, c);
-    }
+    else if (question === Question.isNoRoot) answers[0] = Number(isChainEnd(sites.all[a]));
+    else if (question === Question.isMapped)
+      answers[0] = Number(code.cursor.find(a - 1) !== undefined);
+    else if (question === Question.kernelSite) {
+      const site = code.kernelSiteAt(a, b, c === 1);
+      answers.set([site.id, NO_RULE, isInExit(site) ? SiteFlag.exits : 0]);
+    } else ask(question, a, b, c);
   };
 
   /** Where the next batch should start: past the unusual sample, and ever further while batches take few. */
@@ -228,6 +223,8 @@ export class PlainStacks {
         from: at === 0 ? first : runs[at - RUN_WORDS + RunWord.end],
         to: runs[at + RunWord.end],
         process: this.processes[runs[at + RunWord.process]],
+        stop: STOPS[runs[at + RunWord.stop]],
+        isProven: (runs[at + RunWord.kind] & Kind.isProven) !== 0,
         inKernel: (runs[at + RunWord.kind] & Kind.inKernel) !== 0,
         hasHost: (runs[at + RunWord.kind] & Kind.hasHost) !== 0,
         needed: runs[at + RunWord.needed],

@@ -6,15 +6,19 @@ import type { KernelChain, Thread } from '../unwind/thread.ts';
 import type { CaptureCode } from './capture-code.ts';
 import { CopiedMemory, CoreMemory, type SampleMemory } from './sample-memory.ts';
 
+export function chainLimitOf({ start }: Capture, event: SampledEvent): number {
+  return event.chainLimit ?? start.chainLimit;
+}
+
 class SampleChain implements KernelChain {
   sample = new Sample();
   private readonly addressMask: number;
   private readonly limit: number;
   private readonly sharesLimit: boolean;
 
-  constructor({ arch, start }: Capture, event: SampledEvent) {
-    this.addressMask = arch.addressMask;
-    this.limit = event.chainLimit ?? start.chainLimit;
+  constructor(capture: Capture, event: SampledEvent) {
+    this.addressMask = capture.arch.addressMask;
+    this.limit = chainLimitOf(capture, event);
     // perf's limit is on both chains together, and the eBPF sampler asks for each by itself.
     this.sharesLimit = event.stack !== 'readings';
   }

@@ -1,7 +1,11 @@
 import { attempt } from '../support/errors.ts';
-import { framePointerRanges } from '../tables/go/frame-pointers.ts';
+import { NOT_KEPT } from '../support/kept-records.ts';
+import { framePointerRanges, type FramePointerRange } from '../tables/go/frame-pointers.ts';
+import type { ModuleTables } from '../tables/module-tables.ts';
 import type { Site } from './sites.ts';
 
+/** By the start of a function. */
+const goRanges = new WeakMap<ModuleTables, Map<number, FramePointerRange[]>>();
 const answers = new WeakMap<Site, boolean>();
 
 function tableShowsRecord({ row, module, lookupAddress }: Site): boolean {
@@ -10,7 +14,9 @@ function tableShowsRecord({ row, module, lookupAddress }: Site): boolean {
   const { arch, code, go } = tables;
   const func = go?.pclntab.functionAt(lookupAddress);
   if (go && func) {
-    const ranges = framePointerRanges(go.pclntab, func, arch, code);
+    const known = goRanges.get(tables) ?? new Map<number, FramePointerRange[]>();
+    const ranges = known.get(func.start) ?? framePointerRanges(go.pclntab, func, arch, code);
+    goRanges.set(tables, known.set(func.start, ranges));
     return ranges.find(({ end }) => lookupAddress < end)?.state === 'valid';
   }
   const { rule } = row;
@@ -28,5 +34,21 @@ export function showsRecord(site: Site): boolean {
   let answer = answers.get(site);
   if (answer === undefined)
     answers.set(site, (answer = attempt(() => tableShowsRecord(site)) ?? false));
+  return answer;
+}
+
+/** `showsRecord`, from an earlier run where it can. That also spares the site its search for a row. */
+export function recallRecord(site: Site): boolean {
+  const { binary } = site.module;
+  const kept = binary?.recordsSoFar('records');
+  const place = kept?.find(site.key) ?? NOT_KEPT;
+  if (kept && place !== NOT_KEPT) {
+    site.hasKeptUsualRow = true;
+    return kept.words[place] === 1;
+  }
+  const answer = attempt(() => tableShowsRecord(site)) ?? false;
+  const rule = site.row?.rule;
+  if (rule && !rule.isRoot && !rule.signalFrame)
+    binary?.recordsSoFar('records')?.add(site.key, [Number(answer)]);
   return answer;
 }

@@ -8,6 +8,7 @@ import type { SpaceCursor } from '../process/space-cursor.ts';
 import { unboxed } from '../support/columns.ts';
 import { bulk, type Handle } from '../support/native.ts';
 import { Basis, MOST_FRAMES } from './frame-list.ts';
+import { recallRecord } from './frame-records.ts';
 import { KeptRules } from './kept-rules.ts';
 import { plainRuleOf, type PlainRule } from './plain-rule.ts';
 import type { Runtime } from './runtime.ts';
@@ -15,9 +16,18 @@ import type { Site, Sites } from './sites.ts';
 import type { Walk } from './walk.ts';
 
 /** As in native/bulk/known_code.h. */
-export const Question = { range: 0, site: 1, kernelSite: 2, isOrdinary: 3, process: 4 } as const;
-const SiteFlag = { root: 1, host: 2 };
-const NO_RULE = -1;
+export const Question = {
+  range: 0,
+  site: 1,
+  chainSite: 2,
+  kernelSite: 3,
+  isOrdinary: 4,
+  isNoRoot: 5,
+  isMapped: 6,
+  process: 7,
+} as const;
+export const SiteFlag = { root: 1, host: 2, showsRecord: 4, exits: 8 };
+export const NO_RULE = -1;
 
 /** It leaves its answer in `PlainSteps.answers`. */
 export type Ask = (question: number, a: number, b: number, c: number) => void;
@@ -86,6 +96,13 @@ export class PlainSteps {
       return answers.set([start, end, origin, module?.id ?? 0]);
     }
     const site = this.sites.at(this.modules[a], unboxed(b), c === 1);
+    if (question === Question.chainSite) {
+      answers[0] = site.id;
+      answers[1] = NO_RULE;
+      answers[2] =
+        (recallRecord(site) ? SiteFlag.showsRecord : 0) | (site.isRoot ? SiteFlag.root : 0);
+      return;
+    }
     const rule = this.ruleOf(site);
     let flags = site.isRoot ? SiteFlag.root : 0;
     for (let at = 0; at < hosts.length; at++) if (hosts[at](site)) flags |= SiteFlag.host;

@@ -25,6 +25,8 @@ export class Site {
   plainRule: PlainRule | null | undefined = undefined;
   /** `entryStart`, if it came from the cache with that rule. */
   keptStart: number | undefined = undefined;
+  /** An earlier run found its row, which is neither a root's nor a signal frame's. */
+  hasKeptUsualRow = false;
   /** For a language's frame, the native one that has given way to it. For a host, the site itself. */
   standsFor: Site | null = null;
   /** The same place, as the caller of a language's frames. */
@@ -69,8 +71,12 @@ export class Site {
     return this.keptStart ?? this.row?.origin?.entry.start;
   }
 
+  private get isKnownUsual(): boolean {
+    return this.hasKeptUsualRow || Boolean(this.plainRule);
+  }
+
   get isRoot(): boolean {
-    return !this.plainRule && this.row?.rule.isRoot === true;
+    return !this.isKnownUsual && this.row?.rule.isRoot === true;
   }
 
   /** Tells it from the other sites of its module. */
@@ -84,7 +90,7 @@ export class Site {
 
   /** An address within the instruction that the frame is executing: for a caller, its call. */
   get lookupAddress(): number {
-    const isCall = this.isReturn && (this.plainRule || !this.row?.rule.signalFrame);
+    const isCall = this.isReturn && (this.isKnownUsual || !this.row?.rule.signalFrame);
     return isCall ? this.address - 1 : this.address;
   }
 

@@ -69,6 +69,7 @@ function damagedPerfData(path, given) {
   for (const blow of given) {
     const { offset, size } = samples[blow.sample % samples.length];
     // The first words hold the lengths of the rest, and test/fuzz sees to those.
+    if (size <= 64) continue;
     const view = new DataView(bytes.buffer, bytes.byteOffset + offset + 64, size - 64);
     strike(view, (size - 64) >> 3, blow);
   }
@@ -100,12 +101,14 @@ const byPerf = (flags, command) => (context) => [
   perfRecord(context, `-F 1999 ${flags}`, briefly(...command())),
   damagedPerfData,
 ];
-const onArm64 = (name) => (context) => {
-  const folder = scratchFolder();
-  sharedArm64(context, name, folder);
-  const data = sharedArm64(context, `linux-6.1/${name}.perf.data`, folder);
-  return [data, damagedPerfData, { debugDirs: [folder] }];
-};
+const onArm64 =
+  (name, kind = '') =>
+  (context) => {
+    const folder = scratchFolder();
+    sharedArm64(context, name, folder);
+    const data = sharedArm64(context, `linux-6.1/${name}.${kind}perf.data`, folder);
+    return [data, damagedPerfData, { debugDirs: [folder] }];
+  };
 
 test.for([
   ['CPython', own(python, [])],
@@ -115,8 +118,11 @@ test.for([
   ['a perf.data with joins', byPerf('--call-graph dwarf,1536', python), 0],
   ['a perf.data that is half joined', byPerf('--call-graph dwarf,8192', tides), 0],
   ['a perf.data that is all cut', byPerf('--call-graph dwarf,768 -e cpu-clock', python)],
+  ['chains of frame pointers', byPerf('-g', () => [compile('qsort.c', WITH_FP)])],
+  ['chains through code without them', byPerf('-g', python)],
   ['arm64', onArm64('c-nofp')],
   ['arm64 with signed addresses', onArm64('c-pac')],
+  ['chains on arm64', onArm64('c-pac', 'fponly.')],
   ['Go on arm64', onArm64('go119'), 0],
 ])('%s', { timeout: 60_000 * SCALE }, async ([, record, leastBatched = 0.5], context) => {
   const [path, damage, search] = await record(context);

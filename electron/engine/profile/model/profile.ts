@@ -12,7 +12,7 @@ import { SiteLocations } from '../../replay/site-location.ts';
 import { Column } from '../../support/columns.ts';
 import type { Work } from '../../support/work.ts';
 import type { Sites } from '../../unwind/sites.ts';
-import { isComplete, STOP_CODES, type StopCode } from '../../unwind/stop-reasons.ts';
+import { isComplete, STOP_CODES } from '../../unwind/stop-reasons.ts';
 import { UNWINDER, type UnwinderName } from '../../unwind/unwinders.ts';
 import { Batches } from './batches.ts';
 import { EbpfTally } from './ebpf-health.ts';
@@ -240,31 +240,30 @@ export class Profile implements StackProfile {
   private addRun(run: PlainRun): void {
     const { stops, batches } = this;
     const { replay } = this.walk;
-    const { needed } = run;
-    const stop = needed > 0 ? 'stack-copy-too-small' : 'root';
+    const { needed, stop } = run;
     const joins = needed > 0 && batches.looksAhead ? replay.joins : undefined;
     let { from } = run;
     for (let row = from; row < (joins ? run.to : run.from + 1); row++) {
       const join = joins?.of(row) ?? null;
       if ((join === null || join.kind === 'declined') && !stops.wouldShow(stop, needed, join))
         continue;
-      if (from < row) this.addPlain(run, stop, from, row);
+      if (from < row) this.addPlain(run, from, row);
       this.fill(row, batches.looksAhead ? this.stream.at(row) : this.capture.sampleAt(row));
       from = row + 1;
     }
-    if (from < run.to) this.addPlain(run, stop, from, run.to);
+    if (from < run.to) this.addPlain(run, from, run.to);
   }
 
   /** The batch has filled the other columns. */
-  private addPlain(run: PlainRun, stop: StopCode, from: number, to: number): void {
+  private addPlain(run: PlainRun, from: number, to: number): void {
     const { stops, capture } = this;
-    const { process, inKernel, hasHost, needed } = run;
+    const { process, stop, inKernel, hasHost, isProven: holds } = run;
     const { space, advisers, unread } = process;
     const lack = hasHost ? unread?.lackIn({ event: this.event.values[from] }, capture) : undefined;
     if (unread && lack) this.gaps.add(from, unread.language, unread.layout, lack, to - from);
     for (const adviser of advisers) adviser.observePlain?.(space, to - from);
-    stops.count(stop, to - from, needed === 0, inKernel);
-    const marks = (inKernel ? SampleMark.inKernel : 0) | (needed === 0 ? SampleMark.proven : 0);
+    stops.count(stop, to - from, holds, inKernel);
+    const marks = (inKernel ? SampleMark.inKernel : 0) | (holds ? SampleMark.proven : 0);
     this.marks.values.fill(marks, from, to);
     this.stop.values.fill(STOP_CODES.indexOf(stop), from, to);
     this.gap.values.fill(lack ? GAP_CODES.indexOf(lack.code) + 1 : 0, from, to);

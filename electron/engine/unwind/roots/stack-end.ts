@@ -83,9 +83,14 @@ function rootInHandler(walk: Walk): StopCode | null {
   return null;
 }
 
-/** If this holds for each of those frames, the second look changes nothing, whatever the stack holds. */
+/** If this holds for each of those frames, the second look changes nothing for a walk that makes no guess. */
+export function isNoRoot(site: Site): boolean {
+  return !isKnownTrampoline(site) && !isThreadEntry(site);
+}
+
+/** If this does, it changes nothing for any walk, whatever the stack holds. */
 export function isOrdinary(site: Site): boolean {
-  return site.isReturn && isUsualCaller(site) && !isKnownTrampoline(site) && !isThreadEntry(site);
+  return site.isReturn && isUsualCaller(site) && isNoRoot(site);
 }
 
 /** Returns a better reason than `stop` if there is one, and drops any frames beyond a root. */
