@@ -3,9 +3,9 @@ import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callGraphProgram } from '../subjects/call-graph.ts';
 import { json, SYSTEM_NODE } from '../support/cli.ts';
-import { isRoot, scratchPath, tool } from '../support/machine.ts';
+import { isRoot, scratchFolder, scratchPath, tool } from '../support/machine.ts';
 import { folded } from '../support/stacks.ts';
-import { TOOLCHAINS } from '../support/toolchains.ts';
+import { findGo, TOOLCHAINS } from '../support/toolchains.ts';
 import { busyPython } from './many-samples.ts';
 import { coldAndWarm, lacking, measure, target, UNSPOOL_COMMAND } from './measure.ts';
 
@@ -14,9 +14,9 @@ const INTERPRETER = '_PyEval_EvalFrameDefault';
 
 const foldedReport = (data) => [...UNSPOOL_COMMAND, 'report', data, '--format', 'folded'];
 
-function recorded(title, command, { event = 'cpu-clock:u', copy = 8192 } = {}) {
+function recorded(title, command, { event = 'cpu-clock:u', graph = 'dwarf,8192' } = {}) {
   const data = scratchPath('perf.data');
-  const flags = `record -N -m 2048 -e ${event} -F 4999 --call-graph dwarf,${copy}`.split(' ');
+  const flags = `record -N -m 2048 -e ${event} -F 4999 --call-graph ${graph}`.split(' ');
   tool('perf', [...flags, '-o', data, '--', ...command]);
   console.log(` ${title}, ${Math.round(statSync(data).size / 1e6)} MB`);
   return { data, [Symbol.dispose]: () => rmSync(data) };
@@ -95,7 +95,7 @@ async function clang() {
   const text = 'bool f(const char* s) { return std::regex_match(s, std::regex("a+")); }';
   writeFileSync(source, `#include <regex>\n${text}\n`);
   const loop = 'for turn in 1 2 3 4 5 6; do clang++ -O2 -c -o /dev/null "$0"; done';
-  using file = recorded('clang++', ['sh', '-c', loop, source], { copy: 16384 });
+  using file = recorded('clang++', ['sh', '-c', loop, source], { graph: 'dwarf,16384' });
   const { warm, samply, share } = await besideSamply(file.data, 5);
   target("share of samply's CPU time, cache warm", share(warm), { atMost: 0.7 });
   target("share of samply's memory", warm.megabytes / samply.megabytes, { atMost: 1 });
@@ -106,6 +106,15 @@ async function graph() {
   const { cold, share } = await besideSamply(file.data, 3);
   target("share of samply's CPU time, cache empty", share(cold), { atMost: 0.25 });
   target('memory', cold.megabytes, { atMost: 250, unit: ' MB' });
+}
+
+async function chains() {
+  const go = findGo('current');
+  if (!go) return console.log(' Go, by frame pointers: skipped: needs the current Go');
+  const build = ['env', `GOCACHE=${scratchFolder()}`, 'GOFLAGS=', go, 'build', 'go/types'];
+  using file = recorded("Go's compiler, by frame pointers", build, { graph: 'fp' });
+  const { warm, share } = await besideSamply(file.data, 5);
+  target("share of samply's CPU time, cache warm", share(warm), { atMost: 1 });
 }
 
 function start() {
@@ -120,7 +129,7 @@ function start() {
   target("times Node's own start", ours.seconds / node.seconds, { atMost: 2 });
 }
 
-const PARTS = { start, python, kernel, clang, graph };
+const PARTS = { start, python, kernel, clang, graph, chains };
 
 export default async function report(parts) {
   if (lacking('perf')) return;
