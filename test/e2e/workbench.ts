@@ -81,8 +81,12 @@ export function showLayout(page, name) {
   return page.getByRole('group', { name: 'Layout' }).getByRole('button', { name }).click();
 }
 
-export const stopRecording = (page) =>
-  page.getByRole('button', { name: 'Stop', exact: true }).click();
+/** Returns once the page knows that it has ended. The panes may still be catching up. */
+export async function stopRecording(page) {
+  const stop = page.getByRole('button', { name: 'Stop', exact: true });
+  await stop.click();
+  await expect(stop).toBeHidden();
+}
 
 export async function exportAs(page, format) {
   const path = scratchPath('exported');

@@ -6,9 +6,10 @@
 
 #include "subject.h"
 
-FRAME void at_bottom(void) { SPIN(2000000); }
+// Brief, so that a whole stack is among the nearest samples however slow the machine is.
+FRAME void at_bottom(void) { SPIN(200000); }
 
-FRAME void for_stranger(void) { SPIN(1000000); }
+FRAME void for_stranger(void) { SPIN(100000); }
 
 static void (*volatile bottom)(void) = at_bottom;
 

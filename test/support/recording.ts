@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkEbpf } from '../../electron/engine/record/ebpf/readiness.ts';
-import { startUnspool, SYSTEM_NODE, UNSPOOL } from './cli.ts';
+import { Capture } from '../../electron/engine/process/capture.ts';
+import { recordPid, startUnspool, SYSTEM_NODE, UNSPOOL } from './cli.ts';
 import { isRoot, needTools, ROOT, scratchFolder, scratchPath, until } from './machine.ts';
 
 /** Any other failure, such as a rejected program or a loader that dies, is our fault. */
@@ -33,6 +34,17 @@ export async function startRecording(pid, flags = [], { kernel = false, ...optio
   );
   await recorder.waitFor('stderr', /Sampling process/);
   return { ...recorder, capture };
+}
+
+/** A busy machine gives fewer samples in the same time, so this records for longer until there are enough. */
+export async function recordAtLeast(count, pid, flags) {
+  for (let seconds = 0.6; ; seconds *= 2) {
+    const path = await recordPid(pid, [...flags, '-d', seconds]);
+    const capture = new Capture(path);
+    const isEnough = capture.sampleCount >= count;
+    capture.close();
+    if (isEnough || seconds > 4) return path;
+  }
 }
 
 /** Skips the test if the kernel refuses these namespaces. What fails inside them fails the test. */
