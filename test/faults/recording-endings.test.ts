@@ -16,7 +16,7 @@ const SPIN = `${TO_MAIN};outer;spin$`;
 let spin;
 beforeAll(() => void (spin = compile('spin.c')));
 
-describe.for(SAMPLERS)('with %s', (backend) => {
+function testEndings(backend) {
   const flags = ['--backend', backend];
   beforeEach((context) => needSampler(context, backend));
 
@@ -94,22 +94,14 @@ describe.for(SAMPLERS)('with %s', (backend) => {
     expect((await recorder.done).stderr).toContain('The command was ended by SIGKILL.');
     expect((await folded(capture)).share(SPIN, 'spin')).toBe(1);
   });
+}
 
-  // Loading BPF takes a while. `npm run bench -- endurance` does 200 of those too.
-  const cycles = backend === 'ebpf' ? 5 : 200;
-  test(`${cycles} cycles of attaching and detaching leak nothing`, async () => {
-    await using subject = await start('sh', ['-c', 'echo; read line']);
-    expect(await cycle(subject.pid, backend, cycles)).toEqual({
-      descriptors: 0,
-      mappings: 0,
-      threads: 0,
-      children: 0,
-      'BPF objects': 0,
-    });
-  });
+// These run one at a time, but beside the next, as a stopped loader is ten seconds of waiting.
+describe.concurrent('a recording', () => {
+  describe.for(SAMPLERS)('with %s', { concurrent: false }, testEndings);
 });
 
-test.for([
+test.concurrent.for([
   ['SIGKILL', /The eBPF loader ended \(SIGKILL\)/],
   ['SIGSTOP', /The eBPF loader has been silent for 10 seconds/],
 ])('the eBPF loader gets %s', async ([signal, message], context) => {
@@ -151,4 +143,17 @@ test.for([
   }
   // The command holds our pipes, so they close only when it has gone.
   expect((await recorder.done).stderr.includes(`still running, as process ${pid}`)).toBe(survives);
+});
+
+// Loading BPF takes a while. `npm run bench -- endurance` does 200 cycles with each sampler.
+test.for(SAMPLERS)('with %s, attaching and detaching leak nothing', async (backend, context) => {
+  await needSampler(context, backend);
+  await using subject = await start('sh', ['-c', 'echo; read line']);
+  expect(await cycle(subject.pid, backend, backend === 'ebpf' ? 5 : 25)).toEqual({
+    descriptors: 0,
+    mappings: 0,
+    threads: 0,
+    children: 0,
+    'BPF objects': 0,
+  });
 });

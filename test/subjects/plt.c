@@ -10,6 +10,10 @@ FRAME void caller(void) {
 }
 
 int main(void) {
+#ifndef FIRST_OUTPUT
+  // Setting up the stream and the heap would be most of the steps.
+  putchar('\n');
+#endif
   __asm__ volatile("int3");
   caller();
   __asm__ volatile("int3");

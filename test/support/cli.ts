@@ -80,11 +80,14 @@ export async function recordPid(pid, flags = []) {
   return capture;
 }
 
-/** Attaches once the program is under way, so that every sample is in its steady state. */
 /** Flags with which a deep stack is cut, and never joined. */
 export const FIXED_COPY = ['--no-kernel', '--stack-size', 32768];
 
-export async function recordRunning(program, args = [], flags = ['--no-kernel']) {
+/** Enough where every sample must be the same. A share that is held to a threshold needs more. */
+export const BRIEFLY = ['--no-kernel', '-d', 0.3];
+
+/** Attaches once the program is under way, so that every sample is in its steady state. */
+export async function recordRunning(program, args = [], flags = BRIEFLY) {
   await using subject = await start(program, args);
   return await recordPid(subject.pid, flags);
 }

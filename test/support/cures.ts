@@ -34,10 +34,23 @@ export async function record(program, flags = [], args = []) {
   }
 }
 
-export function perfRecord(program, flags) {
+export function perfRecord(program, flags, length = 1500) {
   const path = scratchPath('perf.data');
   const event = flags.includes('-e') ? [] : ['-e', 'cpu-clock:u'];
-  tool('perf', ['record', '-qN', '-F', '999', ...event, ...flags, '-o', path, program, '1500']);
+  // The thread that listens for BPF events takes a second to stop.
+  tool('perf', [
+    'record',
+    '-qN',
+    '--no-bpf-event',
+    '-F',
+    '999',
+    ...event,
+    ...flags,
+    '-o',
+    path,
+    program,
+    String(length),
+  ]);
   return path;
 }
 

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
+import { buildOnce } from './built-once.ts';
 import { ROOT, scratchPath, tool } from './machine.ts';
 
 export const NO_FP = '-O2 -fomit-frame-pointer';
@@ -17,7 +18,10 @@ export function compile(sources, flags = NO_FP, compiler = 'gcc') {
   const files = sources.split(' ').map((name) => (name.startsWith('/') ? name : subjectPath(name)));
   const output = scratchPath(basename(files[0], extname(files[0])));
   const includes = files.some((file) => file.endsWith('.s')) ? [`-I${subjectPath('')}`] : [];
-  tool(compiler, [...includes, ...files, ...flags.split(' '), '-o', output]);
+  const build = () => tool(compiler, [...includes, ...files, ...flags.split(' '), '-o', output]);
+  // A file that is named by its path may have changed, and split DWARF is a second output.
+  if (/(^| )\//.test(sources) || /\/|split-dwarf/.test(flags)) build();
+  else buildOnce(output, [compiler, sources, flags], build);
   return output;
 }
 

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { buildOnce } from './built-once.ts';
 import { cpython, findTool, scratchPath, tool } from './machine.ts';
 import { subjectPath } from './subjects.ts';
 
@@ -44,9 +45,16 @@ export function buildGo(
     cwd: subjectPath(subject),
     env: goEnvironment({ GOFLAGS: '-mod=mod', ...env }),
   };
-  const hasStamping = !/go1\.1[67]\b/.test(tool(go, ['version']));
-  const args = ['build', ...(hasStamping ? ['-buildvcs=false'] : []), ...flags, `-ldflags=${link}`];
-  tool(go, [...args, '-o', output, '.'], options);
+  buildOnce(output, [go, subject, flags, link, env], () => {
+    const hasStamping = !/go1\.1[67]\b/.test(tool(go, ['version']));
+    const args = [
+      'build',
+      ...(hasStamping ? ['-buildvcs=false'] : []),
+      ...flags,
+      `-ldflags=${link}`,
+    ];
+    tool(go, [...args, '-o', output, '.'], options);
+  });
   return output;
 }
 

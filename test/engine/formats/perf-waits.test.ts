@@ -16,10 +16,10 @@ const WAYS = ['in_sleep', 'in_poll', 'in_lock', 'in_pipe'];
 const program = threaded('waits.c', '-fno-omit-frame-pointer');
 
 /** Returns the recording, and the seconds that the program says it spent in each way. */
-function record(context, flags) {
+function record(context, flags, seconds = 0.8) {
   if (!isRoot) context.skip('needs root to sample context switches');
   const printed = scratchPath('spent.json');
-  const command = ['sh', '-c', `exec ${program} 0.8 4000 >${printed}`];
+  const command = ['sh', '-c', `exec ${program} ${seconds} 4000 >${printed}`];
   const path = perfRecord(context, flags, command);
   const spent = JSON.parse(readFileSync(printed, 'utf8'));
   return { path, spent, life: Object.values(spent).reduce((sum, each) => sum + each) };
@@ -104,7 +104,7 @@ test.for([
 test.for(['context-switches -c 1', 'sched:sched_switch'])(
   '%s alone holds no lengths, and the flag that does is named',
   async (event, context) => {
-    const { path } = record(context, `-e ${event} -g`);
+    const { path } = record(context, `-e ${event} -g`, 0.2);
     const { stderr } = await succeed(['report', path]);
     expect(stderr).toMatch(/not for how long\. For waiting time, add --switch-events/);
     using capture = open(path);

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CaptureReader } from '../../../electron/engine/process/file/reader.ts';
-import { json, recordCommand, recordPid, recordRunning } from '../../support/cli.ts';
+import { BRIEFLY, json, recordCommand, recordPid, recordRunning } from '../../support/cli.ts';
 import { needTools, scratchFolder, tool } from '../../support/machine.ts';
 import { needNamespaces, startRecording, usedCpu } from '../../support/recording.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
@@ -59,7 +59,7 @@ describe.for(BUILD_IDS)(
       const program = original(flags);
       await using subject = await start(program);
       change(program);
-      const capture = await recordPid(subject.pid, ['--no-kernel']);
+      const capture = await recordPid(subject.pid, BRIEFLY);
       await subject[Symbol.asyncDispose]();
       const stacks = await folded(capture);
       expect([stacks.share(ORIGINAL), stacks.stderr]).toEqual([1, '']);
@@ -82,7 +82,7 @@ describe.for(BUILD_IDS)(
       const outside = impostor(flags);
       const script = `mount --bind ${original(flags)} ${outside} && exec ${outside}`;
       await using subject = await start('unshare', ['-rm', 'sh', '-c', script]);
-      const capture = await recordPid(subject.pid, ['--no-kernel']);
+      const capture = await recordPid(subject.pid, BRIEFLY);
       await subject[Symbol.asyncDispose]();
       expect((await folded(capture)).share(ORIGINAL)).toBe(1);
     });

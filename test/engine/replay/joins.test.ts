@@ -108,7 +108,7 @@ test.for(['work', 'sleep'])(
 
 test("a perf.data's cut stacks are joined from the samples beside them", (context) => {
   needTools(context, 'perf');
-  const path = perfRecord(compile('tides.c', NO_POINTERS), ['--call-graph', 'dwarf,8192']);
+  const path = perfRecord(compile('tides.c', NO_POINTERS), ['--call-graph', 'dwarf,8192'], 500);
   const deep = walkAll(path, 'auto', (walk) => [walk.join?.kind, namesOf(walk).join()]).filter(
     ([kind, names]) => kind && names.startsWith('at_bottom'),
   );
@@ -123,7 +123,7 @@ test("a perf.data's cut stacks are joined from the samples beside them", (contex
 test('but not those of a caller that no whole stack shows', (context) => {
   needTools(context, 'perf');
   const program = compile('tides.c', `${NO_POINTERS} -DSTRANGER`);
-  const path = perfRecord(program, ['--call-graph', 'dwarf,8192']);
+  const path = perfRecord(program, ['--call-graph', 'dwarf,8192'], 500);
   const strangers = walkAll(
     path,
     'auto',

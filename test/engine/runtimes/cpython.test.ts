@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runtimeOfTarget } from '../../../electron/engine/record/target-runtime.ts';
 import { json, recordCommand, recordPid, succeed, unspool } from '../../support/cli.ts';
+import { IS_EXHAUSTIVE } from '../../support/fuzzing.ts';
 import { cpython, needTools, ROOT, scratchPath, tool } from '../../support/machine.ts';
 import { judgeSwapping, PYTHONS, SWAPPING } from '../../support/python-chains.ts';
-import { needSampler, withoutCapabilities } from '../../support/recording.ts';
+import { needSampler, recordAtLeast, withoutCapabilities } from '../../support/recording.ts';
 import { start, subjectPath } from '../../support/subjects.ts';
 import { needPython } from '../../support/toolchains.ts';
 import { areAllBlocked } from '../../support/waits.ts';
@@ -28,11 +29,11 @@ async function stacksOf(capture, ...flags) {
 const count = (stacks, holds = () => true) =>
   stacks.filter(holds).reduce((sum, { samples }) => sum + samples, 0);
 
-async function expectTrueChains(context, python) {
+async function expectTrueChains(context, python, samplers = SAMPLERS) {
   await using subject = await start(python, [SWAPPING, 100, 1]);
-  for (const backend of SAMPLERS) {
+  for (const backend of samplers) {
     await needSampler(context, backend);
-    const capture = await recordPid(subject.pid, ['--backend', backend, '-F', 3000]);
+    const capture = await recordAtLeast(200, subject.pid, ['--backend', backend, '-F', 3000]);
     const { samples, wrong, gaps, leaves, threads } = judgeSwapping(capture);
     expect(samples).toBeGreaterThan(100);
     // A short run cannot tell a thousandth from two stacks, or a hundredth from a few.
@@ -43,9 +44,17 @@ async function expectTrueChains(context, python) {
   }
 }
 
-test.for(PYTHONS)(
-  'CPython %s: chains that swap every few microseconds are read as they ran',
-  (release, context) => expectTrueChains(context, needPython(context, release)),
+// Both run the same read program, so each release needs one of them. Each gets a free-threaded build.
+const BY_PTRACE = ['3.10', '3.13', '3.14t', '3.15'];
+function samplersOf(release) {
+  if (IS_EXHAUSTIVE || release === 'system') return SAMPLERS;
+  return [BY_PTRACE.includes(release) ? 'ptrace' : 'ebpf'];
+}
+
+test.for(PYTHONS.map((release) => [release, samplersOf(release)]))(
+  'CPython %s: chains that swap every few microseconds are read as they ran, by %j',
+  ([release, samplers], context) =>
+    expectTrueChains(context, needPython(context, release), samplers),
 );
 
 test('so are those of a libpython that another program embeds', (context) => {

@@ -14,6 +14,8 @@ import {
 } from '../../support/machine.ts';
 import { compile, subjectPath } from '../../support/subjects.ts';
 
+const PLAIN = '-std=c++17 -O2 -gdwarf-5';
+
 /** Either of two symbols at one address is a right name for it. */
 function aliasTest(file) {
   const addressesOf = new Map();
@@ -96,7 +98,7 @@ describe('.debug_aranges only saves time', () => {
     ['absent', undefined],
     ['damaged', Buffer.alloc(64, 0x55)],
   ])('where it is %s, the frames are the same', async ([, contents]) => {
-    const program = compile('compile-me.cc', '-O2 -g', 'g++');
+    const program = compile('compile-me.cc', PLAIN, 'g++');
     const addresses = await spreadAddresses(program, 500);
     const [changed, section] = [scratchPath('changed'), scratchPath('aranges')];
     writeFileSync(section, contents ?? '');
@@ -151,7 +153,7 @@ describe('DWARF in other files gives the frames of the plain build', () => {
 
   test('dwz', async (context) => {
     needTools(context, 'dwz');
-    const { program, addresses, expected } = await plainBuild('g++', '-O2 -g');
+    const { program, addresses, expected } = await plainBuild('g++', PLAIN);
     const [twin, shared, folder] = [`${program}2`, scratchPath('shared.debug'), scratchFolder()];
     copyFileSync(program, twin);
     tool('dwz', ['-m', shared, program, twin]);

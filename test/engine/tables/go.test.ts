@@ -8,6 +8,7 @@ import {
   succeed,
   unspool,
 } from '../../support/cli.ts';
+import { IS_EXHAUSTIVE } from '../../support/fuzzing.ts';
 import { needTools, scratchPath, tool } from '../../support/machine.ts';
 import { readelfRows } from '../../support/readelf.ts';
 import { compareByAddress, parseRow } from '../../support/rows.ts';
@@ -27,8 +28,10 @@ const VARIANTS = {
 };
 
 /** UNSPOOL_TEST_GO names more go commands, separated by colons, to try in every variant. */
-const FULLY_TRIED = ['system', 'current', ...(process.env.UNSPOOL_TEST_GO?.split(':') ?? [])];
+const FULLY_TRIED = ['current', ...(process.env.UNSPOOL_TEST_GO?.split(':') ?? [])];
+const OF_SYSTEM = IS_EXHAUSTIVE ? Object.keys(VARIANTS) : ['x86-64', 'c-shared by lld'];
 const BUILDS = [
+  ...OF_SYSTEM.map((variant) => ['system', variant]),
   ...FULLY_TRIED.flatMap((release) => Object.keys(VARIANTS).map((variant) => [release, variant])),
   ['oldest', 'x86-64'],
   ['oldest', 'arm64'],

@@ -13,7 +13,7 @@ function recordAssembly(entry, flags = NO_FP) {
 }
 
 test('a frame-pointer walk through libc is marked broken, and DWARF reaches _start', async () => {
-  const capture = await recordRunning(compile('qsort.c', WITH_FP));
+  const capture = await recordRunning(compile('qsort.c', WITH_FP), [], ['--no-kernel']);
   const whole = `${TO_MAIN};sort;(${LIBC};)+compare$`;
   expect((await folded(capture, '--unwinder', 'dwarf')).share(whole, ';compare$')).toBe(1);
   for (const unwinder of ['fp', 'kernel-fp']) {
@@ -103,7 +103,7 @@ describe('signal frames', () => {
 
 describe('every instruction of a PLT stub and of lazy binding', () => {
   test.for([
-    ['GNU ld', '', 'eh_frame', 11],
+    ['GNU ld', ' -DFIRST_OUTPUT', 'eh_frame', 11],
     ['GNU ld with IBT', ' -fcf-protection -Wl,-z,ibtplt', 'eh_frame', 9],
     ['lld, which writes no FDE', ' -fuse-ld=lld', 'plt', 11],
     ['lld with IBT', ' -fcf-protection -fuse-ld=lld -Wl,-z,force-ibt', 'plt', 9],
