@@ -10,7 +10,8 @@ export default defineConfig({
   reporter: [['list'], [join(root, 'test/skips/playwright-reporter.ts')]],
   // `test.only` leaves the others out without skipping them.
   forbidOnly: Boolean(process.env.CI),
-  workers: 1,
+  // Each test has its own server and subjects, and spends much of its time waiting for them.
+  workers: 2,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: { viewport: { width: 1600, height: 950 }, screenshot: 'only-on-failure' },

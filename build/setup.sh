@@ -10,7 +10,8 @@ job=$1
 install_npm_packages() {
   stamp=node_modules/.unspool-lock
   cmp -s package-lock.json "$stamp" && return
-  npm ci --include=dev
+  # Where its binary cannot be downloaded, zstd-napi is compiled, by default on one core.
+  JOBS=${JOBS:-max} npm ci --include=dev
   cp package-lock.json "$stamp"
 }
 
