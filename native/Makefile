@@ -18,7 +18,7 @@ OBJECTS := $(addprefix $(OUT)/,addon.o demangle.o sampler.o ring.o perf_event.o 
 
 CPU := $(firstword $(subst -, ,$(shell $(CXX) -dumpmachine)))
 TRACER_PARTS := main tracer stepping shadow_stack snapshot space restraints signals channel cpu_$(CPU)
-WATCHER_PARTS := main watcher observer thread program births pause remainders transfers stack_copier runtime_reader outbox proc_file
+WATCHER_PARTS := main watcher observer thread program code_maps known_code births pause remainders transfers stack_copier runtime_reader outbox proc_file
 
 all: $(OUT)/unspool.node $(OUT)/unspool-gate $(OUT)/unspool-keeper $(OUT)/unspool-tracer \
 	$(OUT)/unspool-watcher

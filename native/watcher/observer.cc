@@ -69,12 +69,18 @@ void Observer::Report(Kind kind, Thread& thread, uint64_t now, const Standing& s
   thread.is_reported = true;
 }
 
-const StackCopy& Observer::WithRuntime(Thread& thread, const StackCopy& copy, uint64_t now) {
+const StackCopy* Observer::Complete(Thread& thread, Program& program, const StackCopy& copy,
+                                    uint64_t now) {
   runtimes.Discard();
+  // Where we pause nothing, another sampler hears of each mapping as it is made.
+  if (settings_.pauses && !program.Confirm(copy.PagesPointedAt(), thread, now, outbox_)) {
+    lost++;
+    return nullptr;
+  }
   if (runtimes.has_program(thread.pid) && copy.bytes > 0) {
     runtimes.Run(thread, copy.registers, copier_.TopOf(thread, copy.registers[kSp], now));
   }
-  return copy;
+  return &copy;
 }
 
 bool Observer::Look(Thread& thread, Program& program, uint64_t silence_ns) {
@@ -107,7 +113,7 @@ bool Observer::Look(Thread& thread, Program& program, uint64_t silence_ns) {
   // Without `wall`, each sample stands for a period on a CPU, and one may be taken in advance.
   const bool is_owed = (usage->run - thread.first.run) / settings_.period_ns + 1 >= thread.samples;
   if (settings_.pauses && standing.error == 0 && (settings_.wall || is_owed)) {
-    BeginPause(thread, standing, 'R', now);
+    BeginPause(thread, program, standing, 'R', now);
   } else if (settings_.wall || standing.error != 0) {
     Report(Kind::kRunnable, thread, thread.looked_at = now, standing, 'R');
   }
@@ -119,27 +125,28 @@ void Observer::LookAtBlocked(Thread& thread, Program& program, const Standing& s
   if (!settings_.wall) return;
   const char state = settings_.once ? thread.ReadState() : 0;
   if (thread.may_wake && state == 'S' && ResumesUnnoticed(standing.call)) {
-    return BeginPause(thread, standing, state, Now());
+    return BeginPause(thread, program, standing, state, Now());
   }
   const uint64_t now = Now();
+  if (settings_.announces) program.CatchUp(thread, now, outbox_);
   const StackCopy* copy =
       standing.error ? nullptr
-                     : &WithRuntime(thread, copier_.OfSleeping(thread, standing, now), now);
+                     : Complete(thread, program, copier_.OfSleeping(thread, standing, now), now);
   // If it has had a turn since, the copy may be of two instants.
   const auto after = thread.ReadUsage();
   if (!after || after->turns != thread.last.turns) return;
   TakeUsage(thread, *after);
-  if (settings_.announces) program.CatchUp(thread, now, outbox_);
   thread.is_settled = true;
   Report(Kind::kBlocked, thread, thread.looked_at = now, standing, state, copy);
 }
 
-void Observer::BeginPause(Thread& thread, Standing standing, char state, uint64_t seen_at) {
+void Observer::BeginPause(Thread& thread, Program& program, Standing standing, char state,
+                          uint64_t seen_at) {
   const uint64_t now = Now();
   if (const Registers* registers = remainders_.Find(thread.tid)) {
     thread.samples++;
     return Report(Kind::kPaused, thread, thread.looked_at = now, standing, state,
-                  &WithRuntime(thread, copier_.OfHeld(thread, *registers, now), now));
+                  Complete(thread, program, copier_.OfHeld(thread, *registers, now), now));
   }
   // If we have been kept from our CPU, it may be well into a timed wait by now.
   if (state == 'R' && now - seen_at > kFreshNs) return;
@@ -159,17 +166,20 @@ void Observer::Serve(const Stop& stop, Thread& thread, Program& program) {
   const Pause pause = found->second;
   pauses_.erase(found);
   const uint64_t now = Now();
-  const StackCopy& copy = WithRuntime(thread, copier_.OfPaused(thread, now), now);
+  const StackCopy& copy = copier_.OfPaused(thread, now);
   const int64_t call = SystemCallUnderWay(thread.tid).number;
   const Usage usage = thread.ReadUsage().value_or(thread.last);
   // Once it is let go, a young program may exec or end before we could read its mappings.
   const bool may_wait = program.IsSteady(now);
   if (settings_.announces && !may_wait) program.CatchUp(thread, now, outbox_);
+  const StackCopy* completed = Complete(thread, program, copy, now);
   const bool may_be_cut = call >= 0 && stop.signal == 0 && !copy.is_32_bit;
   if (!may_be_cut || !remainders_.Begin(thread.tid, copy.registers)) Release(stop);
   thread.held_ns += Now() - now + std::min(now - pause.began, kNoticeNs);
   if (settings_.announces && may_wait) {
-    program.CatchUp(thread, program.NoticeExec(thread) ? Now() : now, outbox_);
+    // What is mapped now was not always so at the sample, and must bear a later time.
+    program.CatchUpOnName(thread, program.NoticeExec(thread) ? Now() : now, outbox_);
+    program.CatchUpOnCode(thread, Now(), outbox_);
   }
   // It was killed while it stood.
   if (copy.chain.empty() && !copy.is_32_bit) return;
@@ -183,7 +193,7 @@ void Observer::Serve(const Stop& stop, Thread& thread, Program& program) {
   if (is_waking && !settings_.wall) return;
   thread.samples++;
   Report(is_waking ? Kind::kPausedOnWaking : Kind::kPaused, thread, thread.looked_at = now,
-         pause.standing, pause.state, &copy);
+         pause.standing, pause.state, completed);
 }
 
 bool Observer::ServeRemainder(const Stop& stop) {

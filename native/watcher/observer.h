@@ -63,9 +63,11 @@ class Observer {
   void Report(Kind kind, Thread& thread, uint64_t now, const Standing& standing, char state = 0,
               const StackCopy* copy = nullptr);
   // Call it while the thread is still as the copy has it. The next report has what was read.
-  const StackCopy& WithRuntime(Thread& thread, const StackCopy& copy, uint64_t now);
+  // Null, and counted as lost, if the code that it points at could not be identified.
+  const StackCopy* Complete(Thread& thread, Program& program, const StackCopy& copy, uint64_t now);
   void LookAtBlocked(Thread& thread, Program& program, const Standing& standing);
-  void BeginPause(Thread& thread, Standing standing, char state, uint64_t seen_at);
+  void BeginPause(Thread& thread, Program& program, Standing standing, char state,
+                  uint64_t seen_at);
 
   const Settings settings_;
   Outbox* const outbox_;

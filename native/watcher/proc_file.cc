@@ -11,6 +11,8 @@ namespace {
 
 constexpr rlim_t kSpareDescriptors = 16;
 
+}  // namespace
+
 bool MayKeep(int fd) {
   static const rlim_t limit = [] {
     rlimit limits;
@@ -21,8 +23,6 @@ bool MayKeep(int fd) {
   }();
   return fd + kSpareDescriptors < limit;
 }
-
-}  // namespace
 
 ProcFile::ProcFile(pid_t pid, pid_t tid, const char* name)
     : path_("/proc/" + std::to_string(pid) + "/task/" + std::to_string(tid) + "/" + name) {}

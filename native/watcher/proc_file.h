@@ -6,6 +6,9 @@
 
 namespace unspool {
 
+// Whether enough descriptors are left if this one stays open.
+bool MayKeep(int fd);
+
 // One of a thread's files in /proc. It stays open, as reading again costs far less than opening.
 class ProcFile {
  public:

@@ -6,7 +6,7 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstring>
-#include <sstream>
+#include <utility>
 
 #include "../scheduling.h"
 #include "../stat_field.h"
@@ -16,7 +16,7 @@ namespace {
 
 // startcode, endcode, startstack and arg_end
 constexpr int kLayoutFields[] = {26, 27, 28, 49};
-// One library may replace another of the same size, which only a fresh reading shows.
+// Some changes leave the count of pages as it was, and only a fresh reading shows them.
 constexpr uint64_t kRereadNs = 100'000'000;
 // The pauses between readings, as multiples of what one takes.
 constexpr uint64_t kRestAfterChange = 50, kRestOtherwise = 500;
@@ -34,24 +34,6 @@ uint64_t FixedPages(const Thread& thread) {
   return all - data;
 }
 
-void SendMapping(const Thread& thread, const std::string& line, uint64_t now, Outbox* outbox) {
-  uint64_t start, end, offset, inode;
-  int path_at = 0;
-  if (sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &start,
-             &end, &offset, &inode, &path_at) != 4) {
-    return;
-  }
-  std::string path = line.substr(path_at);
-  for (size_t at; (at = path.find("\\012")) != path.npos;) path.replace(at, 4, "\n");
-  outbox->Begin(Record::kMapping, thread.pid, thread.tid, now);
-  outbox->AddIds(thread.pid, thread.tid);
-  outbox->AddWords({start, end - start, offset, 0, inode, 0, 0});
-  outbox->AddText(path);
-  // It may be a runtime, whose frames are read only once the recorder has said how.
-  outbox->is_urgent |= path[0] == '/';
-  outbox->End();
-}
-
 }  // namespace
 
 bool Program::NoticeExec(Thread& thread) {
@@ -66,13 +48,24 @@ bool Program::NoticeExec(Thread& thread) {
   if (layout[0] == 0 || layout == layout_) return false;
   const bool is_exec = layout_[0] != 0;
   layout_ = layout;
+  maps_.reset();
   has_execed_ |= is_exec;
   return is_exec;
+}
+
+void Program::NoteFork(uint64_t now) {
+  changed_at_ = now;
+  maps_.reset();
 }
 
 bool Program::IsSteady(uint64_t now) const { return changed_at_ && now > changed_at_ + kSteadyNs; }
 
 void Program::CatchUp(Thread& thread, uint64_t now, Outbox* outbox) {
+  CatchUpOnName(thread, now, outbox);
+  CatchUpOnCode(thread, now, outbox);
+}
+
+void Program::CatchUpOnName(Thread& thread, uint64_t now, Outbox* outbox) {
   NoticeExec(thread);
   if (outbox && (has_execed_ || seen_name_ != thread.name)) {
     outbox->Begin(Record::kName, thread.pid, thread.tid, now,
@@ -82,31 +75,68 @@ void Program::CatchUp(Thread& thread, uint64_t now, Outbox* outbox) {
     outbox->End();
   }
   thread.name = seen_name_;
-  if (has_execed_) mappings_.clear();
-  const uint64_t pages = FixedPages(thread);
-  if (has_execed_ || now >= (pages == fixed_pages_ ? must_read_at_ : may_read_at_)) {
-    fixed_pages_ = pages;
-    ReadMappings(thread, now, outbox);
-  }
-  has_execed_ = false;
+  if (!std::exchange(has_execed_, false)) return;
+  code_.Clear();
+  may_read_at_ = must_read_at_ = 0;
+}
+
+void Program::CatchUpOnCode(const Thread& thread, uint64_t now, Outbox* outbox) {
+  const bool is_unchanged = FixedPages(thread) == fixed_pages_;
+  if (now >= (is_unchanged ? must_read_at_ : may_read_at_)) ReadMappings(thread, now, outbox);
 }
 
 void Program::ReadMappings(const Thread& thread, uint64_t now, Outbox* outbox) {
   // By the clock, a busy machine would make any reading seem slow.
   const uint64_t used = CpuTime();
-  std::istringstream lines(ProcFile(thread.pid, thread.tid, "maps").ReadAll());
-  std::unordered_set<std::string> found;
-  for (std::string line; std::getline(lines, line);) {
-    const size_t execute_at = line.find(' ') + 3;
-    if (execute_at >= line.size() || line[execute_at] != 'x') continue;
-    if (outbox && mappings_.count(line) == 0) SendMapping(thread, line, now, outbox);
-    found.insert(std::move(line));
-  }
-  if (found != mappings_) changed_at_ = now;
-  if (!found.empty()) mappings_ = std::move(found);
+  fixed_pages_ = FixedPages(thread);
+  if (code_.TakeAll(CodeMaps(thread.tid), thread, now, outbox)) changed_at_ = now;
   const uint64_t cost = CpuTime() - used;
   may_read_at_ = cost < kQuickNs ? 0 : now + kRestAfterChange * cost;
   must_read_at_ = now + std::max(kRereadNs, kRestOtherwise * cost);
+}
+
+bool Program::Confirm(const std::vector<uint64_t>& pages, Thread& thread, uint64_t now,
+                      Outbox* outbox) {
+  std::shared_ptr<CodeMaps> maps = maps_;
+  auto reached = maps ? maps->At(pages) : std::nullopt;
+  // Its thread may have ended, or execed.
+  if (!reached) reached = (maps = std::make_shared<CodeMaps>(thread.tid))->At(pages);
+  maps_ = reached && maps->may_be_kept() ? maps : nullptr;
+  if (!reached) return ConfirmWithoutQueries(*maps, pages, thread, now, outbox);
+  const auto is_known = [&](const Outline& outline) { return code_.SurelyHas(outline); };
+  if (std::all_of(reached->begin(), reached->end(), is_known)) return true;
+  // If an exec is the cause, the recorder must hear of that first.
+  if (NoticeExec(thread) || has_execed_) {
+    CatchUp(thread, now, outbox);
+    return Confirm(pages, thread, now, outbox);
+  }
+  for (const Outline& outline : *reached) {
+    const auto code = is_known(outline) ? std::nullopt : maps->Describe(outline);
+    if (!code) continue;
+    if (!code_.Has(*code)) code_.Tell(*code, thread, now, outbox);
+    code_.Hold(*code, *maps);
+  }
+  return true;
+}
+
+bool Program::ConfirmWithoutQueries(const CodeMaps& maps, const std::vector<uint64_t>& pages,
+                                    Thread& thread, uint64_t now, Outbox* outbox) {
+  std::vector<MappedCode> reached = code_.FilesAt(pages);
+  const bool is_confirmed = std::all_of(
+      reached.begin(), reached.end(), [&](const MappedCode& code) { return maps.StillHas(code); });
+  if (!is_confirmed || FixedPages(thread) != fixed_pages_) {
+    if (NoticeExec(thread) || has_execed_) CatchUpOnName(thread, now, outbox);
+    if (now >= may_read_at_) {
+      ReadMappings(thread, now, outbox);
+      reached = code_.FilesAt(pages);
+    } else if (!is_confirmed) {
+      return false;
+    }
+  }
+  for (const MappedCode& code : reached) {
+    if (!code_.Has(code)) code_.Tell(code, thread, now, outbox);
+  }
+  return true;
 }
 
 }  // namespace unspool

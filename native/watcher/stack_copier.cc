@@ -2,6 +2,7 @@
 
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -11,9 +12,13 @@ namespace {
 // Of a stack whose top is not known, as much is copied as perf would.
 constexpr uint64_t kBlindCopy = 65528;
 constexpr size_t kLongestChain = 127;
+constexpr uint64_t kPageBytes = 4096, kAddressEnd = 1ul << 53;
 #ifdef __aarch64__
+// A return address may be signed in the bits above these.
+constexpr uint64_t kAddressBits = (1ul << 48) - 1;
 constexpr int kArgumentRegisters[] = {0, 1, 2, 3, 4, 5};
 #else
+constexpr uint64_t kAddressBits = UINT64_MAX;
 constexpr int kArgumentRegisters[] = {5, 4, 1, 10, 8, 9};
 #endif
 
@@ -23,6 +28,31 @@ size_t ReadMemory(pid_t tid, uint64_t address, void* into, size_t bytes) {
   const iovec ours{into, bytes}, theirs{reinterpret_cast<void*>(address), bytes};
   const ssize_t count = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
   return count < 0 ? 0 : count;
+}
+
+std::vector<uint64_t> StackCopy::PagesPointedAt() const {
+  std::vector<uint64_t> pages;
+  // This leaves few repeats to be sorted.
+  uint64_t recent[256] = {};
+  const auto add = [&](uint64_t word) {
+    const uint64_t page = word & kAddressBits & ~(kPageBytes - 1);
+    uint64_t& seen = recent[page / kPageBytes % std::size(recent)];
+    if (page != 0 && page < kAddressEnd && page != seen) pages.push_back(seen = page);
+  };
+  // A call that ends a mapping returns to just past it.
+  const auto add_both = [&](uint64_t word) {
+    add(word);
+    if (word % kPageBytes == 0) add(word - 1);
+  };
+  for (const uint64_t word : registers) add_both(word);
+  for (const uint64_t word : chain) add_both(word);
+  for (size_t at = 0; at < bytes; at += 8) {
+    uint64_t word;
+    memcpy(&word, &room[at], sizeof word);
+    add_both(word);
+  }
+  std::sort(pages.begin(), pages.end());
+  return pages;
 }
 
 StackCopier::StackCopier(uint64_t fixed_bytes) : fixed_bytes_(fixed_bytes) {}

@@ -20,6 +20,9 @@ struct StackCopy {
   std::vector<uint64_t> chain;
   std::vector<char> room;
   size_t bytes = 0;
+
+  // The start of each page that a frame's address could be in, in rising order.
+  std::vector<uint64_t> PagesPointedAt() const;
 };
 
 class StackCopier {

@@ -41,7 +41,7 @@ void Watcher::Attach(pid_t pid, pid_t tid, bool is_held, bool may_wake) {
   thread->first = thread->last = thread->ReadUsage().value_or(Usage{});
   Program& program = programs_[pid];
   program.is_held = is_held;
-  if (!settings_.once) program.CatchUp(*thread, now, nullptr);
+  program.CatchUp(*thread, now, nullptr);
 }
 
 void Watcher::SetReadProgram(pid_t pid, const std::vector<uint64_t>& code) {
@@ -69,7 +69,7 @@ void Watcher::Adopt(const Birth& birth) {
   if (is_process && programs_.count(parent)) {
     Program inherited = programs_[parent];
     inherited.threads = 0;
-    inherited.NoteChange(Now());
+    inherited.NoteFork(Now());
     programs_[birth.pid] = inherited;
     observer_.runtimes.Inherit(birth.pid, parent);
   }

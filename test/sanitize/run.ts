@@ -17,6 +17,7 @@ const TESTS = [
   'record/sampler',
   'record/ebpf',
   'record/ptrace',
+  'record/reloading',
   'record/wall',
   'runtimes/cpython.test',
   'faults/recording',

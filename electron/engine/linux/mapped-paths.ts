@@ -11,6 +11,8 @@ export interface ReportedMapping {
   path: string;
   buildId: string | null;
   inode: bigint | null;
+  /** When the file was written, as a rebuilt one may be given the old one's inode. */
+  modifiedNs?: bigint;
 }
 
 export function withoutDeletedMark(path: string): string {

@@ -33,18 +33,21 @@ export function openMapped(
   siblings?: ReportedMapping[],
   relatives?: Relatives,
 ): Opened {
-  const { pid, inode } = mapping;
+  const { pid, inode, modifiedNs } = mapping;
   const path = withoutDeletedMark(mapping.path);
   const loaded = siblings && readLoadedHeaders(mapping, siblings);
   const buildId = mapping.buildId ?? loaded?.elf.buildId ?? null;
 
   const others = isSharedMemory(path) ? undefined : relatives?.(pid, buildId !== null);
   let unsupported: string | undefined;
+  let isRewritten = false;
   // Even the /proc entries are checked: the process may have exec'd since it made the mapping.
   for (const place of placesOf(mapping, path, others ?? [])) {
     const source = attempt(() => new FileSource(place, path));
     if (source === undefined) continue;
-    const hasInode = source.opened.ino === inode;
+    const { ino, mtimeNs } = source.opened;
+    const hasInode = ino === inode && mtimeNs === (modifiedNs ?? mtimeNs);
+    isRewritten ||= ino === inode && !hasInode;
     try {
       const elf = new ElfFile(source);
       if (buildId === null ? hasInode : elf.buildId === buildId) {
@@ -63,7 +66,7 @@ export function openMapped(
     }
   }
 
-  const headers = loaded ?? readLoadedHeaders(mapping);
+  const headers = isRewritten ? undefined : (loaded ?? readLoadedHeaders(mapping));
   const elf = headers && rebuildImage(headers);
   if (elf && (buildId === null || elf.buildId === buildId)) {
     return { elf, readFrom: `/proc/${headers.tid}/mem` };

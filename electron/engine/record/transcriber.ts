@@ -23,6 +23,7 @@ import type { JitKeeper } from './jit-keeper.ts';
 import { MovedCode } from './moved/moved-code.ts';
 import { hostArchitecture } from './perf/access.ts';
 import { codeAmong } from './proc-code.ts';
+import { modifiedNsOf } from './ptrace/look.ts';
 import type { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { isMade, readMade } from './sampling/made-sample.ts';
 import type { Sampler } from './sampling/sampler.ts';
@@ -128,8 +129,11 @@ export class Transcriber {
       case RecordType.ebpfSample:
       case RecordType.madeSample:
         return this.addSample(record);
-      case RecordType.mmap2:
-        return this.addMapping(readMapping(fields(record), record.misc, record.type), time, true);
+      case RecordType.mmap2: {
+        const mapping = readMapping(fields(record), record.misc, record.type);
+        mapping.modifiedNs = modifiedNsOf(record);
+        return this.addMapping(mapping, time, true);
+      }
       case RecordType.comm: {
         const name = readName(fields(record), record.misc);
         if (name.exec) {

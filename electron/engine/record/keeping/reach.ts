@@ -1,11 +1,11 @@
 /**
- * Finds the binaries that some unwinder could reach, without unwinding. A frame's address is always
- * in a register, a chain or a word of the stack, so every one of those is taken for a frame. Processes
- * are not told apart, which can only keep too much.
+ * Finds the binaries that some unwinder could reach, without unwinding: every word of a sample is
+ * taken for a frame. Processes are not told apart, which can only keep too much.
  */
 import { WORD_RANGE } from '../../bytes/addresses.ts';
 import type { Sample } from '../../process/samples/sample.ts';
 import { hostArchitecture } from '../perf/access.ts';
+import { showWords, type WordTaker } from '../sampling/sample-words.ts';
 
 const GRANULE_BITS = 20;
 const GRANULE_BYTES = 2 ** GRANULE_BITS;
@@ -23,7 +23,7 @@ function slotOf(low: number, high: number): number {
   return ((low >>> GRANULE_BITS) ^ Math.imul(high, 40503)) & (SLOTS - 1);
 }
 
-export class Reach {
+export class Reach implements WordTaker {
   private readonly onReached: (image: number) => void;
   private readonly addressMask = hostArchitecture().addressMask;
   /** The mappings of binaries not yet reached, by a hash of their addresses. */
@@ -47,21 +47,10 @@ export class Reach {
   }
 
   examine(sample: Sample): void {
-    if (this.waiting.size === 0) return;
-    const { registers, chain, readings, stack, stackOffset, stackLength } = sample;
-    this.meetAll(registers, registers.length);
-    this.meetAll(chain, 2 * (sample.kernelDepth + sample.userDepth + sample.ebpfDepth));
-    this.meetAll(readings.values, 2 * readings.count);
-    for (let at = stackOffset; at + 8 <= stackOffset + stackLength; at += 8) {
-      this.meet(stack.getInt32(at, true), stack.getInt32(at + 4, true));
-    }
+    if (this.waiting.size > 0) showWords(sample, this);
   }
 
-  private meetAll(words: Uint32Array, length: number): void {
-    for (let at = 0; at < length; at += 2) this.meet(words[at] | 0, words[at + 1] | 0);
-  }
-
-  private meet(low: number, signedHigh: number): void {
+  meet(low: number, signedHigh: number): void {
     const high = signedHigh & this.addressMask;
     const ranges = this.slots[slotOf(low, high)];
     if (ranges === undefined) return;

@@ -2,7 +2,12 @@ import { WORD_RANGE } from '../../bytes/addresses.ts';
 import { readUncached } from '../../bytes/byte-source.ts';
 import { findCopy, type CodeMemory, type Copy } from '../../elf/code-search.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
-import { isAnonymous, namesFile, type ReportedMapping } from '../../linux/mapped-paths.ts';
+import {
+  isAnonymous,
+  namesFile,
+  withoutDeletedMark,
+  type ReportedMapping,
+} from '../../linux/mapped-paths.ts';
 import { readMemory } from '../../linux/memory-image.ts';
 import { readMappings, type ProcMapping } from '../../linux/proc.ts';
 import { RegisterAbi, stackHalves, type Sample } from '../../process/samples/sample.ts';
@@ -74,7 +79,11 @@ export class MovedCode {
     this.time = Math.max(this.time, time);
     const replacesBinary = process.binary.has(start);
     process.map(start, end, elf !== undefined);
-    if (elf) return process.addBinary(elf);
+    if (elf) {
+      // An earlier build of it may have been gone before we could open it.
+      process.otherPaths.delete(path);
+      return process.addBinary(elf);
+    }
     if (namesFile(path)) process.otherPaths.add(path);
     if (isAnnounced) {
       this.restless.add(pid);
@@ -161,6 +170,8 @@ export class MovedCode {
     // We read later than the sample was taken, and the binary itself may have been mapped there since.
     const now = readMappings(pid).find(({ start, end }) => start <= address && address < end);
     if (!now || !(isAnonymous(now.path) || process.otherPaths.has(now.path))) return false;
+    // Or another build of it, which was replaced before we could open it.
+    if (withoutDeletedMark(now.path) === copy.elf.name) return false;
     process.map(copy.start, copy.end, true);
     process.copies = [...process.copies, copy];
     this.sink.addCopy({ pid, tid }, copy, time);

@@ -7,6 +7,7 @@ import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
 import { readRuntimeWords, type ProgramOutput } from '../sampling/program-output.ts';
 
 const KINDS = ['still', 'blocked', 'runnable', 'paused', 'paused-on-waking'] as const;
+const [HAS_TIME, TIME_AT] = [1 << 16, 48];
 const ARGUMENTS_AT = 72;
 const STACK_AT = ARGUMENTS_AT + 6 * 8;
 
@@ -74,6 +75,13 @@ export function readLookStack(record: PerfRecord, arch: Architecture, sample: Sa
   for (let half = 0; half < 2 * arch.registerCount; half++) sample.registers[half] = cursor.u32();
   [sample.stack, sample.stackOffset] = [record.batch, cursor.offset];
   readRuntimeWords(programOutputOf(record, arch), sample.runtimeWords);
+}
+
+/** In a mapping's record, when a file that is given by its inode was written. See native/watcher/known_code.cc. */
+export function modifiedNsOf(record: PerfRecord): bigint | undefined {
+  return record.misc & HAS_TIME
+    ? record.batch.getBigInt64(record.start + TIME_AT, true)
+    : undefined;
 }
 
 export type StackForm = Omit<SampledEvent, 'name' | 'unit'>;

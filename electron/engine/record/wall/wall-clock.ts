@@ -2,33 +2,23 @@ import {
   fields,
   isPreemption,
   isSwitchOut,
+  readMapping,
   readName,
   readTask,
   RecordType,
   type PerfRecord,
 } from '../../formats/perf-events/records.ts';
+import { namesFile } from '../../linux/mapped-paths.ts';
 import type { ReadProgram } from '../../process/runtime/read-program.ts';
 import type { Language } from '../../unwind/language.ts';
 import type { PtraceSampler } from '../ptrace/ptrace-sampler.ts';
 import { detached, madeSample } from '../sampling/made-sample.ts';
 import type { Sampler } from '../sampling/sampler.ts';
+import { KeptStack } from './kept-stack.ts';
+import { NewCode } from './new-code.ts';
 import type { SwitchSampler } from './switch-sampler.ts';
 import { ThreadTime } from './thread-time.ts';
-import { NO_STACK, wallEventOf, type Stack } from './wall-events.ts';
-
-/** A stack that is read from a record, which may be kept long after its batch. */
-class KeptStack implements Stack {
-  readonly source: Stack['source'];
-  isCut?: boolean;
-  isPaused?: boolean;
-  record: PerfRecord;
-  readonly read: Stack['read'];
-
-  constructor(source: Stack['source'], record: PerfRecord, reader: Pick<Sampler, 'readSample'>) {
-    [this.source, this.record] = [source, record];
-    this.read = (sample) => reader.readSample(this.record, sample);
-  }
-}
+import { NO_STACK, wallEventOf } from './wall-events.ts';
 
 /** Weaves samples of waiting into a sampler's records. */
 export class WallClock {
@@ -37,6 +27,9 @@ export class WallClock {
   private readonly switches: SwitchSampler | undefined;
   private readonly period: number;
   private readonly threads = new Map<number, ThreadTime>();
+  /** By thread: the stacks that were taken since it last ran. */
+  private readonly standing = new Map<number, KeptStack[]>();
+  private readonly processes = new Map<number, { threads: number; code: NewCode }>();
   private output: PerfRecord[] = [];
   private time = 0;
 
@@ -90,11 +83,16 @@ export class WallClock {
   private threadOf({ pid, tid }: PerfRecord): ThreadTime {
     let thread = this.threads.get(tid);
     if (thread !== undefined) return thread;
+    const process = this.processes.get(pid) ?? { threads: 0, code: new NewCode() };
+    this.processes.set(pid, process);
+    process.threads++;
     thread = new ThreadTime(
       pid,
       this.period,
       this.switches?.isOn === true,
-      (state, stack, period) => {
+      (state, given, period) => {
+        const stack =
+          given instanceof KeptStack && given.isOutdatedBy(process.code) ? NO_STACK : given;
         const isCpuTime = state === 'running' && stack.read !== null;
         const content = {
           event: wallEventOf(state, stack),
@@ -140,10 +138,21 @@ export class WallClock {
     }
     this.time = record.time;
     if (type === RecordType.look) return this.addLook(record);
+    if (type === RecordType.mmap2 && source === this.sampler) this.noteMapping(record);
     if (type === RecordType.exit) this.end(readTask(fields(record)).tid, source);
     if (type === RecordType.sample || type === RecordType.ebpfSample)
       this.threadOf(record).addCpuSample(new KeptStack('sampler', record, source));
     if (source === this.sampler) this.output.push(record);
+  }
+
+  private noteMapping(record: PerfRecord): void {
+    const mapping = readMapping(fields(record), record.misc, record.type);
+    if (namesFile(mapping.path)) this.processes.get(mapping.pid)?.code.add(mapping, record.time);
+  }
+
+  /** A thread has not run until then, so the code of its frames has stayed. */
+  private confirmStacks(tid: number, time: number): void {
+    for (const stack of this.standing.get(tid) ?? []) stack.heldAt = Math.max(stack.heldAt, time);
   }
 
   private addLook(record: PerfRecord): void {
@@ -155,7 +164,17 @@ export class WallClock {
           { isPaused },
         )
       : NO_STACK;
-    this.threadOf(record).addLook(look, stack);
+    const [thread, { tid }] = [this.threadOf(record), record];
+    if (look.kind === 'blocked') {
+      const switched =
+        thread.switches && this.standing.get(tid)?.find(({ source }) => source === 'switch');
+      this.standing.set(
+        tid,
+        [switched, stack].filter((each) => each instanceof KeptStack),
+      );
+    }
+    if (look.kind === 'blocked' || look.kind === 'still') this.confirmStacks(tid, look.until);
+    thread.addLook(look, stack);
   }
 
   private addSwitch(record: PerfRecord, switches: SwitchSampler): void {
@@ -164,9 +183,14 @@ export class WallClock {
     this.time = record.time;
     if (record.type === RecordType.sample) {
       const stack = new KeptStack('switch', detached(record), switches);
+      this.standing.set(record.tid, [stack]);
       thread.switches?.addStack(Object.assign(stack, { isCut: switches.isCut(record) }));
     } else if (isSwitchOut(record)) thread.switches?.switchOut(record.time, isPreemption(record));
-    else thread.switches?.switchIn(record.time, thread.queued);
+    else if (thread.switches) {
+      this.confirmStacks(record.tid, record.time);
+      this.standing.delete(record.tid);
+      thread.switches.switchIn(record.time, thread.queued);
+    }
   }
 
   /** The watcher learns of an end after the sampler, and never of a thread that was very brief. */
@@ -175,5 +199,8 @@ export class WallClock {
     if (thread?.isWatched && source !== this.watcher) return;
     thread?.settle();
     this.threads.delete(tid);
+    this.standing.delete(tid);
+    const process = thread && this.processes.get(thread.pid);
+    if (process && --process.threads === 0) this.processes.delete(thread.pid);
   }
 }
