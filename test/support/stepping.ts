@@ -31,7 +31,7 @@ export async function stepThrough(program, unwinder = 'auto', env = {}) {
       null,
     );
     finish(transcriber.addSnapshot(pid, 0));
-    images.doChores(Infinity);
+    finish(images.copyRest());
     finish(images.hashRest());
     images.close();
     steps.forEach(({ registers, stack }, time) => {

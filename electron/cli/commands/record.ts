@@ -49,10 +49,12 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
     : `at ${flags.frequency} Hz`;
 
   const stop = new AbortController();
+  let skip: AbortController | undefined;
   for (const signal of STOP_SIGNALS) {
-    process.on(signal, () =>
-      stop.abort(`Interrupted by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`),
-    );
+    process.on(signal, () => {
+      skip?.abort();
+      stop.abort(`Interrupted by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}.`);
+    });
   }
   const status = new StatusLine();
   const summary = await recordHere(
@@ -78,6 +80,13 @@ export async function run(command: string[], flags: Flags, self: Command): Promi
         tell(`Sampling process ${id} ${rate}. Ctrl-C stops.`);
       },
       onWait: () => tell(`Waiting for a reader of the pipe ${output}. Ctrl-C stops.`),
+      onCopying(bytes) {
+        status.clear();
+        tell(
+          `Sampling has ended. Keeping copies of ${grouped(Math.ceil(bytes / 1e6))} MB of binaries, so that the capture outlives them. Ctrl-C skips that, and keeps every sample.`,
+        );
+        return (skip = new AbortController()).signal;
+      },
       onChoice: tell,
       onNote: (note) => warn([note]),
       onProgress(samples, lost) {

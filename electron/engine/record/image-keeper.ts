@@ -74,6 +74,7 @@ export class ImageKeeper {
   /** Hashing and embedding are done between drains, in slices. */
   private readonly embeddings: Work<void>[] = [];
   private readonly hashings: Work<void>[] = [];
+  private readonly beingEmbedded = new Set<ElfFile>();
 
   constructor(writer: CaptureWriter, files?: FileKeeper) {
     this.writer = writer;
@@ -116,7 +117,7 @@ export class ImageKeeper {
     const isVdso = mapping.path === VDSO;
     // A 32-bit process has a vDSO of its own, below 4 GiB.
     const identity = isVdso ? mapping.start < 2 ** 32 : (mapping.buildId ?? mapping.inode);
-    const key = `${identity} ${mapping.path}`;
+    const key = `${identity} ${mapping.modifiedNs} ${mapping.path}`;
     const known = this.byReport.get(key);
     if (known && versionOf(known.elf) === known.version) return known;
     if (this.searched.has(`${mapping.pid} ${key}`)) return { elf: null };
@@ -176,14 +177,15 @@ export class ImageKeeper {
 
   private keep(elf: ElfFile, path: string, readFrom: string): KeptImage {
     const version = versionOf(elf);
-    const known = this.byVersion.get(`${version} ${path}`);
+    const key = `${version} ${elf.buildId} ${path}`;
+    const known = this.byVersion.get(key);
     if (known) {
       elf.close();
       return known;
     }
     const image = { id: this.images.length, path, elf, version, isEmbedded: false };
     this.images.push(image);
-    if (version !== null) this.byVersion.set(`${version} ${path}`, image);
+    if (version !== null) this.byVersion.set(key, image);
     this.writer.addEvent({
       type: 'image',
       id: image.id,
@@ -217,6 +219,7 @@ export class ImageKeeper {
     if (atPath && image.version?.startsWith(`${atPath.dev}:${atPath.ino}:`)) return;
     image.isEmbedded = true;
     this.writer.addEvent({ type: 'embedding', image: image.id, size: image.elf.source.size });
+    this.beingEmbedded.add(image.elf);
     this.embeddings.unshift(this.embed(image));
   }
 
@@ -226,10 +229,11 @@ export class ImageKeeper {
       const length = Math.min(IMAGE_BLOCK_BYTES, size - at);
       const bytes = readUncached(elf.source, at, length);
       // The file shrank. With a block missing, the copy is never used.
-      if (bytes.length < length) return;
+      if (bytes.length < length) break;
       this.writer.addImageBlock(id, at / IMAGE_BLOCK_BYTES, bytes);
       yield at / size;
     }
+    this.beingEmbedded.delete(elf);
   }
 
   private *hash({ id, elf, version }: KeptImage): Work<void> {
@@ -237,17 +241,25 @@ export class ImageKeeper {
     if (versionOf(elf) === version) this.writer.addEvent({ type: 'digest', image: id, sha256 });
   }
 
-  /** With unlimited time, it is the last call, and leaves the hashing to `hashRest`. */
   doChores(milliseconds: number): void {
     const deadline = performance.now() + milliseconds;
     this.files?.workUntil(performance.now() + milliseconds / 2);
-    for (const chores of deadline < Infinity
-      ? [this.embeddings, this.hashings]
-      : [this.embeddings]) {
+    for (const chores of [this.embeddings, this.hashings]) {
       while (chores.length > 0 && performance.now() < deadline)
         if (chores[0].next().done) chores.shift();
     }
     this.files?.workUntil(deadline);
+  }
+
+  /** The copying that is left once sampling has ended. Files that are nowhere else come first. */
+  *copyRest(): Work<void> {
+    for (const embedding of this.embeddings.splice(0)) yield* embedding;
+    if (this.files) yield* this.files.keepRest();
+  }
+
+  /** The files whose copy is not yet whole. */
+  get uncopied(): ElfFile[] {
+    return [...this.beingEmbedded, ...(this.files?.underWay ?? [])];
   }
 
   /** A capture can do without the digests, so this may be left unfinished. */

@@ -17,8 +17,16 @@ export class Pacer {
   }
 
   private get isOverdue(): boolean {
-    if (this.stoppedAt === undefined || this.stepsSinceStop < GRACE_STEPS) return false;
-    return performance.now() - this.stoppedAt > GRACE_MS;
+    return this.isLate && this.stepsSinceStop >= GRACE_STEPS;
+  }
+
+  private get isLate(): boolean {
+    return this.stoppedAt !== undefined && performance.now() - this.stoppedAt > GRACE_MS;
+  }
+
+  /** For work that can be done without, whose steps may be too long to count on. */
+  async runUnlessStopped(work: Work<void>): Promise<void> {
+    await this.run(work, () => this.isLate);
   }
 
   /** False if it was left unfinished: because a stop is overdue, or as `mustLeave` said. It can be run on. */

@@ -4,12 +4,13 @@ import { CAPTURE_MODE, CaptureWriter } from '../process/file/writer.ts';
 import type { EventOf } from '../process/samples/events.ts';
 import { descriptorShortage, errorCode, UserError } from '../support/errors.ts';
 import { OutputFile, type ByteSink } from '../support/output-file.ts';
-import type { Work } from '../support/work.ts';
+import { finishInSlices, type Work } from '../support/work.ts';
 import { BlindSpots } from './blind-spots.ts';
 import { CodeKeeper } from './code-keeper.ts';
 import { ImageKeeper } from './image-keeper.ts';
 import { JitKeeper } from './jit-keeper.ts';
 import { FileKeeper } from './keeping/file-keeper.ts';
+import { makeLastCopies, type CopyingHook } from './last-copies.ts';
 import { Pacer } from './pacer.ts';
 import { hostArchitecture } from './perf/access.ts';
 import { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
@@ -22,6 +23,7 @@ import type { Sampler } from './sampling/sampler.ts';
 import type { RecordSettings } from './sampling/settings.ts';
 import { findProcess, type Target } from './sampling/target.ts';
 import { startEvent } from './start-event.ts';
+import { stoppedEarly, unlessStopped } from './stopped-early.ts';
 import { TimeKeeper } from './time/time-keeper.ts';
 import { Transcriber } from './transcriber.ts';
 import type { WallClock } from './wall/wall-clock.ts';
@@ -44,6 +46,8 @@ export interface RecordHooks extends CommandHooks {
   onStart?(pid: number): void;
   onNote?(text: string): void;
   onProgress?(samples: number, lost: number): void;
+  /** Sampling has ended, and the copying of binaries is taking a while. */
+  onCopying?: CopyingHook;
 }
 
 export interface RecordSummary {
@@ -72,7 +76,10 @@ export async function record(settings: RecordSettings, hooks: RecordHooks): Prom
   const held = 'command' in wanted ? await holdCommand(wanted, hooks, isWatched) : undefined;
   try {
     const target = held ?? findProcess('pid' in wanted ? wanted.pid : 0);
-    const recorder = new Recorder(settings, hooks, target, closing);
+    const setup = new SamplerSetup(settings, closing);
+    const sink = hooks.sink ?? closing(new OutputFile(settings.output, CAPTURE_MODE));
+    await unlessStopped(finishInSlices(setup.foresee(target), { signal: hooks.stop }), hooks.stop);
+    const recorder = new Recorder(settings, { ...hooks, sink }, setup, target, closing);
     await recorder.start(held);
     return await recorder.run();
   } finally {
@@ -105,7 +112,8 @@ class Recorder {
 
   constructor(
     settings: RecordSettings,
-    hooks: RecordHooks,
+    hooks: RecordHooks & { sink: ByteSink },
+    setup: SamplerSetup,
     target: Target & Partial<Pick<HeldCommand, 'watcher'>>,
     closing: Closing,
   ) {
@@ -113,9 +121,8 @@ class Recorder {
     this.hooks = hooks;
     this.target = target;
     this.pacer = new Pacer(hooks.stop);
-    const setup = new SamplerSetup(settings, closing);
     this.notes.push(...setup.notes);
-    this.file = hooks.sink ?? closing(new OutputFile(settings.output, CAPTURE_MODE));
+    this.file = hooks.sink;
     this.began = startEvent({ ...settings, kernel: setup.kernel }, setup.stackBytes, target);
     if (setup.isKernelRefused) this.began.kernelRefused = true;
     this.writer = new CaptureWriter(this.file, this.began);
@@ -128,7 +135,7 @@ class Recorder {
         ? undefined
         : closing(new FileKeeper(this.writer, settings.output, reports));
     this.images = closing(new ImageKeeper(this.writer, files));
-    const { sampler, wall } = setup.create(target, this.writer, target.watcher, reports.note);
+    const { sampler, wall } = setup.create(this.writer, target.watcher, reports.note);
     [this.sampler, this.wall] = [sampler, wall];
     const { frequency } = this.began;
     this.time =
@@ -168,7 +175,8 @@ class Recorder {
 
   async start(held: HeldCommand | undefined): Promise<void> {
     const { sampler, target, transcriber } = this;
-    await sampler.open?.();
+    const { stop } = this.hooks;
+    if (sampler.open) await unlessStopped(sampler.open(), stop);
     // Before the first sample, so that even it has its tables and its runtime's frames.
     const surveyed = new Map<number, ProcMapping[]>();
     if (!held) {
@@ -177,7 +185,8 @@ class Recorder {
         surveyed.set(pid, yield* transcriber.addMappings(pid, 0));
       });
     }
-    await sampler.prepare?.(target, held !== undefined, this.hooks.stop);
+    if (sampler.prepare)
+      await unlessStopped(sampler.prepare(target, held !== undefined, stop), stop);
     if (held) {
       await this.source.attachAtExec(held.pid);
       this.time?.begin(held.pid, held, !this.wall);
@@ -199,10 +208,7 @@ class Recorder {
     function* all(): Work<void> {
       for (const pid of pids) yield* workOn(pid);
     }
-    if (await this.pacer.run(all())) return;
-    throw new UserError(
-      `${String(this.hooks.stop.reason)} It was still attaching, so nothing was recorded.`,
-    );
+    if (!(await this.pacer.run(all()))) throw stoppedEarly(this.hooks.stop);
   }
 
   private note(text: string): void {
@@ -320,8 +326,8 @@ class Recorder {
     // The kernel announces a loss with the next record, if there is one, and a missed tick never.
     transcriber.addLoss(time, lostInAll - transcriber.lost);
     this.checkForChanges();
-    this.images.doChores(Infinity);
-    await this.pacer.run(this.images.hashRest());
+    const skipped = await makeLastCopies(this.images, this.pacer, this.hooks.onCopying);
+    if (skipped) this.note(skipped);
     const { lagNote } = this.runtimes;
     if (lagNote) this.note(lagNote);
     const left = this.target.leftBehind?.() ?? [];

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { KERNEL_NAMES_FIX, KernelSymbols } from '../formats/perf-events/kernel-symbols.ts';
 import type { CaptureWriter } from '../process/file/writer.ts';
 import { LARGEST_STACK_COPY } from '../process/samples/sample.ts';
+import type { Work } from '../support/work.ts';
 import { EbpfSampler } from './ebpf/ebpf-sampler.ts';
 import { Foresight } from './ebpf/foresight.ts';
 import {
@@ -28,7 +29,7 @@ import { WallClock } from './wall/wall-clock.ts';
 
 export type Closing = <T extends { close(): void }>(resource: T) => T;
 
-/** In two steps, as a capture must start by saying how large a copy the sampler could get. */
+/** In steps, as a capture must start by saying how large a copy the sampler could get. */
 export class SamplerSetup {
   readonly kernel: boolean;
   /** Kernel time was asked for, and the user has no right to it. */
@@ -40,6 +41,7 @@ export class SamplerSetup {
   private readonly settings: RecordSettings;
   private readonly closing: Closing;
   private readonly perf: PerfSampler | undefined;
+  private foresight: Foresight | undefined;
 
   constructor(settings: RecordSettings, closing: Closing) {
     [this.settings, this.closing] = [settings, closing];
@@ -75,12 +77,20 @@ export class SamplerSetup {
       : [];
   }
 
-  private createEbpf(target: Target, writer: CaptureWriter): Sampler {
-    const { kernel, stackBytes, settings, closing } = this;
-    const { frequency, tableBudget = DEFAULT_TABLE_BUDGET, audit = false } = settings;
-    const budgetBytes = Math.round(tableBudget * 2 ** 20);
-    const foresight =
-      'command' in settings.target ? closing(new Foresight(target, budgetBytes)) : undefined;
+  private get budgetBytes(): number {
+    return Math.round((this.settings.tableBudget ?? DEFAULT_TABLE_BUDGET) * 2 ** 20);
+  }
+
+  /** Comes before `create`, which starts the recording's clock. */
+  *foresee(target: Target): Work<void> {
+    if (this.settings.backend !== 'ebpf' || !('command' in this.settings.target)) return;
+    this.foresight = this.closing(new Foresight(target));
+    yield* this.foresight.prepare(this.budgetBytes);
+  }
+
+  private createEbpf(writer: CaptureWriter): Sampler {
+    const { kernel, stackBytes, settings, closing, budgetBytes, foresight } = this;
+    const { frequency, audit = false } = settings;
     const wholeStacks = settings.stackBytes === undefined;
     const options = { frequency, budgetBytes, kernel, stackBytes, wholeStacks, audit };
     return closing(new EbpfSampler(options, hostArchitecture(), writer, foresight));
@@ -88,7 +98,6 @@ export class SamplerSetup {
 
   /** `socket` leads to the watcher above a launched command. */
   create(
-    target: Target,
     writer: CaptureWriter,
     socket: Socket | undefined,
     note: (text: string) => void,
@@ -109,7 +118,7 @@ export class SamplerSetup {
         wall: wall ? new WallClock(sampler, sampler, undefined, frequency) : undefined,
       };
     }
-    const sampler = this.perf ?? this.createEbpf(target, writer);
+    const sampler = this.perf ?? this.createEbpf(writer);
     if (!wall) return { sampler };
     const { epoch } = sampler;
     const watcher = closing(new PtraceSampler({ ...watching, task: 'waits', epoch }));

@@ -1,5 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileSource } from '../../../electron/engine/bytes/byte-source.ts';
@@ -91,6 +99,22 @@ test('a binary that is overwritten while its capture is open is read on from the
     copyFileSync(impostor(), program);
     expect(Buffer.from(source.read(200_000, 64))).toEqual(original.subarray(200_000, 200_064));
   });
+});
+
+test('a second Ctrl-C skips the copying of a large binary, and leaves a whole capture', async () => {
+  const program = compile('inlined.c', `${NO_FP} -g`);
+  truncateSync(program, 2 ** 30);
+  await using subject = await start(program);
+  const { capture, child, done, waitFor } = await startRecording(subject.pid);
+  await usedCpu(subject.pid, 100);
+  child.kill('SIGINT');
+  await waitFor('stderr', /Keeping copies of 1,\d+ MB of binaries.* Ctrl-C skips that/);
+  child.kill('SIGINT');
+  const { status, stderr } = await done;
+  expect([status, stderr]).toEqual([0, expect.stringContaining(`has no copy of ${program}`)]);
+  expect(reading(capture, ({ end }) => end.reason)).toBe('Interrupted by Ctrl-C.');
+  expect(keptIn(capture).map(({ path }) => path)).not.toContain(program);
+  expect((await folded(capture)).share(INLINED)).toBeGreaterThan(0.9);
 });
 
 test('what no stack reaches and no answer reads is left out', async () => {

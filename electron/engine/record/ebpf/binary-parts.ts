@@ -65,12 +65,13 @@ export class BinaryParts {
     return this.entry === undefined ? new Map<number, Uint8Array>() : readParts(this.entry);
   }
 
-  /** Has a part ready, unless the deadline passes first. Returns its size. */
-  prepare(part: number, deadline: number): number {
+  /** Has a part ready, unless that fails or the deadline passes first. Returns its size. */
+  *prepare(part: number, deadline: number): Work<number> {
     const cached = (this.cached ??= this.readCache()).get(part);
     if (cached) return cached.length;
-    for (const work = this.make(part); performance.now() < deadline;) {
-      const step = work.next();
+    for (const work = this.make(part); performance.now() < deadline; yield 0) {
+      const step = attempt(() => work.next());
+      if (step === undefined) break;
       if (step.done) return step.value.length;
     }
     return 0;

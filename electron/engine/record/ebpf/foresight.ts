@@ -1,8 +1,10 @@
 /** The tables that a held command will need, made before the recording's clock starts. */
 import { readlinkSync } from 'node:fs';
 import { Binary } from '../../binary/binary.ts';
+import type { ElfFile } from '../../elf/elf-file.ts';
 import type { LabelPlan } from '../../runtimes/labels/plan.ts';
 import { attempt } from '../../support/errors.ts';
+import type { Work } from '../../support/work.ts';
 import { FileSearch } from '../../symbols/search/file-search.ts';
 import type { Target } from '../sampling/target.ts';
 import { loaderCommand } from './access.ts';
@@ -16,30 +18,38 @@ const MOST_REMEMBERED = 256;
 
 export class Foresight {
   /** Numbered from 1. */
-  readonly binaries: BinaryParts[];
+  readonly binaries: BinaryParts[] = [];
   /** The program's, if it holds wherever the program is mapped. */
-  readonly plan: LabelPlan | undefined;
+  plan: LabelPlan | undefined;
   private readonly entry: string;
+  private readonly files: ElfFile[];
+  private readonly program: ElfFile | undefined;
   /** What its last run came to by way of a wrapper, a child or `dlopen`, which no file foretells. */
   private readonly remembered: string[];
 
-  constructor({ pid, command }: Target, budgetBytes: number) {
+  constructor({ pid, command }: Target) {
     // A refusal should not have to wait for the tables.
     loaderCommand();
-    const deadline = performance.now() + LONGEST_PREPARATION_MS;
     const cwd = attempt(() => readlinkSync(`/proc/${pid}/cwd`)) ?? '.';
-    const search = new FileSearch();
     this.entry = entryForCommand(command, cwd);
     const paths = readParts(this.entry).get(0);
     this.remembered = paths?.length ? Buffer.from(paths).toString().split('\0') : [];
-    const files = launchedFiles(command[0], { cwd, env: process.env });
-    const [program] = files;
+    const files = (this.files = launchedFiles(command[0], { cwd, env: process.env }));
+    this.program = files.at(0);
     for (const elf of this.remembered.flatMap((path) => openElf(path) ?? [])) {
       if (files.some(({ name }) => name === elf.name)) elf.close();
       else files.push(elf);
     }
-    this.binaries = files.map((elf, index) => new BinaryParts(index + 1, new Binary(elf, search)));
-    const plan = this.binaries.find(({ binary }) => binary.elf === program)?.plan;
+  }
+
+  *prepare(budgetBytes: number): Work<void> {
+    const deadline = performance.now() + LONGEST_PREPARATION_MS;
+    const search = new FileSearch();
+    for (const [index, elf] of this.files.entries()) {
+      this.binaries.push(new BinaryParts(index + 1, new Binary(elf, search)));
+      yield 0;
+    }
+    const plan = this.binaries.find(({ binary }) => binary.elf === this.program)?.plan;
     const places = [plan?.go?.g, plan?.native];
     this.plan = places.some((at) => typeof at === 'object' && 'slot' in at) ? undefined : plan;
 
@@ -47,7 +57,7 @@ export class Foresight {
     for (const known of this.binaries.toSorted((a, b) => a.codeParts.length - b.codeParts.length)) {
       for (const part of known.codeParts) {
         if (room <= 0 || performance.now() > deadline) return;
-        room -= attempt(() => known.prepare(part, deadline)) ?? 0;
+        room -= yield* known.prepare(part, deadline);
       }
     }
   }
@@ -69,5 +79,6 @@ export class Foresight {
 
   close(): void {
     for (const { binary } of this.binaries) binary.close();
+    for (const elf of this.files.slice(this.binaries.length)) elf.close();
   }
 }

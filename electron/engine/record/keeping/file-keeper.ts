@@ -21,6 +21,8 @@ export interface KeptBinary {
 
 /** Keeps binaries with their debug files. The work goes in turns, so a large file holds up no other. */
 export class FileKeeper {
+  /** The files whose copy is not yet whole. */
+  readonly underWay = new Set<ElfFile>();
   private readonly writer: CaptureWriter;
   private readonly copier: FileCopier;
   private readonly search = new FileSearch();
@@ -86,6 +88,7 @@ export class FileKeeper {
     else {
       const waiting = [announce];
       this.copies.set(stamp, waiting);
+      this.underWay.add(elf);
       this.chores.push(this.copying(elf, source, stamp, waiting));
     }
   }
@@ -97,20 +100,29 @@ export class FileKeeper {
     waiting: ((copy: Copy) => void)[],
   ): Work<void> {
     const copy = yield* this.copier.copy(elf, source);
+    this.underWay.delete(elf);
     if (copy === undefined) return;
     this.copies.set(stamp, copy);
     for (const announce of waiting) announce(copy);
   }
 
-  /** With no deadline, it is the last call. */
+  /** Gives one chore its turn. False if there is none. */
+  private step(): boolean {
+    const chore = this.chores.shift();
+    if (chore && !chore.next().done) this.chores.push(chore);
+    return chore !== undefined;
+  }
+
   workUntil(deadline: number): void {
-    this.isEnding = deadline === Infinity;
-    if (this.isEnding) this.chores.push(...this.atEnd.splice(0));
-    while (performance.now() < deadline) {
-      const chore = this.chores.shift();
-      if (chore === undefined) return;
-      if (!chore.next().done) this.chores.push(chore);
-    }
+    while (performance.now() < deadline) if (!this.step()) return;
+  }
+
+  /** All that is left once sampling has ended. */
+  *keepRest(): Work<void> {
+    this.isEnding = true;
+    do {
+      while (this.step()) yield 0;
+    } while (this.chores.push(...this.atEnd.splice(0)) > 0);
   }
 
   close(): void {
