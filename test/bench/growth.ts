@@ -137,8 +137,8 @@ export default async function growth(parts) {
   const all = {
     attach: () => attach(subject),
     record: () => record(subject),
-    flip: () => read(subject, 'flip', 1_000_000, 0, 500),
-    swap: () => read(subject, 'swap', 1_000_000, 0, 500),
+    flip: () => read(subject, 'flip', 1_000_000, 0, 250),
+    swap: () => read(subject, 'swap', 1_000_000, 0, 250),
     'fork-map': () => read(subject, 'fork-map', 10_000, 300, 150),
     'fork-exec': () => read(subject, 'fork-exec', 10_000, 300, 150),
     stop: () => stop(subject),

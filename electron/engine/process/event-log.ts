@@ -19,20 +19,31 @@ function isAlike(a: MappingEvent, b: MappingEvent): boolean {
 
 /** Where and in which process each of many mappings was made. */
 export class Occurrences {
-  private readonly numbers = new Column(Float64Array);
+  /** Each place is a process, a start and an end. Code that is mapped again and again shares one. */
+  private readonly places = new Column(Float64Array);
+  private readonly placeOf = new Column(Uint32Array);
+  private readonly lastAt = memoized(() => ({ place: -1 }));
   private readonly textOf = memoized((address: number) => hex(address));
 
   /** Returns its index. Addresses that a number cannot hold must be those of its `like`. */
   add(pid: number, start: number, end: number): number {
-    this.numbers.push(pid);
-    this.numbers.push(start);
-    return (this.numbers.push(end) - 2) / 3;
+    const [{ places }, last] = [this, this.lastAt(start)];
+    if (
+      last.place < 0 ||
+      places.values[last.place] !== pid ||
+      places.values[last.place + 2] !== end
+    ) {
+      last.place = places.push(pid);
+      places.push(start);
+      places.push(end);
+    }
+    return this.placeOf.push(last.place);
   }
 
   /** `like` is any event that maps the same content. */
   eventAt(index: number, time: number, like: MappingEvent): MappingEvent {
-    const { values } = this.numbers;
-    const [pid, start, end] = [values[3 * index], values[3 * index + 1], values[3 * index + 2]];
+    const [{ values }, place] = [this.places, this.placeOf.values[index]];
+    const [pid, start, end] = [values[place], values[place + 1], values[place + 2]];
     if (!areExact(start, end)) return { ...like, time, pid };
     return { ...like, time, pid, start: this.textOf(start), end: this.textOf(end) };
   }
