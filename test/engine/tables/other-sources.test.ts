@@ -1,4 +1,11 @@
-import { copyFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { json, jsonLines, recordRunning, succeed, unspool } from '../../support/cli.ts';
@@ -109,6 +116,13 @@ describe('.debug_frame', () => {
       const { stdout, stderr } = await succeed(['deltas', program]);
       expect(stdout).not.toContain('debug_frame');
       expect(stderr).toContain(`${debugFile} is not the debug file of ${program}`);
+
+      for (const size of [statSync(debugFile).size - 100, 100]) {
+        truncateSync(debugFile, size);
+        expect((await succeed(['deltas', program])).stderr).toContain(
+          `A debug file of ${program} is not used. ${debugFile} is truncated`,
+        );
+      }
     },
   );
 });

@@ -6,11 +6,13 @@
  */
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readUncached } from '../../bytes/byte-source.ts';
+import { FileSource, readUncached } from '../../bytes/byte-source.ts';
 import { crc32 } from '../../bytes/crc32.ts';
 import { Cursor } from '../../bytes/cursor.ts';
+import { ELF_MAGIC, hasMagic } from '../../bytes/file-kind.ts';
 import { ElfFile } from '../../elf/elf-file.ts';
-import { attempt } from '../../support/errors.ts';
+import { readElfHeader, readSections } from '../../elf/elf-headers.ts';
+import { attempt, UserError } from '../../support/errors.ts';
 import { NO_SUCH_FILE, type FileSearch, type SearchStep } from './file-search.ts';
 
 const SYSTEM_FOLDER = '/usr/lib/debug';
@@ -85,13 +87,30 @@ function addsSomething(candidate: ElfFile, elf: ElfFile): boolean {
   );
 }
 
+/** Without its section headers, which come last, a debug file is of no use. */
+function openCandidate(place: string): { candidate?: ElfFile; damage?: string } {
+  const source = attempt(() => new FileSource(place));
+  if (source === undefined) return {};
+  let damage: string | undefined;
+  try {
+    // ElfFile would read past their loss.
+    readSections(source, readElfHeader(source));
+    return { candidate: new ElfFile(source.allowParking()) };
+  } catch (error) {
+    if (error instanceof UserError && attempt(() => hasMagic(source, ELF_MAGIC)))
+      damage = error.message;
+  }
+  source.close();
+  return { damage };
+}
+
 export function findDebugFile(elf: ElfFile, path: string, search: FileSearch): DebugFile {
   const link = attempt(() => readDebugLink(elf));
   const refusals: string[] = [];
   const trail: SearchStep[] = [];
   for (const place of candidates(elf, path, link, search)) {
     if (trail.some((step) => step.place === place)) continue;
-    const candidate = attempt(() => ElfFile.open(place));
+    const { candidate, damage } = openCandidate(place);
     let outcome = existsSync(place) ? 'not a readable ELF file' : NO_SUCH_FILE;
     if (candidate && addsSomething(candidate, elf)) {
       const fault = mismatch(candidate, elf, link);
@@ -101,6 +120,9 @@ export function findDebugFile(elf: ElfFile, path: string, search: FileSearch): D
       refusals.push(`${place} is not the debug file of ${path}, and is not used: ${fault}.`);
       outcome = `refused: ${fault}`;
     } else if (candidate) outcome = 'holds no more than the binary';
+    // Of the binary's own damage there is a warning already.
+    else if (damage && elf.warnings.length === 0)
+      refusals.push(`A debug file of ${path} is not used. ${damage}`);
     trail.push({ place, outcome });
     candidate?.close();
   }
