@@ -10,11 +10,9 @@ const CHUNK_BYTES = 256 << 10;
 const LONGEST_BRANCH = 6;
 const MOST_BYTES_SEARCHED = 256 << 20;
 
-/** All finds take a third as much memory as the code, and most profiles ask about one place. */
-const NARROW_SEARCHES = 4;
+/** All finds take a third as much memory as the code, so these first searches keep only those near one place. */
+const NARROW_SEARCHES = 5;
 const NARROW_BYTES = 4 * WINDOW_BYTES;
-/** The finds of these are left to the garbage collector. A later search is the last. */
-const PASSING_SEARCHES = 6;
 
 interface Search {
   /** Where its finds may lead. */
@@ -32,7 +30,7 @@ export class BranchSearch {
   private readonly windows = new Set<number>();
   private readonly pages = new Map<number, number[]>();
   private searches = 0;
-  private last: Pick<WeakRef<Search>, 'deref'> | undefined;
+  private last: Search | undefined;
 
   constructor(elf: ElfFile, arch: Architecture, ranges: CodeRange[]) {
     this.elf = elf;
@@ -64,12 +62,10 @@ export class BranchSearch {
   }
 
   private searchCovering(window: number): Search {
-    const last = this.last?.deref();
+    const { last } = this;
     if (last && last.lowest <= window && window < last.highest) return last;
     const reach = this.searches++ < NARROW_SEARCHES ? NARROW_BYTES : Infinity;
-    const search = this.search(window - reach, window + reach);
-    this.last = this.searches > PASSING_SEARCHES ? { deref: () => search } : new WeakRef(search);
-    return search;
+    return (this.last = this.search(window - reach, window + reach));
   }
 
   private search(lowest: number, highest: number): Search {

@@ -1,5 +1,6 @@
 import { Column } from '../support/columns.ts';
 import { PrefixTree } from '../support/prefix-tree.ts';
+import { functionStart } from '../unwind/roots/site-code.ts';
 import type { Site } from '../unwind/sites.ts';
 
 export const NO_CALL = -1;
@@ -33,7 +34,7 @@ export class Calls {
   functionOf(site: Site): number {
     let id = this.functionOfSite[site.id];
     if (id !== undefined) return id;
-    const start = site.entryStart ?? site.symbol?.start ?? site.address;
+    const start = functionStart(site) ?? site.address;
     const known = (this.functions[site.module.id] ??= new Map<number, number>());
     known.set(start, (id = known.get(start) ?? this.examples.push(site) - 1));
     while (this.functionOfSite.length < site.id) this.functionOfSite.push(undefined);

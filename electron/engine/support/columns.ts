@@ -1,4 +1,5 @@
 import { bulk } from './native.ts';
+import type { Range } from './range-map.ts';
 
 /** See native/bulk/ranges.h. */
 interface Native {
@@ -129,14 +130,8 @@ export class RangeIndex {
   }
 }
 
-/** `end` is exclusive. */
-export interface Stretch {
-  start: number;
-  end: number;
-}
-
 /** Leaves the part of a stretch that is on the address's side of a boundary. */
-export function cutAt(stretch: Stretch, boundary: number, address: number): void {
+export function cutAt(stretch: Range, boundary: number, address: number): void {
   if (boundary <= address) stretch.start = Math.max(stretch.start, boundary);
   else if (boundary < stretch.end) stretch.end = boundary;
 }
@@ -168,7 +163,7 @@ export class SortedRanges {
   }
 
   /** Narrows a stretch around an address until no range starts or ends within it. */
-  narrow(stretch: Stretch, address: number): void {
+  narrow(stretch: Range, address: number): void {
     const { cells, count } = this;
     const last = this.preceding(address);
     if (last >= 0) cutAt(stretch, cells[last], address);

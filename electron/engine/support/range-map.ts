@@ -1,6 +1,7 @@
+/** `end` is exclusive. */
 export interface Range {
-  readonly start: number;
-  readonly end: number;
+  start: number;
+  end: number;
 }
 
 /** A leaf's items are the values, and any other node's are nodes. */

@@ -1,11 +1,12 @@
-import { Column, unboxed, type Stretch } from '../support/columns.ts';
+import { Column, unboxed } from '../support/columns.ts';
+import type { Range } from '../support/range-map.ts';
 import { NOT_KEPT, type KeptRecords } from '../support/kept-records.ts';
 import type { FunctionSymbol, NameSource } from './function-symbol.ts';
 
 export interface NameFinder {
   find(address: number): FunctionSymbol | undefined;
   /** Narrows a stretch to the addresses that are sure to have the same answer as this one. */
-  narrow(stretch: Stretch, address: number): void;
+  narrow(stretch: Range, address: number): void;
   fileOf(source: NameSource): string | undefined;
 }
 

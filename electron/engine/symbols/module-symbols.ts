@@ -2,7 +2,8 @@ import type { OpenCache } from '../elf/answer-cache.ts';
 import { dynamicSymbols, sectionSymbols, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { SHT } from '../elf/elf-headers.ts';
-import { cutAt, type Stretch } from '../support/columns.ts';
+import { cutAt } from '../support/columns.ts';
+import type { Range } from '../support/range-map.ts';
 import { attempt, UserError } from '../support/errors.ts';
 import { KeptRecords } from '../support/kept-records.ts';
 import type { Work } from '../support/work.ts';
@@ -119,7 +120,7 @@ export class ModuleSymbols {
     });
   }
 
-  private narrow(stretch: Stretch, address: number): void {
+  private narrow(stretch: Range, address: number): void {
     if (this.isInPlt(address)) [stretch.start, stretch.end] = [address, address + 1];
     else for (const table of this.symbolTables) table.narrow(stretch, address);
     for (const { start, end } of this.tables.plt.ranges) {

@@ -7,7 +7,8 @@
 import { fixedAt, readString } from '../bytes/cursor.ts';
 import { SYMBOL_BYTES, type SymbolSource } from '../elf/dynamic.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
-import { cutAt, unboxed, type SortedRanges, type Stretch } from '../support/columns.ts';
+import { cutAt, unboxed, type SortedRanges } from '../support/columns.ts';
+import type { Range } from '../support/range-map.ts';
 import { LIMITS, requireWithin } from '../support/limits.ts';
 import { memoized, MOST_FUNCTIONS } from '../support/memoized.ts';
 import type { FunctionSymbol, NameSource } from './function-symbol.ts';
@@ -108,7 +109,7 @@ export class SymbolTable {
   }
 
   /** Narrows a stretch around an address until `find` gives the same for all of it. */
-  narrow(stretch: Stretch, address: number): void {
+  narrow(stretch: Range, address: number): void {
     this.ranges.narrow(stretch, address);
     for (const end of this.sectionEnds) cutAt(stretch, end, address);
   }

@@ -59,3 +59,13 @@ export class FrameList {
       known & (1 << sp) ? registers[2 * sp] + registers[2 * sp + 1] * WORD_RANGE : NaN;
   }
 }
+
+/** The first frame, from one on, that passes a test; -1 if none does. */
+export function firstFrame(
+  { frames, depth }: Pick<FrameList, 'frames' | 'depth'>,
+  passes: (site: Site) => boolean,
+  from = 0,
+): number {
+  for (let frame = from; frame < depth; frame++) if (passes(frames[frame])) return frame;
+  return -1;
+}

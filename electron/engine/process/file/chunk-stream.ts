@@ -50,7 +50,8 @@ export class ChunkStream implements SampleStream {
   }
 
   private explained(error: unknown): unknown {
-    const chunk = this.reader.sampleChunks.at(this.chunkIndex);
+    const chunk =
+      this.chunkIndex === NO_CHUNK ? undefined : this.reader.sampleChunks.at(this.chunkIndex);
     // The decoder is now in the middle of a sample.
     [this.chunkIndex, this.chunkEnd] = [NO_CHUNK, 0];
     if (!(error instanceof Error && 'offset' in error) || !chunk) return error;
@@ -72,6 +73,8 @@ export class ChunkStream implements SampleStream {
   }
 
   private enterChunk(chunkIndex: number): void {
+    // From here on, an error is this chunk's.
+    this.chunkIndex = chunkIndex;
     const chunk = this.reader.sampleChunks[chunkIndex];
     const last = this.content;
     if (chunk.isKey) this.ahead?.follow(chunkIndex);
@@ -80,7 +83,6 @@ export class ChunkStream implements SampleStream {
       this.reader.content(chunk, chunk.isKey ? undefined : dictionaryFrom(last));
     if (hasOwnMemory(last)) freeNow(last);
     this.decoder.enterChunk(chunk.firstSample, chunk.isKey);
-    this.chunkIndex = chunkIndex;
     this.lowest = chunk.firstSample;
     this.chunkEnd = chunk.firstSample + chunk.subject;
   }

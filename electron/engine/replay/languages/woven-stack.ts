@@ -2,6 +2,7 @@ import type { Capture } from '../../process/capture.ts';
 import { orFault, RuntimeFault, type GapCode } from '../../process/runtime/faults.ts';
 import type { TargetMemory } from '../../process/runtime/target-memory.ts';
 import type { Sample } from '../../process/samples/sample.ts';
+import { firstFrame } from '../../unwind/frame-list.ts';
 import type { Language, Loom, Place, Reason } from '../../unwind/language.ts';
 import type { Site, Sites } from '../../unwind/sites.ts';
 import type { Walk } from '../../unwind/walk.ts';
@@ -77,9 +78,8 @@ export class WovenStack implements Loom {
 
   /** The innermost; -1 if there is none. */
   private get firstHost(): number {
-    const [{ isHost }, { frames, depth }] = [this.current.language, this.walk];
-    for (let frame = 0; isHost && frame < depth; frame++) if (isHost(frames[frame])) return frame;
-    return -1;
+    const { isHost } = this.current.language;
+    return isHost ? firstFrame(this.walk, isHost) : -1;
   }
 
   private count(sample: Sample, hasFrames: boolean, layout: ProcessLanguage['layout']): void {

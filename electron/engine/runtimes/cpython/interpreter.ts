@@ -1,4 +1,3 @@
-import type { FrameList } from '../../unwind/frame-list.ts';
 import type { Site } from '../../unwind/sites.ts';
 
 const BINARY = /\/(lib)?python[23]?(\.\d+)?[dmt]*(\.so[.\d]*)?$/;
@@ -9,10 +8,4 @@ export function isInterpreter(site: Site): boolean {
   // Asking other modules for names would have their symbols loaded.
   const mayBe = site.isMachinery || site.module.name.includes('python');
   return mayBe && site.symbol?.name === '_PyEval_EvalFrameDefault';
-}
-
-/** The first of a walk's frames, from one on, that is a call of the interpreter; -1 if none is. */
-export function interpreterFrame({ frames, depth }: FrameList, from: number): number {
-  for (let frame = from; frame < depth; frame++) if (isInterpreter(frames[frame])) return frame;
-  return -1;
 }

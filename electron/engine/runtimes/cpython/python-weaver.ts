@@ -3,13 +3,14 @@ import { orFault, RuntimeFault } from '../../process/runtime/faults.ts';
 import type { KeptRuntime } from '../../process/runtime/kept-runtime.ts';
 import type { Layout } from '../../process/runtime/layout.ts';
 import { Structures } from '../../process/runtime/structures.ts';
+import { firstFrame } from '../../unwind/frame-list.ts';
 import type { Loom, Place, Reason, Weaver } from '../../unwind/language.ts';
 import { isComplete } from '../../unwind/stop-reasons.ts';
 import type { Walk } from '../../unwind/walk.ts';
 import { CodeObject } from './code-object.ts';
 import { FrameChain, type InterpreterCall } from './frame-chain.ts';
 import { Note } from './frame-program.ts';
-import { interpreterFrame } from './interpreter.ts';
+import { isInterpreter } from './interpreter.ts';
 import { COPIES_AT } from './versions.ts';
 
 const UNNAMED: Place = { script: '[python]', frames: [] };
@@ -75,7 +76,7 @@ export class PythonWeaver implements Weaver {
     if (isCut) {
       loom.noteGap('too-deep', TOO_DEEP);
       loom.addInside(native, UNNAMED, () => TOO_DEEP);
-    } else if (chain.calls.length === 0 && interpreterFrame(walk, 1) >= 0) {
+    } else if (chain.calls.length === 0 && firstFrame(walk, isInterpreter, 1) >= 0) {
       loom.noteGap('unreadable', 'No thread state that could be read belongs to this thread.');
     }
   }
@@ -94,7 +95,7 @@ export class PythonWeaver implements Weaver {
       if (Number.isNaN(anchor))
         native = Math.max(
           native,
-          interpreterFrame(walk, Number.isNaN(inner) ? native : native + 1),
+          firstFrame(walk, isInterpreter, Number.isNaN(inner) ? native : native + 1),
         );
       // The states of several interpreters each start again from the leaf.
       else native = holderOf(walk, anchor, anchor >= inner ? native : 0);

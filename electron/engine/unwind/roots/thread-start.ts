@@ -86,7 +86,7 @@ const isOnWayOfChild = siteTest((site, binary) => {
   return false;
 });
 
-/** The first test of `isNewThread`, for native/bulk/batch.h: a register, and how near the pc or which number it holds. */
+/** A register that betrays a clone, and how near the pc or which number it then holds. native/bulk/batch.h reads it too. */
 export function signOfClone({ name, instructionSet: { clone } }: Architecture): number[] {
   return name === 'arm64' ? [clone.numberRegister, 0, clone.call, clone.call3] : [RCX, REACH];
 }
@@ -96,11 +96,9 @@ export function isNewThread(machine: Machine, leaf: Site): boolean {
   const { registers, arch } = machine;
   if ((registers[2 * RESULT] | registers[2 * RESULT + 1]) !== 0 || leaf.isRoot) return false;
   // This spares nearly every sample a look at its code.
-  const { numberRegister, call, call3 } = arch.instructionSet.clone;
-  const number = registers[2 * numberRegister];
+  const [register, reach, ...numbers] = signOfClone(arch);
+  const value = registers[2 * register];
   const mayFollowClone =
-    arch.name === 'arm64'
-      ? number === call || number === call3
-      : (registers[2 * arch.pc] - registers[2 * RCX]) >>> 0 <= REACH;
+    reach > 0 ? (registers[2 * arch.pc] - value) >>> 0 <= reach : numbers.includes(value);
   return mayFollowClone && machine.isKnown(RESULT) && isOnWayOfChild(leaf);
 }
