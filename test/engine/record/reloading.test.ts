@@ -3,6 +3,7 @@ import { succeed } from '../../support/cli.ts';
 import { CROSSED } from '../../support/growth.ts';
 import { walkAll } from '../../support/imports.ts';
 import { scratchPath } from '../../support/machine.ts';
+import { recordAtLeast } from '../../support/recording.ts';
 import { compile, NO_FP, start } from '../../support/subjects.ts';
 
 const plugin = (name) =>
@@ -11,11 +12,15 @@ const [host, ...libraries] = [compile('reloader.c'), plugin('alpha'), plugin('be
 const OLD_KERNEL = { LD_PRELOAD: compile('no-map-queries.c', '-shared -fPIC') };
 const PTRACE = ['--backend', 'ptrace'];
 
-async function expectRightNames(flags, env = {}) {
+async function record(flags, env = {}) {
   const capture = scratchPath('reloading.unspool');
   await succeed(['record', '-o', capture, '-F', 1999, '--no-keep-binaries', ...flags], {
     env: { ...process.env, ...env },
   });
+  return capture;
+}
+
+function expectRightNames(capture) {
   const { count } = walkAll(capture);
   expect(count(CROSSED)).toBe(0);
   expect(count(';main;first;run;alpha')).toBeGreaterThan(5);
@@ -30,10 +35,12 @@ describe('a library that takes the place of another never gets its names', () =>
     ['the ptrace sampler, on a kernel without PROCMAP_QUERY', PTRACE, OLD_KERNEL],
     ['the ptrace sampler, by the wall clock', [...PTRACE, '--wall']],
     ['the perf sampler, by the wall clock', ['--backend', 'perf', '--wall']],
-  ])('with %s', ([, flags, env]) => expectRightNames([...flags, ...launch], env));
+  ])('with %s', async ([, flags, env]) =>
+    expectRightNames(await record([...flags, ...launch], env)),
+  );
 
   test('with the ptrace sampler, in a process that was running already', async () => {
     await using running = await start(host, [...libraries, -1]);
-    await expectRightNames([...PTRACE, '--pid', running.pid, '-d', 1]);
+    expectRightNames(await recordAtLeast(200, running.pid, PTRACE));
   });
 });
