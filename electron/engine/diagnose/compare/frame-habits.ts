@@ -14,6 +14,8 @@ const CALL = /^(call|bl|blr\w*)$/;
 const WRITES_FRAME_POINTER = /^([re]?bp|bpl|[xw]29)\b/;
 const ONLY_READS = /^(push|st|cmp|test|tst|cb|tb|jmp|call|b[lr])/;
 const SETS_UP_ARM64 = /^x29, sp\b/;
+/** Every encoding of x86-64's `mov rbp, rsp`. */
+const SETS_UP_X86 = ['4889e5', '4a89e5', '488bec', '4a8bec'];
 
 interface Habits {
   instructions: Instruction[];
@@ -49,6 +51,21 @@ function habitsOf(instructions: Instruction[]): Habits {
         !/^(pop|ldp)$/.test(mnemonic),
     ),
   };
+}
+
+function extentOf(site: Site): { start: number; end: number } | undefined {
+  const extent = site.row?.origin?.entry ?? site.symbol;
+  if (!extent) return undefined;
+  return { start: extent.start, end: Math.min(extent.end, extent.start + LONGEST_FUNCTION) };
+}
+
+/** Searching a function's bytes takes far less than disassembling them. */
+function cannotSetUp({ elf }: Binary, site: Site): boolean {
+  const extent = extentOf(site);
+  if (elf.header.machine !== 'x86-64' || !extent) return false;
+  const { buffer, byteOffset, length } = elf.bytesAt(extent.start, extent.end - extent.start);
+  const code = Buffer.from(buffer, byteOffset, length);
+  return !SETS_UP_X86.some((encoding) => code.includes(encoding, 0, 'hex'));
 }
 
 function goFinding({ tables }: Binary, site: Site): Finding | undefined {
@@ -96,13 +113,12 @@ export class FrameHabits {
   }
 
   private habitsAt(binary: Binary, site: Site): Habits | undefined {
-    const extent = site.row?.origin?.entry ?? site.symbol;
+    const extent = extentOf(site);
     if (!extent) return undefined;
     const { start, end } = extent;
     const key = `${site.module.id} ${start}`;
     const habits =
-      this.byFunction.get(key) ??
-      habitsOf(this.disassemblerOf(binary.elf)(start, Math.min(end, start + LONGEST_FUNCTION)));
+      this.byFunction.get(key) ?? habitsOf(this.disassemblerOf(binary.elf)(start, end));
     this.byFunction.set(key, habits);
     return habits;
   }
@@ -121,8 +137,9 @@ export class FrameHabits {
 
   private byCode(binary: Binary, site: Site, { rule }: Row): Cause | Doubt {
     const { arch } = binary.tables;
-    const { setUp, hasCall, clobbers } = this.habitsAt(binary, site) ?? {};
     const isSaved = (rule.ruleFor(arch.fp)?.kind ?? 'same') !== 'same';
+    if (isSaved && cannotSetUp(binary, site)) return 'fp-clobbered';
+    const { setUp, hasCall, clobbers } = this.habitsAt(binary, site) ?? {};
     if (setUp === undefined) {
       if (clobbers || isSaved) return 'fp-clobbered';
       return site.isReturn || hasCall ? 'no-frame-pointer' : 'frameless-leaf';
