@@ -4,7 +4,7 @@ import type { Module, ModuleKind } from '../../process/modules/module.ts';
 import { finish, type Work } from '../../support/work.ts';
 import type { SearchStep } from '../../symbols/search/file-search.ts';
 import type { CallTree } from './call-tree.ts';
-import { costsBy, type Cost } from './location-costs.ts';
+import { costsBy, type Cost } from './key-costs.ts';
 
 export interface ModuleCost extends Cost {
   moduleId: number;

@@ -6,7 +6,7 @@ import { ScriptModule } from '../../process/modules/script-module.ts';
 import { attempt, UserError } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import type { CallTree } from './call-tree.ts';
-import { costsBy, type Cost } from './location-costs.ts';
+import { costsBy, type Cost } from './key-costs.ts';
 
 const LARGEST_SOURCE = 16 << 20;
 const MOST_TEXTS_COMPARED = 16;
