@@ -141,7 +141,8 @@ test("the distribution's files go to the store, and serve after an upgrade", asy
   const cache = scratchFolder();
   const { capture, libc } = await recordWithCache(cache);
   expect(statSync(join(cache, 'unspool/binaries', libc.entry)).mode & 0o777).toBe(0o600);
-  const args = ['explain', capture, '--sample', 50];
+  const { samples } = await json('report', capture);
+  const args = ['explain', capture, '--sample', samples - 1];
   const env = { ...process.env, XDG_CACHE_HOME: cache };
   // Another build of libc that still runs: the same, but for its build id.
   const [upgraded, bytes] = [scratchPath('libc.so.6'), readFileSync(libc.path)];
