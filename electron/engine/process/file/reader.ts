@@ -36,7 +36,7 @@ import {
 import { ReadAhead } from './read-ahead.ts';
 import { StoredChunks } from './stored-chunks.ts';
 
-const STEP = { events: 256, bytes: 1 << 20 };
+const STEP = { events: 128, bytes: 1 << 20 };
 
 /** Indexes a capture's chunks. It can follow a file that is still being written. */
 export class CaptureReader implements CaptureSource {

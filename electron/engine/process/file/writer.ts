@@ -15,7 +15,8 @@ const BYTES_PER_KEY = 16 << 20;
 /** Until the next key, we and every reader hold a ring for each thread, though it has ended. */
 const ENDED_THREADS_PER_KEY = 64;
 const SAMPLE_BYTES_PER_CHUNK = 1 << 20;
-const EVENT_CHARACTERS_PER_CHUNK = 256 << 10;
+/** A reader parses a chunk at once. The events of a larger one would outlive two collections, and pile up. */
+const EVENT_CHARACTERS_PER_CHUNK = 48 << 10;
 
 /** Appends to a capture. Nothing that it has written is ever written again. */
 export class CaptureWriter {
