@@ -5,7 +5,8 @@ folder_of = $(shell node -p "path.dirname(require.resolve('$(1)'))")
 WARNINGS := -Wall -Wextra
 CXXFLAGS ?= -O2
 CFLAGS ?= -O2
-LIBSTDCXX ?= -static-libstdc++
+# Unused parts of the library are dropped, as one needs arc4random, which only glibc 2.36 has.
+LIBSTDCXX ?= -static-libstdc++ -Wl,--gc-sections
 
 # Electron forbids external buffers, and its own __cxa_demangle is a stub, so ours is linked in.
 ADDON_FLAGS = -std=c++17 -fPIC -fvisibility=hidden -pthread -DNAPI_VERSION=8 \
@@ -21,7 +22,7 @@ TRACER_PARTS := main tracer stepping shadow_stack snapshot space restraints sign
 WATCHER_PARTS := main watcher observer thread program code_maps known_code births pause remainders transfers stack_copier runtime_reader outbox proc_file
 
 all: $(OUT)/unspool.node $(OUT)/unspool-gate $(OUT)/unspool-keeper $(OUT)/unspool-tracer \
-	$(OUT)/unspool-watcher
+	$(OUT)/unspool-watcher $(OUT)/unspool-launcher
 
 $(OUT)/%.o: %.cc $(wildcard *.h) Makefile | $(OUT)
 	$(CXX) $(WARNINGS) $(CXXFLAGS) $(ADDON_FLAGS) -c $< -o $@
@@ -32,7 +33,7 @@ $(OUT)/bulk-%.o: bulk/%.cc $(wildcard bulk/*.h) reporting.h Makefile | $(OUT)
 $(OUT)/unspool.node: $(OBJECTS)
 	$(CXX) $(CXXFLAGS) $^ $(ADDON_LINK) -o $@
 
-$(OUT)/unspool-gate $(OUT)/unspool-keeper: $(OUT)/unspool-%: %.c Makefile | $(OUT)
+$(OUT)/unspool-gate $(OUT)/unspool-keeper $(OUT)/unspool-launcher: $(OUT)/unspool-%: %.c Makefile | $(OUT)
 	$(CC) $(WARNINGS) $(CFLAGS) $< -o $@
 
 $(OUT)/tracer-%.o: tracer/%.cc $(wildcard tracer/*.h) Makefile | $(OUT)

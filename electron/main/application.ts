@@ -1,11 +1,13 @@
 /** The main process's wiring. It is handed Electron's objects, so that tests can stand in for them. */
-import { basename } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type * as Electron from 'electron';
 import { CALL_CHANNEL, CHOOSE_PATH_CHANNEL } from '../contract/channels.ts';
 import { builtFile } from '../engine/support/paths.ts';
 import { EngineHost } from './engine-host.ts';
 import { PAGE_SCHEME, PAGE_URL, servePage } from './page-protocol.ts';
+import { PathDialogs } from './path-dialogs.ts';
 import { createWindow, MENU } from './window.ts';
 
 export type ElectronParts = Pick<
@@ -54,24 +56,6 @@ function requireOurPage(event: Electron.IpcMainInvokeEvent): void {
   if (!event.senderFrame?.url.startsWith(PAGE_URL)) throw new Error('The sender is not our page.');
 }
 
-async function choosePath(
-  dialog: Electron.Dialog,
-  window: Electron.BrowserWindow,
-  purpose: unknown,
-  suggestion: unknown,
-): Promise<string | null> {
-  if (purpose === 'open') {
-    return (
-      (await dialog.showOpenDialog(window, { properties: ['openFile'] })).filePaths.at(0) ?? null
-    );
-  }
-  const { canceled, filePath } = await dialog.showSaveDialog(window, {
-    defaultPath: typeof suggestion === 'string' ? basename(suggestion) : 'capture.unspool',
-    properties: ['showOverwriteConfirmation'],
-  });
-  return canceled ? null : filePath;
-}
-
 export async function startApplication(electron: ElectronParts, args: string[]): Promise<void> {
   const { app, dialog, ipcMain, Menu, protocol, session, utilityProcess } = electron;
   protocol.registerSchemesAsPrivileged([PAGE_SCHEME]);
@@ -96,6 +80,8 @@ export async function startApplication(electron: ElectronParts, args: string[]):
     });
   const engine = new EngineHost(fork, search, showError);
   const started = engine.start(files, pid);
+  const opened = files.find((file) => existsSync(file));
+  const dialogs = new PathDialogs(dialog, window, resolve(opened ? dirname(opened) : '.'));
 
   ipcMain.handle(CALL_CHANNEL, (event, method: unknown, request: unknown) => {
     requireOurPage(event);
@@ -103,7 +89,7 @@ export async function startApplication(electron: ElectronParts, args: string[]):
   });
   ipcMain.handle(CHOOSE_PATH_CHANNEL, (event, purpose: unknown, suggestion: unknown) => {
     requireOurPage(event);
-    return choosePath(dialog, window, purpose, suggestion);
+    return dialogs.choose(purpose, suggestion);
   });
   app.on('window-all-closed', () => app.quit());
   app.once('will-quit', (event) => {

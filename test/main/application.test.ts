@@ -4,6 +4,7 @@
  */
 import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { startApplication } from '../../electron/main/application.ts';
 import { createBridge } from '../../electron/preload/bridge.ts';
@@ -13,7 +14,7 @@ import { folded } from '../support/stacks.ts';
 import { compile, start } from '../support/subjects.ts';
 
 async function launch(args = []) {
-  const seen = { order: [], handlers: {}, engines: [], errors: [] };
+  const seen = { order: [], handlers: {}, engines: [], errors: [], starts: [] };
   const app = Object.assign(new EventEmitter(), {
     whenReady: async () => seen.order.push('ready'),
     quit: vi.fn(),
@@ -40,10 +41,14 @@ async function launch(args = []) {
       protocol,
       dialog: {
         showMessageBox: ({ message }) => seen.errors.push(message),
-        showOpenDialog: async (parent) => ({
-          filePaths: parent === seen.window ? ['/chosen'] : [],
-        }),
-        showSaveDialog: async () => ({ canceled: true, filePath: '' }),
+        showOpenDialog: async (parent, { defaultPath }) => {
+          seen.starts.push(defaultPath);
+          return { filePaths: parent === seen.window ? ['/work/chosen'] : [] };
+        },
+        showSaveDialog: async (_parent, { defaultPath }) => {
+          seen.starts.push(defaultPath);
+          return { canceled: true, filePath: '' };
+        },
       },
       ipcMain: { handle: (channel, handler) => (seen.handlers[channel] = handler) },
       Menu: { buildFromTemplate: (template) => template, setApplicationMenu: vi.fn() },
@@ -113,12 +118,26 @@ test('calls reach the engine from our page, and from no other', async () => {
   const { bridge, bridgeFrom } = await launch(['--some-chromium-switch', '--', program]);
   expect((await bridge.call('status', {})).value.files).toMatchObject([{ path: program }]);
   expect([await bridge.choosePath('open'), await bridge.choosePath('save')]).toEqual([
-    '/chosen',
+    '/work/chosen',
     null,
   ]);
   await expect(bridgeFrom('https://other.example/').call('status', {})).rejects.toThrow(
     'not our page',
   );
+});
+
+test('a dialog starts beside the opened file, or where Unspool was started, and then where the last one ended', async () => {
+  const program = compile('spin.c');
+  const { bridge, starts } = await launch([program]);
+  await bridge.choosePath('save', '');
+  await bridge.choosePath('open');
+  await bridge.choosePath('save', '../run.svg');
+  await bridge.choosePath('open');
+  const beside = dirname(program);
+  expect(starts).toEqual([`${beside}/capture.unspool`, beside, '/work/run.svg', '/work']);
+  const plain = await launch();
+  await plain.bridge.choosePath('open');
+  expect(plain.starts).toEqual([process.cwd()]);
 });
 
 test('a bad file is reported, and a dead engine is reported and replaced', async () => {

@@ -1,114 +1,198 @@
-/** Runs electron-builder on a placeholder for Electron's binary, which has only its fuses. */
+/** Runs electron-builder on a stand-in for Electron's binary. All else in the package is real. */
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { extractAll, listPackage } from '@electron/asar';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
-import { LinuxTargetHelper } from 'app-builder-lib/out/targets/LinuxTargetHelper.js';
-import { build } from 'electron-builder';
-import { beforeAll, expect, test } from 'vitest';
-import { succeed } from '../support/cli.ts';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { startUnspool, succeed, unspool } from '../support/cli.ts';
 import { forkEngine } from '../support/engine-process.ts';
-import { ROOT, scratchFolder, scratchPath, tool } from '../support/machine.ts';
+import { ROOT, scratchFolder, scratchPath, tool, until } from '../support/machine.ts';
 import { compile, start } from '../support/subjects.ts';
+import { DEBIAN_PACKAGES, filesIn, isElf, librariesOf, tooNewIn } from './needs.ts';
+import { pack, parseEnvironment, seenByElectron, windowUser, writeProgram } from './stand-ins.ts';
 import { expectToWork } from './works.ts';
 
-const FUSE_SENTINEL = 'dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX';
-/** Version 1, and eight fuses as Electron ships them. */
-const FUSE_WIRE = '\x01\x0810110001';
+const USERS_OWN = {
+  PATH: '/usr/bin:/bin',
+  DISPLAY: ':77',
+  NODE_OPTIONS: '--max-old-space-size=999',
+  NODE_EXTRA_CA_CERTS: '/dev/null',
+  ELECTRON_DISABLE_SANDBOX: '1',
+  XDG_CACHE_HOME: process.env.XDG_CACHE_HOME,
+};
+const FROM_APP_IMAGE = { APPIMAGE: "/my apps/U's.AppImage", APPDIR: '/m', ARGV0: 'U', OWD: '/' };
 
-const packed = {};
-
-beforeAll(async () => {
-  const electronDist = scratchFolder();
-  writeFileSync(join(electronDist, 'electron'), FUSE_SENTINEL + FUSE_WIRE);
-  const config = JSON.parse(readFileSync(join(ROOT, 'build/electron-builder.json'), 'utf8'));
-  config.directories.output = scratchFolder();
-  async function afterPack({ appOutDir, packager }) {
-    const helper = new LinuxTargetHelper(packager);
-    packed.folder = appOutDir;
-    packed.desktopEntry = await helper.computeDesktopEntry(packager.platformSpecificBuildOptions);
-    packed.icons = await helper.icons;
-  }
-  await build({
-    projectDir: ROOT,
-    linux: ['dir'],
-    publish: 'never',
-    config: { ...config, electronDist, afterPack },
-  });
-
-  // Plain Node cannot read the archive, so a folder takes its place, without what lies beside it.
-  const archive = join(packed.folder, 'resources/app.asar');
-  packed.files = listPackage(archive);
-  const contents = scratchFolder();
-  extractAll(archive, contents);
-  rmSync(join(contents, 'dist/native'), { recursive: true });
-  rmSync(archive);
-  renameSync(contents, archive);
-  packed.root = archive;
+let packed, app, window;
+beforeAll(() => {
+  packed = pack();
+  app = join(packed.folder, 'resources/app');
+  window = join(packed.folder, 'unspool-window');
 });
 
-test('the native files lie beside the archive, and no source or header is in it', () => {
-  const built = readdirSync(join(ROOT, 'dist/native')).filter((name) => !name.endsWith('.o'));
-  expect(readdirSync(`${packed.root}.unpacked/dist/native`)).toEqual(built);
-  expect(packed.files).toEqual(
-    expect.arrayContaining(['/dist/node/main.cjs', '/dist/preload/preload.cjs']),
+/** Runs the program itself, and not a script on the system's Node. */
+const as = (script, more) => ({ node: '/usr/bin/env', script, ...more });
+const installed = (more) => as(join(packed.folder, 'unspool'), more);
+const nativeFiles = () => filesIn(packed.folder).filter(isElf);
+
+test('every native file is packed, and no source or header', () => {
+  const built = readdirSync(join(ROOT, 'dist/native')).filter(
+    (name) => !/\.o$|launcher/.test(name),
   );
-  expect(packed.files.filter((path) => /\.(cc|h|o|vue)$|^\/(test|electron)\//.test(path))).toEqual(
-    [],
-  );
+  expect(readdirSync(join(app, 'dist/native'))).toEqual(built);
+  const files = filesIn(app).map((path) => relative(app, path));
+  expect(files).toEqual(expect.arrayContaining(['dist/node/main.cjs', 'dist/preload/preload.cjs']));
+  expect(files.filter((path) => /\.(cc|h|o|vue)$|^(test|electron)\//.test(path))).toEqual([]);
 });
 
 test('only the packages that run are packed, and of zstd only its addon and licences', () => {
-  const packages = packed.files.flatMap((path) => /\/node_modules\/([^/]+)$/.exec(path)?.[1] ?? []);
-  expect(packages.sort()).toEqual(['@alexaltea', 'gecko-profiler-demangle', 'zstd-napi']);
-  const zstd = 'node_modules/zstd-napi';
-  const files = readdirSync(join(packed.root, zstd), { recursive: true, withFileTypes: true });
-  expect(files.flatMap((file) => (file.isFile() ? file.name : [])).sort()).toEqual([
+  const packages = join(app, 'node_modules');
+  expect(readdirSync(packages)).toEqual(['@alexaltea', 'gecko-profiler-demangle', 'zstd-napi']);
+  const names = filesIn(join(packages, 'zstd-napi')).map((path) => basename(path));
+  expect(names.sort()).toEqual([
     ...['COPYING', 'LICENSE', 'LICENSE', 'NOTICE'],
     ...['binding.js', 'binding.node', 'package.json'],
   ]);
-  expect(existsSync(`${packed.root}.unpacked/${zstd}/build/Release/binding.node`)).toBe(true);
 });
 
-test('the packed command reads a zstd section', async () => {
-  const program = scratchPath('compressed');
-  const plain = compile('spin.c', '-O2 -g -fno-asynchronous-unwind-tables');
-  tool('objcopy', ['--compress-debug-sections=zstd', plain, program]);
-  expect(tool('readelf', ['-tW', program])).toMatch(/\.debug_frame\n.*\n.*\n +ZSTD/);
-  const args = ['deltas', program, '--source', 'debug_frame', '--function', 'main'];
-  const { stdout } = await succeed(args, { script: join(packed.root, 'dist/node/unspool.cjs') });
-  expect(stdout).toContain('rsp+8');
+test('no native file needs a symbol that Ubuntu 22.04 or RHEL 9 lacks', (context) => {
+  const [, minor] = /2\.(\d+)/.exec(tool('getconf', ['GNU_LIBC_VERSION']));
+  if (minor > 36) context.skip('needs glibc 2.36 or older, on which packages are built');
+  const files = nativeFiles();
+  expect(files.map((path) => basename(path))).toEqual(
+    expect.arrayContaining(['node', 'unspool', 'unspool.node', 'unspool-tracer', 'binding.node']),
+  );
+  expect(files.flatMap((path) => tooNewIn(path).map((name) => `${path}: ${name}`))).toEqual([]);
 });
 
-test('the packed command works', () => expectToWork(join(packed.root, 'dist/node/unspool.cjs')));
+test('the deb depends on every library that those files need', () => {
+  const depends = packed.fpm.filter((_, index) => packed.fpm[index - 1] === '-d');
+  expect(depends).toContain('libc6 (>= 2.34)');
+  const names = depends.flatMap((each) => each.split(' '));
+  const isProvided = (library) => names.some((name) => DEBIAN_PACKAGES[name]?.test(library));
+  const libraries = nativeFiles().flatMap(librariesOf);
+  expect(libraries).toContain('libc.so.6');
+  expect(libraries.filter((library) => !isProvided(library))).toEqual([]);
+});
 
-test('the packed engine samples a process', async () => {
-  await using subject = await start(compile('spin.c'));
-  const engine = forkEngine(join(packed.root, 'dist/node/engine-process.cjs'));
+test('every command works through a link, as in /usr/bin', async () => {
+  const link = scratchPath('unspool');
+  symlinkSync(join(packed.folder, 'unspool'), link);
+  await expectToWork(link, as(link));
+  expect(tool(link, ['--version'], { env: {} })).toMatch(/^\d+\.\d+/);
+});
+
+test('a remedy names this copy, and never npm', async (context) => {
+  const fixes = async (options) => {
+    const { checks } = JSON.parse((await unspool(['doctor', '--json'], options)).stdout);
+    return Object.fromEntries(checks.map(({ name, fix }) => [name, fix]));
+  };
+  const user = { ...windowUser(context, window), env: { PATH: USERS_OWN.PATH } };
+  const addon = join(app, 'dist/native/unspool.node');
+  const image = await fixes(
+    as(join(packed.image, 'AppRun'), { ...user, env: { ...user.env, ...FROM_APP_IMAGE } }),
+  );
+  const sudo = String.raw`sudo '/my apps/U'\''s.AppImage' record`;
+  expect(image['other users']).toContain(sudo);
+
+  renameSync(addon, `${addon}.away`);
+  onTestFinished(() => renameSync(`${addon}.away`, addon));
+  const damaged = await fixes(installed(user));
+  expect(damaged['other users']).toContain(`sudo ${packed.folder}/unspool record`);
+  expect(damaged.addon).toContain('Install the package again');
+  expect(Object.values(damaged).join()).not.toContain('npm');
+});
+
+test("an AppImage's commands get the user's environment, and nothing else", async () => {
+  const own = { ...USERS_OWN, 'odd.name': 'a\nb', ELECTRON_DISABLE_SANDBOX: undefined };
+  const { stdout } = await succeed(
+    ['record', '-o', scratchPath('env.unspool'), '--', 'env', '-0'],
+    as(join(packed.image, 'AppRun'), { env: { ...own, ...FROM_APP_IMAGE } }),
+  );
+  expect(parseEnvironment(stdout)).toEqual(own);
+});
+
+test("the window starts with its sandbox, and its engine launches commands in the user's environment", async (context) => {
+  const user = windowUser(context, window);
+  const { stdout } = await succeed(
+    ['--debug-dir', '/d', 'file:///a%20b.unspool'],
+    installed({ ...user, env: USERS_OWN }),
+  );
+  const { args, env } = seenByElectron(stdout);
+  expect(args).toEqual([window, '--debug-dir=/d', '--', '/a b.unspool']);
+  expect([env.ELECTRON_DISABLE_SANDBOX, env.NODE_OPTIONS]).toEqual([undefined, undefined]);
+
+  // These are changes that Electron's source makes.
+  const engine = forkEngine(join(app, 'dist/node/engine-process.cjs'), {
+    env: { ...env, NODE_EXTRA_CA_CERTS: undefined, CHROME_DESKTOP: 'unspool.desktop' },
+  });
   const ask = async (message) => {
     engine.postMessage({ id: 1, ...message });
     return (await once(engine, 'message'))[0].reply;
   };
-  expect(await ask({ type: 'start', search: {}, files: [], pid: subject.pid })).toMatchObject({
-    ok: true,
-  });
-  const samples = async () =>
-    (await ask({ type: 'call', method: 'status', request: {} })).value.capture.samples;
-  await expect.poll(samples, { timeout: 30_000 }).toBeGreaterThan(0);
+  await using subject = await start(compile('spin.c'));
+  await ask({ type: 'start', search: {}, files: [], pid: subject.pid });
+  const call = (method, request = {}) => ask({ type: 'call', method, request });
+  await until(async () => (await call('status')).value.capture.samples > 0, 'a sample');
+  await call('stopRecording');
+  const seen = scratchPath('environ');
+  const line = `cat /proc/$$/environ >${seen}.new; mv ${seen}.new ${seen}`;
+  expect(
+    await call('startRecording', {
+      frequency: 99,
+      kernel: false,
+      target: { shellCommand: line, terminate: false },
+    }),
+  ).toMatchObject({ ok: true });
+  await until(() => existsSync(seen), 'the command');
+  expect(parseEnvironment(readFileSync(seen, 'utf8'))).toEqual(USERS_OWN);
   await ask({ type: 'close' });
 });
 
-test('the binary cannot be made to run other code', async () => {
-  const wire = await getCurrentFuseWire(join(packed.folder, 'unspool'));
+test('Ctrl-C closes the window in good order, and the launcher waits for it', async (context) => {
+  const env = { ...USERS_OWN, WAIT: '1' };
+  const launcher = startUnspool([], installed({ ...windowUser(context, window), env }));
+  await launcher.waitFor('stdout', /open/);
+  launcher.child.kill('SIGINT');
+  expect(await launcher.done).toMatchObject({ status: 0, stdout: 'open\nclosed\n' });
+});
+
+test('started from a menu, it shows in a dialog why the window did not open', async (context) => {
+  const PATH = scratchFolder();
+  writeProgram(join(PATH, 'zenity'), `#!/bin/sh\necho "$@" >"$SHOWN"`);
+  const SHOWN = scratchPath('shown');
+  writeFileSync(SHOWN, '');
+  chmodSync(SHOWN, 0o666);
+  const env = { DISPLAY: ':77', STATUS: '5', PATH, SHOWN };
+  const user = windowUser(context, window);
+  expect((await unspool([], installed({ ...user, env, detached: true }))).status).toBe(1);
+  expect(readFileSync(SHOWN, 'utf8')).toContain('Electron ended at once (status 5)');
+});
+
+test("Electron's binary cannot be made a plain Node", async () => {
+  const wire = await getCurrentFuseWire(window);
   const on = Object.keys(FuseV1Options).filter(
     (name) => wire[FuseV1Options[name]] === '1'.charCodeAt(0),
   );
-  expect(on).toEqual(['OnlyLoadAppFromAsar']);
+  expect(on).toEqual([]);
 });
 
-test('the desktop entry has our icon, and opens captures by path', () => {
-  expect(packed.icons.map(({ file }) => file)).toEqual([join(ROOT, 'assets/icon.svg')]);
-  expect(packed.desktopEntry).toMatch(/^Exec=\S+\/unspool %F$/m);
+test('each desktop entry starts the launcher, with one code for its files', () => {
+  expect(packed.fpm.join()).toContain('assets/icon.svg=/usr/share/icons');
+  expect(packed.desktopEntry).toMatch(/^Exec=\/opt\/Unspool\/unspool %F$/m);
   expect(packed.desktopEntry).toMatch(/^MimeType=application\/x-unspool-capture;$/m);
+  expect(readFileSync(join(packed.image, 'unspool.desktop'), 'utf8')).toMatch(/^Exec=AppRun %U$/m);
+});
+
+test("the deb's AppArmor profile names Electron's binary", () => {
+  expect(readFileSync(join(packed.folder, 'resources/apparmor-profile'), 'utf8')).toContain(
+    `"/opt/Unspool/${basename(window)}" flags=(unconfined) {\n  userns,`,
+  );
 });

@@ -4,8 +4,8 @@ import { scratchFolder, scratchPath } from '../support/machine.ts';
 import { compile, extentOf, start } from '../support/subjects.ts';
 
 /** Uses each native file, library and page that a copy of the command must have brought along. */
-export async function expectToWork(script) {
-  const options = { script, cwd: scratchFolder() };
+export async function expectToWork(script, how = {}) {
+  const options = { script, ...how, cwd: scratchFolder() };
   const run = async (...args) => (await succeed(args, options)).stdout;
   const capture = scratchPath('copy.unspool');
   await using subject = await start(compile('spin.c'));

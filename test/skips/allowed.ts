@@ -6,7 +6,8 @@ const ANYWHERE = [
   },
   {
     note: /^There is no display\.$/,
-    because: "The real window needs a display and Electron's binary. GitHub's window job has both.",
+    because:
+      "The real window needs a display and Electron's binary. GitHub's window jobs have both.",
   },
   {
     note: /^needs the shared /,

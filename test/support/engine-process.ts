@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import { scratchPath } from './machine.ts';
 
 /** Runs the built engine in a child process that stands in for Electron's utility process. */
-export function forkEngine(script) {
+export function forkEngine(script, options = {}) {
   const parentPort = scratchPath('parent-port.cjs');
   writeFileSync(
     parentPort,
@@ -13,7 +13,11 @@ export function forkEngine(script) {
       postMessage: (message) => process.send(message),
     };`,
   );
-  const child = fork(script, { execArgv: ['--require', parentPort], serialization: 'advanced' });
+  const child = fork(script, {
+    execArgv: ['--require', parentPort],
+    serialization: 'advanced',
+    ...options,
+  });
   onTestFinished(() => child.kill());
   return Object.assign(child, { postMessage: (message) => child.send(message) });
 }

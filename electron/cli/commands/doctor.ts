@@ -6,11 +6,18 @@ import { withOutput } from '../shared/output.ts';
 function checkWindow(): Check {
   const window = findWindow();
   return 'executable' in window
-    ? { name: 'window', status: 'ok', detail: 'Electron and a display are there.', fix: null }
+    ? {
+        name: 'window',
+        status: 'ok',
+        detail: 'Electron and a display are there, and nothing is seen to forbid its sandbox.',
+        fix: null,
+      }
     : {
         name: 'window',
         status: 'limited',
-        detail: `${window.obstacle} The workbench is served to a browser instead.`,
+        detail: window.lacksBinary
+          ? window.obstacle
+          : `${window.obstacle} The workbench is served to a browser instead.`,
         fix: window.fix,
       };
 }

@@ -1,7 +1,9 @@
 /** Decompresses zstd (RFC 8878) with the reference library, as Node 20 has none. */
 import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import type * as Binding from 'zstd-napi/binding.js';
 import { errorText, FormatError, UserError } from '../support/errors.ts';
+import { installation, npmScript, REINSTALL } from '../support/installation.ts';
 import { LIMITS, overLimit } from '../support/limits.ts';
 
 const LARGEST_BLOCK = 128 << 10;
@@ -10,13 +12,23 @@ const WINDOW_TOO_LARGE = 'Frame requires too much memory for decoding';
 
 let loaded: typeof Binding | undefined;
 
+function loadRemedy(): string {
+  if (installation() === 'package') return REINSTALL;
+  try {
+    const folder = dirname(createRequire(import.meta.url).resolve('zstd-napi/binding.js'));
+    return `Run ${npmScript('install', folder)}; it needs g++, make and python3.`;
+  } catch {
+    return 'The zstd-napi package is missing, so install Unspool again.';
+  }
+}
+
 function binding(): typeof Binding {
   try {
     return (loaded ??= createRequire(import.meta.url)('zstd-napi/binding.js') as typeof Binding);
   } catch (error) {
     throw new UserError(
       `The zstd library does not load: ${errorText(error).split('\n')[0]}.`,
-      'Run `npm rebuild zstd-napi` where Unspool is installed; it needs g++, make and python3.',
+      loadRemedy(),
     );
   }
 }

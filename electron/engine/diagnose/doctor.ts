@@ -16,6 +16,7 @@ import { PerfSampler } from '../record/perf/perf-sampler.ts';
 import { CAP_SYS_PTRACE, yamaLimit, yamaRefusal } from '../record/ptrace/access.ts';
 import { DEFAULT_FREQUENCY, DEFAULT_STACK_BYTES } from '../record/sampling/settings.ts';
 import { UserError } from '../support/errors.ts';
+import { typedCommand } from '../support/installation.ts';
 import { addon } from '../support/native.ts';
 import { cacheFolder } from '../support/paths.ts';
 
@@ -53,7 +54,7 @@ const PROBES: Record<string, () => Finding | Promise<Finding>> = {
       ? ok("You can sample other users' processes.")
       : limited(
           "You cannot sample other users' processes.",
-          'sudo unspool record --pid PID -o FILE',
+          `sudo ${typedCommand()} record --pid PID -o FILE`,
         ),
   'kernel frames': () =>
     probe(true) === undefined

@@ -22,10 +22,9 @@ export type OpenCache = (
 
 let build: string | undefined;
 
-/** Two builds of one version of Unspool may differ too. Files in Electron's archive have no times. */
+/** Two builds of one version of Unspool may differ too. */
 export function thisBuild(): string {
   return (build ??= [fileURLToPath(import.meta.url), nativeFile('unspool.node')]
-    .filter((path) => !path.includes('/app.asar/'))
     .map((path) => attempt(() => statSync(path)))
     .reduce((text, file) => `${text} ${file?.size}:${file?.ctimeMs}`, manifest.version));
 }

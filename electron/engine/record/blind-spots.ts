@@ -7,6 +7,7 @@ import {
   type PerfRecord,
 } from '../formats/perf-events/records.ts';
 import { kernelSetting, onlineCpus } from '../linux/proc.ts';
+import { typedCommand } from '../support/installation.ts';
 
 export class BlindSpots {
   private readonly tell: (text: string) => void;
@@ -54,7 +55,7 @@ export class BlindSpots {
     this.once(
       `exec ${name}`,
       () =>
-        `The kernel stopped sampling process ${tid} when it ran ${name}, which is setuid or setgid, has capabilities or is unreadable. To sample it and its children, attach once it runs: sudo unspool record --pid PID`,
+        `The kernel stopped sampling process ${tid} when it ran ${name}, which is setuid or setgid, has capabilities or is unreadable. To sample it and its children, attach once it runs: sudo ${typedCommand()} record --pid PID`,
     );
   }
 

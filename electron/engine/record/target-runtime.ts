@@ -5,6 +5,7 @@ import { withoutDeletedMark } from '../linux/mapped-paths.ts';
 import { readMappings } from '../linux/proc.ts';
 import { otherRuntimeOf } from '../runtimes/other-runtimes.ts';
 import { RUNTIMES } from '../runtimes/runtimes.ts';
+import { userEnvironment } from '../support/environment.ts';
 import { attempt } from '../support/errors.ts';
 import type { Language } from '../unwind/language.ts';
 import { openProgram } from './ebpf/launched-files.ts';
@@ -48,7 +49,7 @@ export function runtimeOfTarget(target: RecordSettings['target']): TargetRuntime
       mapped.map(({ path }) => withoutDeletedMark(path)),
     );
   }
-  const surroundings = { cwd: target.cwd ?? process.cwd(), env: process.env };
+  const surroundings = { cwd: target.cwd ?? process.cwd(), env: userEnvironment() };
   for (const program of programsIn(target.command)) {
     // A version manager's `python3` is a shell script, so the names on the way count too.
     const names: string[] = [];

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import type * as V8 from 'node:v8';
 import { UserError } from './errors.ts';
+import { typedCommand } from './installation.ts';
 import { grouped } from './text.ts';
 
 const ITEMS_PER_LOOK = 4096;
@@ -24,8 +25,12 @@ export function requireHeap(name: string, items = 1): void {
   const { used_heap_size: used, heap_size_limit: size } = v8.getHeapStatistics();
   if (used < FULLEST * Math.max(size / 2, size - YOUNG_BYTES)) return;
   const mebibytes = Math.round(size / 2 ** 20);
+  const larger = `NODE_OPTIONS=--max-old-space-size=${2 * mebibytes}`;
   throw new UserError(
     `${name} needs more memory than the ${grouped(mebibytes)} MiB that Node allows.`,
-    `If it is sound, set NODE_OPTIONS=--max-old-space-size=${2 * mebibytes}.`,
+    // Electron's heap has a fixed ceiling, which no option raises.
+    process.versions.electron
+      ? `If it is sound, open it in a browser: \`${larger} ${typedCommand()} serve FILE\`.`
+      : `If it is sound, set ${larger}.`,
   );
 }

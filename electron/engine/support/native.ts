@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { errorText, UserError } from './errors.ts';
-import { nativeFile, REBUILD } from './paths.ts';
+import { rebuildRemedy } from './installation.ts';
+import { nativeFile } from './paths.ts';
 
 export interface EventOptions {
   /** As in perf_event_attr. */
@@ -55,7 +56,7 @@ export function addon(): Addon {
   } catch (error) {
     throw new UserError(
       `The native addon does not load: ${errorText(error).split('\n')[0]}.`,
-      `Run ${REBUILD}; it needs g++ and make.`,
+      rebuildRemedy(),
     );
   }
 }

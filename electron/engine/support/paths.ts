@@ -14,18 +14,12 @@ function findPackageRoot(): string {
 
 export const packageRoot = findPackageRoot();
 
-/** How to build the native files again, in a checkout or in an installed copy. */
-export const REBUILD = existsSync(join(packageRoot, 'electron'))
-  ? '`npm run build`'
-  : '`npm rebuild unspool`';
-
 export function builtFile(...parts: string[]): string {
   return join(packageRoot, 'dist', ...parts);
 }
 
-/** The kernel cannot load or run a file inside Electron's archive, so these lie beside it. */
 export function nativeFile(name: string): string {
-  return builtFile('native', name).replace('/app.asar/', '/app.asar.unpacked/');
+  return builtFile('native', name);
 }
 
 /** A folder under `$XDG_CACHE_HOME/unspool`, which may not exist. */

@@ -29,3 +29,9 @@ export function cannotRun(program: string, errno: number): UserError {
     'Check that it exists and is executable; a program in this folder needs ./ before its name.',
   );
 }
+
+/** As they must be typed into a shell. */
+export function shellWords(words: string[]): string {
+  const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quoted(word))).join(' ');
+}

@@ -116,7 +116,9 @@ test('a copy that lacks the library needs it only for zstd, and then gives the r
   const compressed = await report(pipeHeader, compressedPerfRecords(zstdCompressSync('')));
   expect([compressed.status, compressed.stderr]).toEqual([
     1,
-    expect.stringMatching(/^unspool: The zstd library does not load: .*npm rebuild zstd-napi.*\n$/),
+    expect.stringMatching(
+      /^unspool: The zstd library does not load: .*zstd-napi package is missing.*\n$/,
+    ),
   ]);
   expect((await report(pipeHeader)).stderr).toMatch(/^unspool: (?!.*zstd)/);
 });

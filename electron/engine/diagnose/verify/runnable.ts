@@ -3,13 +3,14 @@ import { accessSync, constants } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { ElfFile } from '../../elf/elf-file.ts';
 import { hostArchitecture } from '../../record/perf/access.ts';
+import { userEnvironment } from '../../support/environment.ts';
 import { attempt, UserError } from '../../support/errors.ts';
 
 function locate(program: string): string | undefined {
   if (program.includes('/')) return program;
   const isExecutable = (path: string): boolean =>
     attempt(() => (accessSync(path, constants.X_OK), true)) ?? false;
-  const folders = process.env.PATH?.split(delimiter) ?? [];
+  const folders = userEnvironment().PATH?.split(delimiter) ?? [];
   return folders.map((folder) => join(folder, program)).find(isExecutable);
 }
 

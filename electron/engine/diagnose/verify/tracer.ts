@@ -2,8 +2,10 @@
 import { spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import { userEnvironment } from '../../support/environment.ts';
 import { errorText, UserError } from '../../support/errors.ts';
-import { nativeFile, REBUILD } from '../../support/paths.ts';
+import { rebuildRemedy } from '../../support/installation.ts';
+import { nativeFile } from '../../support/paths.ts';
 import { cannotRun, errnoText, signalName } from '../../support/process-text.ts';
 import { MessageSplitter, type Message } from './messages.ts';
 
@@ -53,9 +55,12 @@ export async function trace(
   stop?: AbortSignal,
 ): Promise<void> {
   const args = [stepsEverything ? 'all' : 'function', String(maxSteps), ...command];
-  const tracer = spawn(nativeFile('unspool-tracer'), args, { stdio: STDIO[output] });
+  const tracer = spawn(nativeFile('unspool-tracer'), args, {
+    stdio: STDIO[output],
+    env: userEnvironment(),
+  });
   await once(tracer, 'spawn').catch((error: unknown) => {
-    throw new UserError(`Cannot start the tracer: ${errorText(error)}.`, `Run ${REBUILD}.`);
+    throw new UserError(`Cannot start the tracer: ${errorText(error)}.`, rebuildRemedy());
   });
   const exited = once(tracer, 'exit');
   const socket = tracer.stdio[3] as Socket;

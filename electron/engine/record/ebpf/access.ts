@@ -6,7 +6,14 @@ import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { hasCapability } from '../../linux/proc.ts';
 import { UserError } from '../../support/errors.ts';
-import { nativeFile, REBUILD } from '../../support/paths.ts';
+import {
+  appImage,
+  installation,
+  rebuildCommand,
+  rebuildRemedy,
+  typedCommand,
+} from '../../support/installation.ts';
+import { nativeFile } from '../../support/paths.ts';
 
 const CAP = { sysAdmin: 21n, perfmon: 38n, bpf: 39n };
 const ELEVATORS = ['sudo', 'pkexec'];
@@ -63,17 +70,25 @@ export function loaderCommand(): string[] {
   if (!existsSync(loader)) {
     throw new UserError(
       'The eBPF sampler was not built, as clang or libbpf was missing.',
-      `Run \`sudo apt-get install clang libbpf-dev\` and ${REBUILD}, ${OR_PERF}`,
+      installation() === 'package'
+        ? `Install a package that was built with them, ${OR_PERF}`
+        : `Run \`sudo apt-get install clang libbpf-dev\` and ${rebuildCommand()}, ${OR_PERF}`,
     );
   }
   requireKernel();
+  if (appImage() && !hasEbpfRights()) {
+    throw new UserError(
+      "The eBPF sampler needs root's rights, and root cannot read this AppImage's files.",
+      `Run \`sudo ${typedCommand()} record --backend ebpf --pid PID -o FILE\`, or install the deb or the tar.gz, ${OR_PERF}`,
+    );
+  }
   return [...elevator(), loader];
 }
 
 export function explainEarlyExit([program, ...rest]: string[], said: string): UserError {
   const quote = said ? `: "${said}"` : '';
   if (rest.length === 0)
-    return new UserError(`The eBPF loader does not start${quote}.`, `Run ${REBUILD}.`);
+    return new UserError(`The eBPF loader does not start${quote}.`, rebuildRemedy());
   return new UserError(
     `The eBPF sampler needs CAP_BPF and CAP_PERFMON, and ${program} did not grant them${quote}.`,
     `Run it in a terminal where sudo may ask for your password, or as root, ${OR_PERF}`,
@@ -86,7 +101,7 @@ export function explainRefusal(step: string, errno: number, pid: number): UserEr
   if (step === 'owner') {
     return new UserError(
       `No permission to sample process ${pid}: it is another user's, or has gained privilege.`,
-      `Run \`sudo unspool record --backend ebpf --pid ${pid} -o FILE\`.`,
+      `Run \`sudo ${typedCommand()} record --backend ebpf --pid ${pid} -o FILE\`.`,
     );
   }
   if (code === 'EMFILE') {

@@ -3,6 +3,7 @@ import { readlinkSync } from 'node:fs';
 import { Binary } from '../../binary/binary.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import type { LabelPlan } from '../../runtimes/labels/plan.ts';
+import { userEnvironment } from '../../support/environment.ts';
 import { attempt } from '../../support/errors.ts';
 import type { Work } from '../../support/work.ts';
 import { FileSearch } from '../../symbols/search/file-search.ts';
@@ -34,7 +35,7 @@ export class Foresight {
     this.entry = entryForCommand(command, cwd);
     const paths = readParts(this.entry).get(0);
     this.remembered = paths?.length ? Buffer.from(paths).toString().split('\0') : [];
-    const files = (this.files = launchedFiles(command[0], { cwd, env: process.env }));
+    const files = (this.files = launchedFiles(command[0], { cwd, env: userEnvironment() }));
     this.program = files.at(0);
     for (const elf of this.remembered.flatMap((path) => openElf(path) ?? [])) {
       if (files.some(({ name }) => name === elf.name)) elf.close();

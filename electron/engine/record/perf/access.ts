@@ -12,6 +12,7 @@ import {
   errorText,
   UserError,
 } from '../../support/errors.ts';
+import { typedCommand } from '../../support/installation.ts';
 import { addon, type EventOptions } from '../../support/native.ts';
 import {
   COUNTED_EVENTS,
@@ -83,7 +84,7 @@ function explainRefusal(pid: number): UserError {
       isMine
         ? `No permission to sample process ${pid}: it is setuid, holds capabilities or made itself undumpable.`
         : `No permission to sample process ${pid}: it belongs to ${owner}.`,
-      `Run ${isMine ? '' : 'as that user, or '}\`sudo unspool record --pid ${pid} -o FILE\`.`,
+      `Run ${isMine ? '' : 'as that user, or '}\`sudo ${typedCommand()} record --pid ${pid} -o FILE\`.`,
     );
   }
   if (paranoid > 2 && process.getuid?.() !== 0) {

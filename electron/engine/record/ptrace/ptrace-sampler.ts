@@ -4,7 +4,7 @@ import { RecordType, type PerfRecord } from '../../formats/perf-events/records.t
 import { encodeProgram, type ReadProgram } from '../../process/runtime/read-program.ts';
 import type { Sample } from '../../process/samples/sample.ts';
 import { UserError } from '../../support/errors.ts';
-import { REBUILD } from '../../support/paths.ts';
+import { rebuildRemedy } from '../../support/installation.ts';
 import { hostArchitecture } from '../perf/access.ts';
 import { sentObjects } from '../sampling/program-output.ts';
 import { Sampler } from '../sampling/sampler.ts';
@@ -91,7 +91,7 @@ export class PtraceSampler extends Sampler {
     if (this.link.state !== 'broken') return;
     throw new UserError(
       'The process that watches the threads, unspool-watcher, has ended.',
-      `If nobody killed it, run ${REBUILD}.`,
+      `If nobody killed it, it is damaged. ${rebuildRemedy()}`,
     );
   }
 

@@ -4,8 +4,10 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { isMainThread } from 'node:worker_threads';
 import { readStat } from '../../linux/proc.ts';
+import { userEnvironment } from '../../support/environment.ts';
 import { errorText, rethrowShortage, UserError } from '../../support/errors.ts';
-import { nativeFile, REBUILD } from '../../support/paths.ts';
+import { rebuildRemedy } from '../../support/installation.ts';
+import { nativeFile } from '../../support/paths.ts';
 import { cannotRun, describeExit, type Exit } from '../../support/process-text.ts';
 import { endTree, keptBy, listenToKeeper, type CommandHooks, type Reaped } from './keeper.ts';
 import type { Launch } from './settings.ts';
@@ -32,7 +34,7 @@ const STREAMS = {
 } satisfies Record<Launch['stdio'], StdioOptions>;
 
 const cannotLaunch = (cause: string): UserError =>
-  new UserError(`Cannot start the launcher: ${cause}.`, `Run ${REBUILD}.`);
+  new UserError(`Cannot start the launcher: ${cause}.`, rebuildRemedy());
 
 async function start(
   { command, stdio, cwd }: Launch,
@@ -48,6 +50,7 @@ async function start(
   ];
   const child = spawn(program, args, {
     cwd,
+    env: userEnvironment(),
     stdio: [
       ...STREAMS[stdio],
       'pipe',
