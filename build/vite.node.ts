@@ -9,8 +9,9 @@ const shared = {
   root,
   logLevel: 'warn',
   publicDir: false,
-  // Capstone finds its WebAssembly beside itself, so it stays outside. All else is bundled.
-  ssr: { noExternal: true, external: ['@alexaltea/capstone-js', 'electron'] },
+  // Capstone finds its WebAssembly beside itself, so it stays outside. All else is bundled,
+  // but for `kerberos`, which a proxy library would load for a kind of log-in that we never ask for.
+  ssr: { noExternal: true, external: ['@alexaltea/capstone-js', 'electron', 'kerberos'] },
 } satisfies InlineConfig;
 
 /**

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { ELF_MAGIC, hasMagic } from '../engine/bytes/file-kind.ts';
 import { canBeUnwound } from '../engine/formats/open-capture.ts';
 import { InputFile } from '../library/opening/input-file.ts';
-import { isUrl } from '../library/remote/http.ts';
+import { isUrl } from '../library/remote/endpoint.ts';
 
 export function resolvePath(path: string): string {
   if (isUrl(path)) return path;

@@ -14,7 +14,7 @@ import { refusePipe } from '../engine/support/output-file.ts';
 import { setSurface } from '../engine/support/surface.ts';
 import type { SearchOptions } from '../library/opening/file-finder.ts';
 import { takeSnapshot } from '../library/recording/snapshot.ts';
-import { isUrl } from '../library/remote/http.ts';
+import { isUrl } from '../library/remote/endpoint.ts';
 import { Arrivals } from './arrivals.ts';
 import { Calls } from './calls.ts';
 import type { CaptureSession } from './capture-session.ts';

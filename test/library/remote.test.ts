@@ -1,13 +1,11 @@
-import { readFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { succeed, unspool } from '../support/cli.ts';
-import { needTools, scratchFolder, tool } from '../support/machine.ts';
+import { needTools } from '../support/machine.ts';
 import { MISBEHAVIOURS } from '../support/misbehaving.ts';
-import { listen } from '../support/servers.ts';
+import { listen, makeCertificate } from '../support/servers.ts';
 import { folded } from '../support/stacks.ts';
 import { start } from '../support/subjects.ts';
 import { buildGo } from '../support/toolchains.ts';
@@ -90,11 +88,7 @@ test('many addresses go in batches, each address once', async () => {
 
 test('a certificate is checked unless the address says insecure', async (context) => {
   needTools(context, 'openssl');
-  const cwd = scratchFolder();
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-  tool('openssl', request.split(' '), { cwd });
-  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
+  const { key, cert, certFile } = makeCertificate();
   await using server = await listen(https.createServer({ key, cert }, legacyServer(HEAP)));
   const rest = `://${server.address}/pprof/heap`;
   expect(await unspool(['report', `https${rest}`])).toMatchObject({
@@ -102,7 +96,7 @@ test('a certificate is checked unless the address says insecure', async (context
     stderr: expect.stringMatching(/certificate is not trusted.*https\+insecure/),
   });
   expect((await folded(`https+insecure${rest}`)).count('at 0x401010$')).toBe(300);
-  const env = { ...process.env, NODE_EXTRA_CA_CERTS: join(cwd, 'cert') };
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: certFile };
   expect((await succeed(['report', `https${rest}`], { env })).stdout).toContain('at 0x401010');
 });
 

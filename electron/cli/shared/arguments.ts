@@ -131,7 +131,11 @@ export function withInputOptions(command: Command, inputs = ['<input>']): Comman
       '--max-size <megabytes>',
       `the most to take from a server (default: ${DEFAULT_MAX_SIZE})`,
       aboveZero('Give a number of megabytes above 0.'),
-    );
+    )
+    .option('--seconds <seconds>', 'how long a server is to sample', seconds)
+    .option('--tls-ca <file>', "the authority behind a server's certificate")
+    .option('--tls-cert <file>', 'a certificate to show to a server')
+    .option('--tls-key <file>', "that certificate's key");
 }
 
 /** For the commands that add up samples. */

@@ -6,13 +6,6 @@ import type { Debuginfod } from '../remote/debuginfod.ts';
 
 export type { SearchOptions };
 
-function serversInEnvironment(): string[] {
-  // Words such as `ima:enforcing` are settings for elfutils' own client.
-  return (process.env.DEBUGINFOD_URLS ?? '')
-    .split(/\s+/)
-    .filter((word) => /^(?!ima:)\S/.test(word));
-}
-
 /** Finds the files that an input lacks: on this machine, or on the servers that the user has named. */
 export class FileFinder {
   readonly search: FileSearch;
@@ -24,12 +17,14 @@ export class FileFinder {
   constructor(options: SearchOptions, run: Runner) {
     this.search = new FileSearch(options);
     this.run = run;
-    this.servers = options.servers?.length ? options.servers : serversInEnvironment();
+    this.servers = options.servers?.length
+      ? options.servers
+      : (process.env.DEBUGINFOD_URLS?.match(/\S+/g) ?? []);
   }
 
   /** Without any, it touches neither the network nor the cache of downloads. */
   get hasServers(): boolean {
-    return this.servers.length > 0;
+    return this.servers.some((word) => !word.startsWith('ima:'));
   }
 
   get warnings(): string[] {

@@ -9,11 +9,11 @@ import { UserError } from '../../engine/support/errors.ts';
 import { LIMITS, requireWithin } from '../../engine/support/limits.ts';
 import { runWork, type Runner } from '../../engine/support/runner.ts';
 import type { FileSearch } from '../../engine/symbols/search/file-search.ts';
-import { isUrl } from '../remote/http.ts';
-import { PprofServer, type FetchLimits } from '../remote/pprof-server.ts';
+import { isUrl } from '../remote/endpoint.ts';
+import { PprofServer, type FetchOptions } from '../remote/pprof-server.ts';
 import { InputFile } from './input-file.ts';
 
-export interface InputOptions extends FetchLimits {
+export interface InputOptions extends FetchOptions {
   /** If undefined: files here, and for a URL its server, for what they leave unnamed. */
   symbolize?: 'local' | 'remote' | 'none';
   /** The program that addresses in no mapping belong to. */

@@ -26,6 +26,10 @@ const openOptions = z.strictObject({
   binary: z.optional(text),
   timeout: z.optional(aboveZero),
   maxSize: z.optional(aboveZero),
+  seconds: z.optional(aboveZero),
+  tlsCa: z.optional(text),
+  tlsCert: z.optional(text),
+  tlsKey: z.optional(text),
 });
 const unwindOptions = z.strictObject({ unwinder: z._default(z.enum(UNWINDERS), 'auto') });
 const sampleOptions = z.extend(unwindOptions, {

@@ -35,6 +35,12 @@ export interface OpenOptions extends LookupOptions {
   /** For a URL: the seconds to wait beyond the profile's own time, and the megabytes to accept. */
   timeout?: number;
   maxSize?: number;
+  /** How long the server is to sample. */
+  seconds?: number;
+  /** PEM files: the server's authority, and a client's certificate with its key. */
+  tlsCa?: string;
+  tlsCert?: string;
+  tlsKey?: string;
 }
 
 export interface UnwindOptions {

@@ -6,27 +6,17 @@ import { Binary } from '../../engine/binary/binary.ts';
 import { ElfFile } from '../../engine/elf/elf-file.ts';
 import { wantedByBinary, type WantedFile } from '../../engine/process/modules/wanted-files.ts';
 import { attempt, UserError } from '../../engine/support/errors.ts';
-import { OutputFile } from '../../engine/support/output-file.ts';
 import { cacheFolder } from '../../engine/support/paths.ts';
 import type { Runner } from '../../engine/support/runner.ts';
-import { Cancelled, type WorkOptions } from '../../engine/support/work.ts';
+import { Cancelled } from '../../engine/support/work.ts';
 import type { FileSearch } from '../../engine/symbols/search/file-search.ts';
-import { download, HttpError, parseEndpoint, shownUrl, type Transfer } from './http.ts';
+import { DebuginfodServer } from './debuginfod-server.ts';
+import { debuginfodSettings } from './debuginfod-settings.ts';
 
-const DEFAULT_TIMEOUT = 90;
-const DEFAULT_MAX_BYTES = 8 * 2 ** 30;
 /** A build id comes from an untrusted file, and goes into a path. */
 const BUILD_ID = /^(?:[0-9a-f]{2}){2,64}$/;
-
-function limits(): Pick<Transfer, 'seconds' | 'isPatient' | 'mostBytes' | 'remedies'> {
-  const { DEBUGINFOD_TIMEOUT, DEBUGINFOD_MAXSIZE } = process.env;
-  return {
-    seconds: Number(DEBUGINFOD_TIMEOUT) > 0 ? Number(DEBUGINFOD_TIMEOUT) : DEFAULT_TIMEOUT,
-    isPatient: true,
-    mostBytes: Number(DEBUGINFOD_MAXSIZE) > 0 ? Number(DEBUGINFOD_MAXSIZE) : DEFAULT_MAX_BYTES,
-    remedies: { time: 'Raise DEBUGINFOD_TIMEOUT.', size: 'Raise DEBUGINFOD_MAXSIZE.' },
-  };
-}
+const NO_SIGNATURES =
+  'DEBUGINFOD_URLS says ima:enforcing, and Unspool checks build ids but no signatures. It runs nothing that it fetches.';
 
 function buildIdFault(path: string, buildId: string): string | undefined {
   const elf = attempt(() => ElfFile.open(path));
@@ -40,17 +30,19 @@ function buildIdFault(path: string, buildId: string): string | undefined {
 
 export class Debuginfod {
   readonly warnings = new Set<string>();
-  private readonly servers: string[];
+  private readonly settings = debuginfodSettings();
+  private readonly servers: DebuginfodServer[];
   private readonly search: FileSearch;
   private readonly run: Runner;
   private readonly asked = new Set<string>();
-  /** One that cannot be reached is not waited for again. */
-  private readonly failed = new Set<string>();
   /** To cancel one download gives up those that were to follow it. */
   private cancellations = 0;
 
-  constructor(servers: string[], search: FileSearch, run: Runner) {
-    this.servers = servers;
+  /** `words` are those of DEBUGINFOD_URLS: addresses, and tags that ask for signatures. */
+  constructor(words: string[], search: FileSearch, run: Runner) {
+    const addresses = words.filter((word) => !word.startsWith('ima:'));
+    this.servers = addresses.map((address) => new DebuginfodServer(address, this.settings));
+    if (words.includes('ima:enforcing')) this.settings.warnings.push(NO_SIGNATURES);
     this.search = search;
     this.run = run;
   }
@@ -66,9 +58,12 @@ export class Debuginfod {
       const path = join(cacheFolder('debuginfod'), `${buildId}.${kind}`);
       const check = (): string | undefined => buildIdFault(path, buildId);
       const label = `Downloading the ${kind === 'debuginfo' ? 'debug file of' : 'binary'} ${name}`;
-      const isCached = existsSync(path) && check() === undefined;
-      if (!isCached && !(await this.fetch(label, buildId, kind, path, check))) continue;
-      this.search.addFile(path);
+      const shared = this.settings.sharedCaches.map((folder) => join(folder, buildId, kind));
+      const cached = [path, ...shared].find(
+        (each) => existsSync(each) && buildIdFault(each, buildId) === undefined,
+      );
+      if (!cached && !(await this.fetch(label, buildId, kind, path, check))) continue;
+      this.search.addFile(cached ?? path);
       hasNews = true;
     }
     return hasNews;
@@ -93,44 +88,33 @@ export class Debuginfod {
     return isHere ? path : undefined;
   }
 
-  private async save(url: string, path: string, options: WorkOptions): Promise<void> {
-    const file = new OutputFile(path, 0o600, { isCached: true });
-    try {
-      await download(parseEndpoint(url), { ...limits(), ...options }, (bytes) => file.write(bytes));
-      file.publish();
-    } finally {
-      file.close();
-    }
-  }
-
   private async fetch(
     label: string,
     buildId: string,
-    route: string,
+    what: string,
     path: string,
     check?: () => string | undefined,
   ): Promise<boolean> {
     const { cancellations } = this;
+    const route = `${buildId}/${what}`;
     for (const server of this.servers) {
-      if (this.failed.has(server) || this.cancellations !== cancellations) continue;
-      const url = `${server.replace(/\/+$/, '')}/buildid/${buildId}/${route}`;
-      const place = attempt(() => shownUrl(parseEndpoint(url).url)) ?? url;
+      if (server.hasFailed || this.cancellations !== cancellations) continue;
+      for (const warning of this.settings.warnings) this.warnings.add(warning);
+      const place = server.placeOf(route);
       let outcome = 'the server does not have it';
       try {
-        await this.run(label, (options) => this.save(url, path, options));
-        const fault = check?.();
-        if (fault === undefined) return true;
-        rmSync(path, { force: true });
-        outcome = `refused: ${fault}`;
-        this.warnings.add(`${place} is not used: ${fault}.`);
+        if (await this.run(label, (options) => server.save(route, path, options))) {
+          const fault = check?.();
+          if (fault === undefined) return true;
+          rmSync(path, { force: true });
+          outcome = `refused: ${fault}`;
+          this.warnings.add(`${place} is not used: ${fault}.`);
+        }
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        if (!(error instanceof HttpError && error.status === 404)) {
-          outcome = error.reason;
-          if (error instanceof Cancelled) this.cancellations++;
-          else this.warnings.add(`debuginfod: ${error.message}`);
-        }
-        if (!(error instanceof HttpError || error instanceof Cancelled)) this.failed.add(server);
+        outcome = error.reason;
+        if (error instanceof Cancelled) this.cancellations++;
+        else this.warnings.add(`debuginfod: ${error.message}`);
       }
       if (check) this.search.addAnswer(buildId, { place, outcome });
     }

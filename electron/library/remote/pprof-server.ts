@@ -6,10 +6,14 @@ import { LIMITS } from '../../engine/support/limits.ts';
 import { forSurface } from '../../engine/support/surface.ts';
 import type { WorkOptions } from '../../engine/support/work.ts';
 import { demangle } from '../../engine/symbols/names/demangle.ts';
+import type { TlsFiles } from './certificates.ts';
 import { DEFAULT_MAX_SIZE, DEFAULT_TIMEOUT } from './defaults.ts';
-import { download, parseEndpoint, shownUrl, type Endpoint, type Transfer } from './http.ts';
+import { hasScheme, parseEndpoint, shownUrl, type Endpoint } from './endpoint.ts';
+import { download, type Transfer } from './http.ts';
 
-export interface FetchLimits {
+export interface FetchOptions extends TlsFiles {
+  /** How long the server is to sample, whatever the address says. */
+  seconds?: number;
   /** Seconds, beyond the time that the profile itself takes. */
   timeout?: number;
   /** Megabytes. */
@@ -18,27 +22,48 @@ export interface FetchLimits {
 
 /** How long Go and gperftools sample if the address does not say. */
 const DEFAULT_PROFILE_SECONDS = 30;
+const GO_CPU_PROFILE = '/debug/pprof/profile';
 const ADDRESSES_A_BATCH = 500;
 const NAMED_ADDRESS = /^[ \t]*(0x0*[0-9a-f]{1,16})[ \t]+(\S.*)$/gim;
 
 export class PprofServer {
   readonly name: string;
   private readonly endpoint: Endpoint;
-  private readonly limits: Pick<Transfer, 'seconds' | 'mostBytes' | 'remedies'>;
+  private readonly limits: Transfer;
 
   constructor(
     address: string,
-    { timeout = DEFAULT_TIMEOUT, maxSize = DEFAULT_MAX_SIZE }: FetchLimits,
+    {
+      timeout = DEFAULT_TIMEOUT,
+      maxSize = DEFAULT_MAX_SIZE,
+      seconds,
+      tlsCa,
+      tlsCert,
+      tlsKey,
+    }: FetchOptions,
   ) {
-    this.endpoint = parseEndpoint(address);
+    const { url } = (this.endpoint = parseEndpoint(address));
+    if (!hasScheme(address) && url.pathname === '/') url.pathname = GO_CPU_PROFILE;
+    if (seconds !== undefined) url.searchParams.set('seconds', String(Math.ceil(seconds)));
     this.name = shownUrl(this.endpoint.url);
     const byBrowser =
       'The window waits no longer and takes no more. Download it, and open the file.';
     const remedies = {
       time: forSurface({ command: 'Raise --timeout.', window: byBrowser }),
       size: forSurface({ command: 'Raise --max-size.', window: byBrowser }),
+      identity: forSurface({
+        command: 'Give one with --tls-cert and --tls-key.',
+        window:
+          'Fetch it with `unspool report --tls-cert FILE --tls-key FILE --format pprof`, and open the result.',
+      }),
     };
-    this.limits = { seconds: timeout, mostBytes: Math.round(maxSize * 1e6), remedies };
+    this.limits = {
+      seconds: timeout,
+      mostBytes: Math.round(maxSize * 1e6),
+      remedies,
+      tls: { tlsCa, tlsCert, tlsKey },
+      sparesLoopback: true,
+    };
   }
 
   async fetchProfile(write: (bytes: Buffer) => void, options: WorkOptions): Promise<void> {
