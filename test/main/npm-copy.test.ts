@@ -1,10 +1,10 @@
 /** A copy laid out as npm leaves it. `npm run test:install` has the real npm download its Electron. */
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ELECTRON_VERSION } from '../../electron/cli/shared/electron-binary.ts';
 import {
   ELECTRON,
+  npmCopy,
   parseEnvironment,
   seenByElectron,
   windowUser,
@@ -12,21 +12,12 @@ import {
 } from '../package/stand-ins.ts';
 import { startUnspool, succeed } from '../support/cli.ts';
 import { ROOT, scratchFolder, scratchPath, tool } from '../support/machine.ts';
-import { ordinaryUser } from '../support/recording.ts';
 
 test('without Electron it says why and serves; with Electron in the cache it opens the window', async (context) => {
-  const { home, ids } = ordinaryUser();
-  for (const part of ['dist/node', 'dist/native', 'package.json']) {
-    cpSync(join(ROOT, part), join(home, part), { recursive: true, force: false });
-  }
+  const { home, options } = npmCopy();
   const bin = scratchFolder();
   writeProgram(join(bin, 'npm'), '#!/bin/sh\necho "npm error asked: $1 $2" >&2; exit 1');
-  const options = {
-    ...ids,
-    ...(ids.uid && { node: join(home, 'node') }),
-    script: join(home, 'dist/node/unspool.cjs'),
-    env: { DISPLAY: ':77', PATH: bin, XDG_CACHE_HOME: home },
-  };
+  options.env = { DISPLAY: ':77', PATH: bin, XDG_CACHE_HOME: home };
   const launcher = startUnspool([], options);
   await launcher.waitFor('stdout', /http:/);
   launcher.child.kill('SIGINT');

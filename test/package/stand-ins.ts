@@ -1,8 +1,9 @@
 /** Stand-ins for what cannot be assumed on a test machine: Electron's binary, fpm and mksquashfs. */
-import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sandboxObstacle } from '../../electron/cli/shared/electron-sandbox.ts';
 import { isRoot, ROOT, scratchFolder, tool } from '../support/machine.ts';
+import { ordinaryUser } from '../support/recording.ts';
 
 const FUSE_SENTINEL = 'dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX';
 /** Version 1, and eight fuses as Electron ships them. */
@@ -46,6 +47,15 @@ export function windowUser(context, executable) {
   writeFileSync(helper, '');
   chmodSync(helper, 0o4644);
   return { uid: 65534, gid: 65534 };
+}
+
+/** The command without its sources or an Electron, for a user who is not root. */
+export function npmCopy() {
+  const { home, options } = ordinaryUser();
+  for (const part of ['dist/node', 'dist/native', 'package.json']) {
+    cpSync(join(ROOT, part), join(home, part), { recursive: true, force: false });
+  }
+  return { home, options: { ...options, script: join(home, 'dist/node/unspool.cjs') } };
 }
 
 /** Runs electron-builder as `npm run package` does, and keeps what it hands to the two archivers. */
