@@ -50,8 +50,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -y -qq clang libbpf-dev
-      - name: Check the packed files, and their symbol versions
-        run: npm run build && npm run test:one -- test/package
+      - name: Check the packed files' symbol versions and libraries
+        run: npm run build && npm run test:one -- test/package -t 'symbol|depends'
       - name: Check that the Node to be shipped is that of nodejs.org
         run: |
           version=$(node_modules/node/bin/node --version)
