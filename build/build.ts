@@ -1,4 +1,7 @@
-/** Builds everything into dist/. With --if-stale, only if a source has changed since. */
+/**
+ * Builds everything into dist/. With --if-stale, only if a source has changed since.
+ * --quiet is for a caller that has already said what the eBPF sampler lacks.
+ */
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -25,7 +28,8 @@ if (isDue) {
   rmSync(stamp, { force: true });
 }
 // The eBPF toolchain may be installed at any time, so this runs even when nothing has changed.
-const native = [join(root, 'build/native.sh'), ...(isDue ? [] : ['--quiet'])];
+const isQuiet = !isDue || process.argv.includes('--quiet');
+const native = [join(root, 'build/native.sh'), ...(isQuiet ? ['--quiet'] : [])];
 if (spawnSync('sh', native, { stdio: 'inherit' }).status !== 0) process.exit(1);
 if (isDue) {
   const { build } = await import('vite');

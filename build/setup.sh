@@ -7,11 +7,25 @@ set -eu
 cd "$(dirname "$0")/.."
 job=$1
 
+# Shows what a command printed only if it fails.
+quietly() {
+  log=$(mktemp)
+  status=0
+  "$@" >"$log" 2>&1 </dev/null || status=$?
+  [ "$status" = 0 ] || tail -n 40 "$log" >&2
+  rm -f "$log"
+  return "$status"
+}
+
 install_npm_packages() {
   stamp=node_modules/.unspool-lock
   cmp -s package-lock.json "$stamp" && return
-  # Where its binary cannot be downloaded, zstd-napi is compiled, by default on one core.
-  JOBS=${JOBS:-max} npm ci --include=dev
+  echo "Installing npm packages and building Unspool. This takes a few minutes, once." >&2
+  # Where its binary cannot be downloaded, zstd-napi is compiled, by default on one core. The
+  # warnings are about the system's Node, which the tools do not run on. The other flags undo
+  # those of an `npm pack` that has called us.
+  quietly env JOBS="${JOBS:-max}" npm ci --include=dev --loglevel=error --no-audit --no-fund \
+    --dry-run=false --json=false
   cp package-lock.json "$stamp"
 }
 
@@ -35,26 +49,41 @@ need() {
   missing="$missing $package"
 }
 
+# Fails if something is still missing.
 install_system_packages() {
   [ -n "$missing" ] || return 0
+  command -v apt-get >/dev/null 2>&1 || return 1
   if [ "$(id -u)" = 0 ]; then
     as_root=env
   elif sudo -n true 2>/dev/null; then
     as_root="sudo -n env"
   else
-    as_root=
+    return 1
   fi
-  if [ -n "$as_root" ] && command -v apt-get >/dev/null 2>&1; then
-    echo "Installing:$missing" >&2
-    # shellcheck disable=SC2086
-    $as_root apt-get update -qq &&
-      $as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        $missing >/dev/null && return
+  echo "Installing system packages:$missing" >&2
+  # One source that is out of reach fails the update, and may not matter.
+  # shellcheck disable=SC2086
+  $as_root apt-get update -qq >/dev/null 2>&1 || true
+  # shellcheck disable=SC2086
+  quietly $as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    $missing
+}
+
+# usage: name_missing CONSEQUENCE
+name_missing() {
+  if ! command -v apt-get >/dev/null 2>&1; then
+    echo "$1 Install what Debian calls:$missing" >&2
+    return
   fi
-  echo "Some system packages are missing, and what needs them will be skipped. To add them:" >&2
-  echo "  sudo apt-get install$missing" >&2
-  # In CI a skipped test must not pass for a green one.
-  [ -z "${CI:-}" ]
+  echo "$1 Paste this line, and run the command again:" >&2
+  install="apt-get install -y --no-install-recommends$missing"
+  if [ "$(id -u)" = 0 ]; then
+    echo "  apt-get update && $install" >&2
+  elif command -v sudo >/dev/null 2>&1; then
+    echo "  sudo apt-get update && sudo $install" >&2
+  else
+    echo "  su - -c 'apt-get update && $install'" >&2
+  fi
 }
 
 # usage: install_from_conda FOLDER:PACKAGE...
@@ -85,15 +114,18 @@ build_pprof() {
     "$tools/go-current/bin/go" build -o "$tools/go-current/bin/pprof" cmd/pprof
 }
 
-install_npm_packages
+need g++ g++
+need make make
+# node-gyp needs it, and only while npm's packages are installed.
+[ -f node_modules/.unspool-lock ] || need python3 python3
+for_any_build=$missing
+[ "$job" = build ] || need clang clang
+[ "$job" = build ] || need libbpf-dev /usr/include/bpf/libbpf.h
 case $job in
-app) install_electron ;;
 test | check | bench)
   need chromium chromium chromium-browser google-chrome
   need fonts-dejavu-core /usr/share/fonts/truetype/dejavu /usr/share/fonts/dejavu-sans-fonts
   need binutils readelf
-  need clang clang
-  need libbpf-dev /usr/include/bpf/libbpf.h
   need lld ld.lld
   need llvm llvm-objcopy
   need dwz dwz
@@ -125,7 +157,26 @@ test | check | bench)
   [ "$job" != bench ] || need python3-dbg python3-dbg
   [ "$job" != bench ] || need libpython3.11-testsuite /usr/lib/python3.11/test/test_argparse.py
   [ "$job" != check ] || need clang-format clang-format
-  install_system_packages
+  ;;
+esac
+
+if ! install_system_packages; then
+  if [ -n "$for_any_build" ]; then
+    name_missing "Unspool cannot be built without some system packages."
+    exit 1
+  elif [ "$job" = app ]; then
+    name_missing "Some system packages are missing, so the eBPF sampler is left out."
+  else
+    name_missing "Some system packages are missing, and what needs them will be skipped."
+    # In CI a skipped test must not pass for a green one.
+    [ -z "${CI:-}" ] || exit 1
+  fi
+fi
+install_npm_packages
+
+case $job in
+app) install_electron ;;
+test | check | bench)
   # Older and newer releases than a distribution has, for the formats that changed between them.
   install_from_conda go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \
     binutils-sframe2:binutils_impl_linux-64=2.45 binutils-sframe3:binutils_impl_linux-64=2.46 \

@@ -23,9 +23,12 @@ const env = {
 let tarball;
 beforeAll(() => {
   const folder = scratchFolder();
-  const name = tool('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: ROOT });
-  tarball = join(folder, name.trim().split('\n').at(-1));
-}, 5 * MINUTES);
+  // With nothing installed in it, and on the system's Node.
+  const clone = join(folder, 'clone');
+  tool('git', ['clone', '--quiet', ROOT, clone]);
+  const name = tool('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: clone, env });
+  tarball = join(folder, name.trim());
+}, 10 * MINUTES);
 
 async function expectInstalled(command) {
   const script = realpathSync(command);
