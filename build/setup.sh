@@ -29,15 +29,6 @@ install_npm_packages() {
   cp package-lock.json "$stamp"
 }
 
-# Electron downloads its binary separately. Without it the launcher serves a browser instead.
-install_electron() {
-  [ -n "${DISPLAY:-}${WAYLAND_DISPLAY:-}" ] || return 0
-  [ -f node_modules/electron/path.txt ] && return
-  echo "Downloading Electron..." >&2
-  timeout 600 node node_modules/electron/install.js 2>/dev/null ||
-    echo "The download failed. To see why, run: npx install-electron" >&2
-}
-
 missing=
 # usage: need PACKAGE COMMAND_OR_PATH...
 need() {
@@ -175,7 +166,6 @@ fi
 install_npm_packages
 
 case $job in
-app) install_electron ;;
 test | check | bench)
   # Older and newer releases than a distribution has, for the formats that changed between them.
   install_from_conda go-oldest:go-nocgo=1.16 go-current:'go-nocgo>=1.26' \

@@ -119,6 +119,12 @@ export function createProgram(): Command {
     .option('--terminate', 'send SIGTERM to a launched command that outlives the recording')
     .action(loading(() => import('./commands/record.ts')));
 
+  // The workbench runs this through sudo or pkexec.
+  program
+    .command('record-piped', { hidden: true })
+    .requiredOption('--pid <pid>', 'a running process', processId)
+    .action(loading(() => import('./commands/record-piped.ts')));
+
   inspecting('stacks', "print every thread's stack now, with who waits for whom")
     .usage('(--pid PID [-o FILE] | INPUT) [options]')
     .argument('[input]', 'a core, or a snapshot that -o has saved')

@@ -145,6 +145,9 @@ export interface Responses {
   startDemo: null;
   recordAgain: null;
   recordWithFrames: null;
+  /** If it is accepted, this answers once the recording is under way. */
+  answerOffer: null;
+  answerPrompt: null;
   /** What the open recording's command wrote. Null if this workbench did not launch it. */
   readOutput: { lines: string[]; isCut: boolean } | null;
   stopRecording: null;

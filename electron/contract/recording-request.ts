@@ -48,6 +48,8 @@ export const recordingPlan = z.object({
   ]),
   /** It is of one instant of a process, so only `keepBinaries` matters among the settings. */
   isSnapshot: z.optional(z.boolean()),
+  /** The user has agreed that its recorder runs as root. */
+  asRoot: z.optional(z.boolean()),
 });
 
 export type RecordingPlan = z.infer<typeof recordingPlan>;

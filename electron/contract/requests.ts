@@ -78,6 +78,10 @@ export const requests = {
   startDemo: z.partial(sampling),
   recordAgain: nothing,
   recordWithFrames: nothing,
+  answerOffer: z.object({ isAccepted: z.boolean() }),
+  answerPrompt: z.object({
+    password: z.nullable(z.string().check(z.maxLength(1024), z.regex(/^[^\0\n\r]*$/))),
+  }),
   readOutput: nothing,
   stopRecording: nothing,
   openFile: z.object({ path: text }),

@@ -1,5 +1,6 @@
 /** What the engine has open, as the page is told four times a second. */
 import type { SampleType } from '../engine/profile/model/stack-profile.ts';
+import type { RightsPrompt } from '../engine/record/sampling/elevation.ts';
 
 /** A command that this workbench launched. */
 export interface RunStatus {
@@ -68,6 +69,14 @@ export interface TaskStatus {
   progress: number;
 }
 
+/** What the user is being asked about an administrator's rights. */
+export interface RightsStatus {
+  /** Why the last recording could not start without them. It waits for `answerOffer`. */
+  offer: string | null;
+  /** It waits for `answerPrompt`. */
+  prompt: RightsPrompt | null;
+}
+
 export interface Status {
   capture: CaptureStatus | null;
   /** What `capture` is set against, to show what changed. */
@@ -75,6 +84,7 @@ export interface Status {
   settingsWarning: string | null;
   files: BinaryHandle[];
   tasks: TaskStatus[];
+  rights: RightsStatus;
   /** Changes when what is open gives way to something unrelated, so that no view of it can apply. */
   viewKey: string;
   /** Changes when anything that is open has been named afresh. */

@@ -1,8 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Request, RunStatus } from '../contract/contract.ts';
 import type { RecordingPlan } from '../contract/recording-request.ts';
 import { commandLine, hasEnded, processIds, readStat, threadName } from '../engine/linux/proc.ts';
+import type { Ask } from '../engine/record/sampling/elevation.ts';
 import type { RecordSettings } from '../engine/record/sampling/settings.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { nativeFile } from '../engine/support/paths.ts';
@@ -39,11 +41,18 @@ function describePlan({ target }: RecordingPlan): string {
 }
 
 export const describeRepeat = (plan: RecordingPlan): string =>
-  `${plan.isSnapshot ? 'a snapshot of ' : ''}${describePlan(plan)}`;
+  `${plan.isSnapshot ? 'a snapshot of ' : ''}${describePlan(plan)}${plan.asRoot ? ' as administrator' : ''}`;
 
 /** What a capture of it has as its command. */
 export function commandOf(plan: RecordingPlan): string {
   return plan.target === 'demo' ? nativeFile('unspool-demo') : describePlan(plan);
+}
+
+/** The user's consent to a root recorder holds for further recordings of the same process. */
+export function withConsent(plan: RecordingPlan, last: RecordingPlan | undefined): RecordingPlan {
+  return last?.asRoot && isDeepStrictEqual(last.target, plan.target)
+    ? { ...plan, asRoot: true }
+    : plan;
 }
 
 /** The plan with its process as it is now: a rebuilt service has restarted under another id. */
@@ -109,12 +118,15 @@ export class Run {
     this.release = release;
   }
 
-  static async start(plan: RecordingPlan): Promise<Run> {
+  static async start(plan: RecordingPlan, ask: Ask): Promise<Run> {
     const prepared = await prepare(plan);
     const output = newRecordingPath(prepared.program);
     const release = claimRecording(output);
     try {
-      const recording = await LiveRecording.start({ ...plan, target: prepared.target, output });
+      const recording = await LiveRecording.start(
+        { ...plan, target: prepared.target, output },
+        { ask, asRoot: plan.asRoot },
+      );
       const run = new Run(recording, output, prepared, release);
       if (plan.target !== 'demo' && run.isLaunched) await run.requireStart();
       return run;

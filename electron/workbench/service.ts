@@ -53,6 +53,8 @@ function createHandlers(workbench: Workbench): Handlers {
     startDemo: (request) => workbench.startDemo(request),
     recordAgain: () => workbench.recordAgain(),
     recordWithFrames: () => workbench.recordWithFrames(),
+    answerOffer: ({ isAccepted }) => workbench.rights.answerOffer(isAccepted),
+    answerPrompt: ({ password }) => workbench.rights.answerPrompt(password),
     readOutput() {
       const { run } = workbench.document;
       const output = run?.isLaunched ? run.recording.output : undefined;

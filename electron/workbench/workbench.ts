@@ -13,6 +13,8 @@ import { UserError } from '../engine/support/errors.ts';
 import { refusePipe } from '../engine/support/output-file.ts';
 import { setSurface } from '../engine/support/surface.ts';
 import type { SearchOptions } from '../library/opening/file-finder.ts';
+import type { Recorder } from '../library/recording/record.ts';
+import { withRootRecorder } from '../library/recording/root-recorder.ts';
 import { takeSnapshot } from '../library/recording/snapshot.ts';
 import { isUrl } from '../library/remote/endpoint.ts';
 import { Arrivals } from './arrivals.ts';
@@ -30,7 +32,8 @@ import {
   newRecordingPath,
   requireDiscardable,
 } from './recordings.ts';
-import { commandOf, describeRepeat, planOf, renewed, Run } from './run.ts';
+import { Offered, Rights } from './rights.ts';
+import { commandOf, describeRepeat, planOf, renewed, Run, withConsent } from './run.ts';
 import type { Session } from './session.ts';
 import { SettingsFile } from './settings-file.ts';
 import { Slot } from './slot.ts';
@@ -49,6 +52,7 @@ const noCapture = (): UserError =>
 export class Workbench {
   readonly tasks = new Tasks();
   readonly calls = new Calls();
+  readonly rights = new Rights();
   readonly settings = new SettingsFile();
   readonly binaries = new OpenBinaries(this.calls, this.tasks);
   readonly verifier: Verifier;
@@ -87,8 +91,12 @@ export class Workbench {
     }
     for (const path of profiles.splice(0, runs - 1)) await this.openBaseline(path);
     for (const path of [...profiles, ...binaries]) await this.openFile(path);
-    if (pid !== undefined)
+    if (pid === undefined) return;
+    try {
       await this.startRecording({ ...USUAL_SAMPLING, backend: 'auto', target: { pid } });
+    } catch (error) {
+      if (!(error instanceof Offered)) throw error;
+    }
   }
 
   private get documents(): OpenDocument[] {
@@ -121,6 +129,7 @@ export class Workbench {
       settingsWarning: this.settings.warning,
       files: this.binaries.handles,
       tasks: this.tasks.list(),
+      rights: this.rights.status,
       viewKey: this.viewKey,
       namesRevision: this.binaries.renamed + (this.current.document?.session.id ?? 0),
       again: this.lastPlan ? describeRepeat(this.lastPlan) : null,
@@ -163,12 +172,16 @@ export class Workbench {
   }
 
   /** What is open gives way only once the new recording is under way. */
-  private async record(plan: RecordingPlan, show: (document: OpenDocument) => void): Promise<void> {
+  private async record(
+    wanted: RecordingPlan,
+    show: (document: OpenDocument) => void,
+  ): Promise<void> {
     this.requireIdle();
     this.isStarting = true;
     let run: Run | undefined;
     try {
-      run = await Run.start(plan);
+      const plan = await this.rights.settle(wanted, (agreed) => this.record(renewed(agreed), show));
+      run = await Run.start(plan, this.rights.ask);
       show(await this.read(run.path, run.path, run));
       this.settings.keepLastRecording((this.lastPlan = plan));
     } catch (error) {
@@ -181,17 +194,30 @@ export class Workbench {
   }
 
   startRecording(request: Request<'startRecording'>): Promise<void> {
-    return this.record(planOf(request), (document) => this.show(document));
+    return this.record(withConsent(planOf(request), this.lastPlan), (document) =>
+      this.show(document),
+    );
+  }
+
+  takeSnapshot({ pid, keepBinaries = true }: Request<'takeSnapshot'>): Promise<void> {
+    const plan = planOf({ ...USUAL_SAMPLING, keepBinaries, target: { pid } });
+    return this.snapshot(withConsent({ ...plan, isSnapshot: true }, this.lastPlan));
   }
 
   /** A recording under way is stopped only afterwards, as that may end its command. */
-  async takeSnapshot({ pid, keepBinaries = true }: Request<'takeSnapshot'>): Promise<void> {
-    const plan = planOf({ ...USUAL_SAMPLING, keepBinaries, target: { pid } });
+  private async snapshot(wanted: RecordingPlan): Promise<void> {
+    const plan = await this.rights.settle(wanted, (agreed) => this.snapshot(renewed(agreed)));
+    const { target, keepBinaries = true } = plan;
+    if (target === 'demo' || !('pid' in target))
+      throw new UserError('A snapshot is of a running process.', 'Choose one under Processes.');
+    const { pid } = target;
     const path = newRecordingPath(`${threadName(pid)}-snapshot`);
-    await takeSnapshot(pid, path, keepBinaries);
+    const take = (record?: Recorder): Promise<void> =>
+      takeSnapshot(pid, path, keepBinaries, record);
+    await (plan.asRoot ? withRootRecorder(pid, this.rights, take) : take());
     await this.stopRecording();
     await this.openFile(path);
-    this.settings.keepLastRecording((this.lastPlan = { ...plan, isSnapshot: true }));
+    this.settings.keepLastRecording((this.lastPlan = plan));
   }
 
   startDemo(sampling: Request<'startDemo'> = {}): Promise<void> {
@@ -207,9 +233,7 @@ export class Workbench {
     if (this.lastPlan === undefined)
       throw new UserError('Nothing has been recorded yet.', 'Attach to a process, or launch one.');
     const plan = renewed(this.lastPlan);
-    const { target, keepBinaries } = plan;
-    if (plan.isSnapshot && target !== 'demo' && 'pid' in target)
-      return this.takeSnapshot({ pid: target.pid, keepBinaries });
+    if (plan.isSnapshot) return this.snapshot(plan);
     await this.record(plan, (document) => {
       const [earlier, baseline] = [this.current.document, this.baseline.document];
       if (earlier && !(earlier.run?.hasFailed && baseline)) this.current.swapWith(this.baseline);
@@ -223,7 +247,8 @@ export class Workbench {
     const [plan, language] = [this.lastPlan, this.status().capture?.unreadLanguage];
     if (plan === undefined || !language)
       throw new UserError('The open recording lacks no frames that another sampler could read.');
-    const choice = await samplerForFrames(language);
+    // Root's recorder knows best what it can use.
+    const choice = plan.asRoot ? ({ backend: 'auto' } as const) : await samplerForFrames(language);
     if (choice === undefined)
       throw ptraceObstacle() ?? new UserError('No other sampler works here.');
     await this.stopRecording();
@@ -339,6 +364,7 @@ export class Workbench {
 
   /** Ends any recording. Returns where it is, if the user has not saved it. */
   async close(): Promise<string | undefined> {
+    this.rights.close();
     await this.stopRecording();
     const status = this.current.document?.status();
     for (const slot of [this.current, this.baseline]) slot.fill(null);

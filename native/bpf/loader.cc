@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdio>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -167,13 +168,17 @@ class Loader {
 }  // namespace
 }  // namespace unspool
 
-int main() {
+int main(int argc, char** argv) {
   // Ctrl-C reaches us too, and the recorder still wants what we hold.
   for (const int number : {SIGINT, SIGHUP, SIGPIPE}) signal(number, SIG_IGN);
   rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // Tells the recorder that sudo has finished reading a password from our input.
+  if (argc > 1 && std::string(argv[1]) == "--greet") {
+    if (puts("unspool has its rights") < 0 || fflush(stdout) != 0) return 1;
   }
   unspool::Pipe pipe;
   try {

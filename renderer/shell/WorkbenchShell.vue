@@ -7,6 +7,7 @@ import { useWorkbench } from '../stores/workbench.ts';
 import ContextMenu from './commands/ContextMenu.vue';
 import { useShortcuts } from './commands/use-shortcuts.ts';
 import DialogHost from './dialogs/DialogHost.vue';
+import RightsDialog from './dialogs/RightsDialog.vue';
 import { PANE_COMPONENTS } from './layout/pane-components.ts';
 import PaneTab from './layout/PaneTab.vue';
 import NoticeBar from './NoticeBar.vue';
@@ -40,6 +41,7 @@ useShortcuts();
     </main>
     <ContextMenu />
     <DialogHost />
+    <RightsDialog />
     <div v-if="isDropping" class="drop">Drop a capture, a profile, a binary or a debug file</div>
   </div>
 </template>

@@ -15,6 +15,7 @@ export const useWorkbench = defineStore('workbench', () => {
     settingsWarning: null,
     files: [],
     tasks: [],
+    rights: { offer: null, prompt: null },
     viewKey: '',
     namesRevision: 0,
     again: null,
@@ -65,6 +66,8 @@ export const useWorkbench = defineStore('workbench', () => {
       return undefined;
     } finally {
       await refresh();
+      // The offer says the same, and what can be done.
+      if (status.value.rights.offer !== null) failure.value = null;
     }
   }
 
@@ -77,7 +80,22 @@ export const useWorkbench = defineStore('workbench', () => {
     isStarting.value = false;
   }
 
+  /** It may be for a snapshot, which is allowed during a recording. */
+  async function answerOffer(isAccepted: boolean): Promise<void> {
+    isStarting.value = isAccepted;
+    await perform(() => call('answerOffer', { isAccepted }));
+    isStarting.value = false;
+  }
+
+  /** The recording that waits for it reports the outcome, which `perform` would wipe. */
+  async function answerPrompt(password: string | null): Promise<void> {
+    await call('answerPrompt', { password }).catch((error) => (failure.value = messageOf(error)));
+    await refresh();
+  }
+
   return {
+    answerOffer,
+    answerPrompt,
     success,
     /** A recording is starting, or under way. */
     isBusy,

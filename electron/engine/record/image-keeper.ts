@@ -5,6 +5,7 @@ import type { Copy } from '../elf/code-search.ts';
 import type { ElfFile } from '../elf/elf-file.ts';
 import { contentDigest, modifiedAt, stampOf } from '../elf/identity.ts';
 import { InnerFiles, openInner, startsCode } from '../elf/inner-files.ts';
+import { isForAnotherUser, isReadableByAll } from '../linux/asking-user.ts';
 import {
   isAnonymous,
   namesFile,
@@ -198,6 +199,7 @@ export class ImageKeeper {
       modified: modifiedAt(elf),
       readFrom,
     });
+    if (isForAnotherUser() && !isReadableByAll(path)) this.beginEmbedding(image);
     this.embedIfOutOfReach(image);
     if (!image.isEmbedded) this.hashings.push(this.hash(image));
     if (!isDistributions(elf)) this.files?.hold(image);
@@ -217,6 +219,10 @@ export class ImageKeeper {
     if (image.isEmbedded || image.isKept || versionOf(image.elf) !== image.version) return;
     const atPath = attempt(() => statSync(image.path, { bigint: true }));
     if (atPath && image.version?.startsWith(`${atPath.dev}:${atPath.ino}:`)) return;
+    this.beginEmbedding(image);
+  }
+
+  private beginEmbedding(image: KeptImage): void {
     image.isEmbedded = true;
     this.writer.addEvent({ type: 'embedding', image: image.id, size: image.elf.source.size });
     this.beingEmbedded.add(image.elf);

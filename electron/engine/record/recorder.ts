@@ -1,3 +1,4 @@
+import { askingUser } from '../linux/asking-user.ts';
 import { descendantsOf, type ProcMapping } from '../linux/proc.ts';
 import { timeWarnings } from '../process/cpu-account.ts';
 import { CAPTURE_MODE, CaptureWriter } from '../process/file/writer.ts';
@@ -17,6 +18,7 @@ import { RuntimeKeeper } from './runtimes/runtime-keeper.ts';
 import { ScriptKeeper } from './runtimes/script-keeper.ts';
 import { SamplerSetup, type Closing } from './sampler-setup.ts';
 import { withReserve } from './sampling/descriptor-reserve.ts';
+import type { Ask } from './sampling/elevation.ts';
 import { holdCommand, type HeldCommand } from './sampling/held-command.ts';
 import type { CommandHooks } from './sampling/keeper.ts';
 import type { Sampler } from './sampling/sampler.ts';
@@ -42,6 +44,8 @@ export interface RecordHooks extends CommandHooks {
   stop: AbortSignal;
   /** Takes the capture in place of a file at the output's path. It is the caller's to close. */
   sink?: ByteSink;
+  /** Takes the place of a terminal, if the sampler needs rights that we lack. */
+  ask?: Ask;
   /** Sampling has begun, and the capture is at its path. */
   onStart?(pid: number): void;
   onNote?(text: string): void;
@@ -77,8 +81,10 @@ export async function record(settings: RecordSettings, hooks: RecordHooks): Prom
   try {
     const target = held ?? findProcess('pid' in wanted ? wanted.pid : 0);
     const setup = new SamplerSetup(settings, closing);
-    const sink = hooks.sink ?? closing(new OutputFile(settings.output, CAPTURE_MODE));
+    const sink =
+      hooks.sink ?? closing(new OutputFile(settings.output, CAPTURE_MODE, { owner: askingUser() }));
     await unlessStopped(finishInSlices(setup.foresee(target), { signal: hooks.stop }), hooks.stop);
+    if (hooks.ask) await setup.askForRights(hooks.ask, hooks.stop);
     const recorder = new Recorder(settings, { ...hooks, sink }, setup, target, closing);
     await recorder.start(held);
     return await recorder.run();

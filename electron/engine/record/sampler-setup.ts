@@ -4,6 +4,7 @@ import { KERNEL_NAMES_FIX, KernelSymbols } from '../formats/perf-events/kernel-s
 import type { CaptureWriter } from '../process/file/writer.ts';
 import { LARGEST_STACK_COPY } from '../process/samples/sample.ts';
 import type { Work } from '../support/work.ts';
+import { elevateLoader } from './ebpf/access.ts';
 import { EbpfSampler } from './ebpf/ebpf-sampler.ts';
 import { Foresight } from './ebpf/foresight.ts';
 import {
@@ -17,6 +18,7 @@ import { PerfSampler } from './perf/perf-sampler.ts';
 import { PtraceSampler } from './ptrace/ptrace-sampler.ts';
 import { SnapshotSampler } from './ptrace/snapshot-sampler.ts';
 import { COUNTED_EVENTS } from './sampling/counted-events.ts';
+import { dismiss, type Ask, type Elevated } from './sampling/elevation.ts';
 import type { Sampler } from './sampling/sampler.ts';
 import {
   DEFAULT_STACK_BYTES,
@@ -42,6 +44,7 @@ export class SamplerSetup {
   private readonly closing: Closing;
   private readonly perf: PerfSampler | undefined;
   private foresight: Foresight | undefined;
+  private loader: Elevated | undefined;
 
   constructor(settings: RecordSettings, closing: Closing) {
     [this.settings, this.closing] = [settings, closing];
@@ -88,12 +91,19 @@ export class SamplerSetup {
     yield* this.foresight.prepare(this.budgetBytes);
   }
 
+  /** Comes last before `create`, as the loader is not listened to until then. */
+  async askForRights(ask: Ask, stop: AbortSignal): Promise<void> {
+    if (this.settings.backend !== 'ebpf') return;
+    const loader = (this.loader = await elevateLoader(ask, stop));
+    if (loader) this.closing({ close: () => dismiss(loader) });
+  }
+
   private createEbpf(writer: CaptureWriter): Sampler {
     const { kernel, stackBytes, settings, closing, budgetBytes, foresight } = this;
     const { frequency, audit = false } = settings;
     const wholeStacks = settings.stackBytes === undefined;
     const options = { frequency, budgetBytes, kernel, stackBytes, wholeStacks, audit };
-    return closing(new EbpfSampler(options, hostArchitecture(), writer, foresight));
+    return closing(new EbpfSampler(options, hostArchitecture(), writer, foresight, this.loader));
   }
 
   /** `socket` leads to the watcher above a launched command. */

@@ -2,6 +2,7 @@ import {
   closeSync,
   constants,
   existsSync,
+  fchownSync,
   fdatasyncSync,
   lstatSync,
   openSync,
@@ -47,6 +48,8 @@ function remedyFor(code = ''): string {
 export interface OutputOptions {
   /** The path is in a cache of our own, where anything may be replaced. */
   isCached?: boolean;
+  /** The user who gets the file, if it lies where that user could have made it. */
+  owner?: number;
 }
 
 /** All that the writer of a capture needs. */
@@ -65,7 +68,7 @@ export class OutputFile {
   private readonly isNameless: boolean = false;
   private failure: UserError | undefined;
 
-  constructor(path: string, mode = 0o666, { isCached = false }: OutputOptions = {}) {
+  constructor(path: string, mode = 0o666, { isCached = false, owner }: OutputOptions = {}) {
     this.path = path;
     this.mode = mode;
     this.isCached = isCached;
@@ -83,6 +86,7 @@ export class OutputFile {
     this.isNameless = nameless !== undefined;
     this.fd = nameless ?? this.reporting(() => openSync(draft, 'wx', mode));
     this.takeOver();
+    if (owner !== undefined) this.giveTo(owner);
     // A recording goes on after `publish`, and this is how other writers know.
     lock(this.fd, 'exclusive');
   }
@@ -90,6 +94,12 @@ export class OutputFile {
   private takeOver(): void {
     const older = statusOf(this.destination);
     if (older) inherit(this.fd, older, dirname(this.destination), this.mode);
+  }
+
+  private giveTo(uid: number): void {
+    const folder = statusOf(dirname(this.destination));
+    if (folder && (folder.uid === uid || folder.mode & constants.S_IWOTH))
+      attempt(() => fchownSync(this.fd, uid, -1));
   }
 
   /** A failure is final: nothing may follow a piece that was half written. */

@@ -2,7 +2,7 @@ import { lostSamplesWarning } from '../../engine/process/capture.ts';
 import { chooseSampler } from '../../engine/record/choose-sampler.ts';
 import { record, type RecordHooks, type RecordSummary } from '../../engine/record/recorder.ts';
 import { conflictIn, type RecordSettings } from '../../engine/record/sampling/settings.ts';
-import { UserError } from '../../engine/support/errors.ts';
+import { describeFailure, UserError } from '../../engine/support/errors.ts';
 import { QueuedPipe } from '../../engine/support/queued-pipe.ts';
 import { statusOf } from '../../engine/support/replaced-file.ts';
 import { refuseToReplaceTarget, takesStandardOutput } from './output-checks.ts';
@@ -12,7 +12,11 @@ export interface Recorded extends RecordSummary {
   warnings: string[];
 }
 
-interface Hooks extends RecordHooks {
+export type Ending = { recorded: Recorded } | { failure: string };
+
+export type Recorder = (settings: RecordSettings, hooks: Hooks) => Promise<Recorded>;
+
+export interface Hooks extends RecordHooks {
   /** The output is a pipe, and nothing begins until it has a reader. */
   onWait?(): void;
   /** Says which sampler `auto` has chosen, and why. */
@@ -71,4 +75,11 @@ export async function recordHere(given: RecordSettings, hooks: Hooks): Promise<R
       : [];
   if (summary.samples === 0) warnings.push(`There are no samples: ${whyNone(settings)}.`);
   return { ...summary, warnings: [...warnings, ...summary.warnings] };
+}
+
+export function endingOf(recording: Promise<Recorded>): Promise<Ending> {
+  return recording.then(
+    (recorded) => ({ recorded }),
+    (error: unknown) => ({ failure: describeFailure(error) }),
+  );
 }

@@ -7,7 +7,7 @@ import { Replay } from '../../engine/replay/replay.ts';
 import { SampleWalk } from '../../engine/replay/sample-walk.ts';
 import { UserError } from '../../engine/support/errors.ts';
 import { isWrittenInPlace } from '../../engine/support/output-file.ts';
-import { recordHere } from './record.ts';
+import { recordHere, type Recorder } from './record.ts';
 
 /** The threads of a snapshot that were left asleep, and whose walk needs a register that this hid. */
 function threadsToWake(path: string): number[] {
@@ -29,6 +29,7 @@ export async function takeSnapshot(
   pid: number,
   output: string,
   keepBinaries: boolean,
+  record: Recorder = recordHere,
 ): Promise<void> {
   if (isWrittenInPlace(output))
     throw new UserError(`A snapshot is read back, so ${output} cannot take it.`, 'Name a file.');
@@ -41,9 +42,9 @@ export async function takeSnapshot(
     keepBinaries,
   };
   const hooks = { stop: new AbortController().signal };
-  await recordHere({ ...settings, snapshot: { wake: [] } }, hooks);
+  await record({ ...settings, snapshot: { wake: [] } }, hooks);
   const wake = threadsToWake(output);
-  if (wake.length > 0) await recordHere({ ...settings, snapshot: { wake } }, hooks);
+  if (wake.length > 0) await record({ ...settings, snapshot: { wake } }, hooks);
 }
 
 /** Takes a snapshot for `read`. Without an `output`, its file lasts only until that is done. */

@@ -1,7 +1,6 @@
 /** What the eBPF sampler needs of this machine, and the fix for each thing that is missing. */
 import { existsSync } from 'node:fs';
 import { release } from 'node:os';
-import { delimiter, join } from 'node:path';
 import { isatty } from 'node:tty';
 import { getSystemErrorMap } from 'node:util';
 import { hasCapability } from '../../linux/proc.ts';
@@ -14,15 +13,12 @@ import {
   typedCommand,
 } from '../../support/installation.ts';
 import { nativeFile } from '../../support/paths.ts';
+import { forSurface } from '../../support/surface.ts';
+import { elevate, type Ask, type Elevated } from '../sampling/elevation.ts';
+import { elevators, lackOfElevator } from '../sampling/elevators.ts';
 
 const CAP = { sysAdmin: 21n, perfmon: 38n, bpf: 39n };
-const ELEVATORS = ['sudo', 'pkexec'];
 const OR_PERF = 'or record with --backend perf.';
-
-export function findProgram(name: string): string | undefined {
-  const folders = name.includes('/') ? [''] : (process.env.PATH ?? '').split(delimiter);
-  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
-}
 
 function requireKernel(): void {
   const [major, minor] = release().split('.').map(Number);
@@ -48,15 +44,12 @@ export function hasEbpfRights(): boolean {
 
 /** The command that gives the loader its rights; none if we have them already. */
 function elevator(): string[] {
-  const asked = process.env.UNSPOOL_ELEVATE;
   if (hasEbpfRights()) return [];
-  const hasTerminal = isatty(2);
-  const hasDesktop = Boolean(process.env.DISPLAY ?? process.env.WAYLAND_DISPLAY);
-  const choices = hasDesktop && !hasTerminal ? [...ELEVATORS].reverse() : ELEVATORS;
-  const name = choices.find((each) => (!asked || asked === each) && findProgram(each));
+  const hasTerminal = forSurface({ command: isatty(2), window: false });
+  const name = elevators(hasTerminal).at(0);
   if (name === undefined) {
     throw new UserError(
-      `The eBPF sampler needs CAP_BPF and CAP_PERFMON, and ${asked ? `UNSPOOL_ELEVATE=${asked} names no sudo or pkexec that` : 'neither sudo nor pkexec'} is here to grant them.`,
+      `The eBPF sampler needs CAP_BPF and CAP_PERFMON, and ${lackOfElevator()} to grant them.`,
       `Run it as root, or install one of them, ${OR_PERF}`,
     );
   }
@@ -83,6 +76,14 @@ export function loaderCommand(): string[] {
     );
   }
   return [...elevator(), loader];
+}
+
+/** For the workbench, whose user is asked in the page. Undefined if the loader needs nothing from anyone. */
+export async function elevateLoader(ask: Ask, stop: AbortSignal): Promise<Elevated | undefined> {
+  if (hasEbpfRights()) return undefined;
+  const command = [...loaderCommand().slice(-1), '--greet'];
+  const otherwise = 'Choose the perf sampler, which needs none.';
+  return elevate({ command, program: "the eBPF sampler's loader", otherwise, ask, stop });
 }
 
 export function explainEarlyExit([program, ...rest]: string[], said: string): UserError {

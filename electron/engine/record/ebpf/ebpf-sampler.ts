@@ -16,6 +16,7 @@ import { encodeProgram, type ReadProgram } from '../../process/runtime/read-prog
 import { copyEndOf, ebpfStopOf } from '../../process/samples/ebpf-stops.ts';
 import type { Sample } from '../../process/samples/sample.ts';
 import { sentObjects } from '../sampling/program-output.ts';
+import type { Elevated } from '../sampling/elevation.ts';
 import { Sampler } from '../sampling/sampler.ts';
 import { StackToucher } from '../sampling/stack-toucher.ts';
 import type { Target } from '../sampling/target.ts';
@@ -38,8 +39,8 @@ const USUAL_LAG_NS = 50e6;
 export class EbpfSampler extends Sampler {
   private readonly options: EbpfOptions;
   private readonly writer: CaptureWriter;
-  private readonly loader = new Loader((kind, body) => this.receive(kind, body));
-  private readonly processes = new KernelProcesses(this.loader);
+  private readonly loader: Loader;
+  private readonly processes: KernelProcesses;
   private readonly tables: KernelTables;
   private readonly foresight: Foresight | undefined;
   private readonly reader: SampleReader;
@@ -54,8 +55,11 @@ export class EbpfSampler extends Sampler {
     arch: Architecture,
     writer: CaptureWriter,
     foresight?: Foresight,
+    granted?: Elevated,
   ) {
     super();
+    this.loader = new Loader((kind, body) => this.receive(kind, body), granted);
+    this.processes = new KernelProcesses(this.loader);
     this.options = options;
     this.writer = writer;
     this.tables = new KernelTables(this.loader, writer, options.budgetBytes, foresight);

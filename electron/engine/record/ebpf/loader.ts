@@ -4,6 +4,7 @@ import { constants } from 'node:os';
 import { Cursor } from '../../bytes/cursor.ts';
 import { onlineCpus } from '../../linux/proc.ts';
 import { errorText, UserError } from '../../support/errors.ts';
+import { dismiss, type Elevated } from '../sampling/elevation.ts';
 import { explainEarlyExit, explainRefusal, loaderCommand } from './access.ts';
 import { AnswerSplitter } from './answers.ts';
 import { Answer, Copying, Request, u32s, u64s } from './protocol.ts';
@@ -43,12 +44,14 @@ export class Loader {
   private silentSeconds = 0;
   private hasAnswered = false;
 
-  constructor(onMessage: Loader['onMessage']) {
+  /** `granted` is a loader that has been started already, with its rights. */
+  constructor(onMessage: Loader['onMessage'], granted?: Elevated) {
     this.onMessage = onMessage;
     const command = loaderCommand();
     // Under `sudo unspool`, these would make the loader hold us to that user's processes.
     const env = { ...process.env, SUDO_UID: undefined, PKEXEC_UID: undefined };
-    this.child = spawn(command[0], command.slice(1), { env });
+    this.hasAnswered = granted !== undefined;
+    this.child = granted ?? spawn(command[0], command.slice(1), { env });
     let said = '';
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
       if (process.env.UNSPOOL_DEBUG) console.error(text.trimEnd());
@@ -152,10 +155,8 @@ export class Loader {
     return { samples, lost, frames, nanoseconds };
   }
 
-  /** It may be root's, and so beyond our signals. It exits when its pipes close. */
   close(): void {
     clearInterval(this.watchdog);
-    for (const pipe of [this.child.stdin, this.child.stdout, this.child.stderr]) pipe.destroy();
-    this.child.unref();
+    dismiss(this.child);
   }
 }

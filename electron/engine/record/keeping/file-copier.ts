@@ -3,6 +3,7 @@ import { statfsSync, statSync } from 'node:fs';
 import { FileSource } from '../../bytes/byte-source.ts';
 import type { ElfFile } from '../../elf/elf-file.ts';
 import { blankSections, unreadSections } from '../../elf/needed-bytes.ts';
+import { isForAnotherUser } from '../../linux/asking-user.ts';
 import { IMAGE_BLOCK_BYTES } from '../../process/file/chunks.ts';
 import type { CaptureWriter } from '../../process/file/writer.ts';
 import { store, STORE_BYTES } from '../../process/modules/binary-store.ts';
@@ -35,7 +36,7 @@ export class FileCopier {
   private readonly reports: CopyReports;
   private nextId = FIRST_BLOCKS_ID;
   /** Under sudo the store would be root's, and closed to the user who opens the capture. */
-  private hasStore = Number(process.env.SUDO_UID ?? process.geteuid?.()) === process.geteuid?.();
+  private hasStore = !isForAnotherUser();
   private bytesUnderWay = 0;
   private hasToldOfRoom = false;
 
