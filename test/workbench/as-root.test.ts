@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { succeed } from '../support/cli.ts';
@@ -76,12 +76,21 @@ test("root's process is recorded after a password, into a capture that is the us
   await call('takeSnapshot', { pid: service.pid, keepBinaries: false });
   expect(JSON.stringify(await call('listThreads'))).toContain('"outer"');
   await ended();
-  expect(server.files().filter((file) => statSync(file).uid !== USER.uid)).toEqual([]);
+  const owners = server
+    .files()
+    .flatMap((file) => statSync(file, { throwIfNoEntry: false })?.uid ?? []);
+  expect(new Set(owners)).toEqual(new Set([USER.uid]));
 });
 
-test("root's recorder ends when the workbench is killed", async () => {
-  await using server = await serveAsUser(RULES.free);
+test("sudo takes over from a pkexec that cannot ask, and root's recorder ends when the workbench is killed", async () => {
+  const pkexec = scratchPath('pkexec');
+  const complaint = 'Error executing command as another user: No authentication agent found.';
+  const script = `#!/bin/sh\necho "$1" >"$HOME/asked"\necho ${complaint} >&2\nexit 127\n`;
+  writeFileSync(pkexec, script, { mode: 0o755 });
+  const env = { PATH: `${dirname(pkexec)}:${process.env.PATH}`, DISPLAY: ':99' };
+  await using server = await serveAsUser(RULES.free, { env });
   expect(await (await attach(server)).outcome).toBe(null);
+  expect(readFileSync(join(server.home, 'asked'), 'utf8')).toBe('--disable-internal-agent\n');
   expect(recordersOf(service.pid)).not.toEqual([]);
   server.child.kill('SIGKILL');
   await ended();
@@ -103,14 +112,10 @@ test('a prompt that is cancelled or refused ends with its cause, and leaves noth
   expect((await server.call('listFiles')).unsaved).toEqual([]);
 });
 
-test('a prompt that is never answered ends, and sudo takes over from a pkexec that cannot ask', async () => {
-  const pkexec = scratchPath('pkexec');
-  const complaint = 'Error executing command as another user: No authentication agent found.';
-  writeFileSync(pkexec, `#!/bin/sh\necho ${complaint} >&2\nexit 127\n`, { mode: 0o755 });
-  const PATH = `${dirname(pkexec)}:${process.env.PATH}`;
-  const env = { PATH, DISPLAY: ':99', UNSPOOL_PROMPT_SECONDS: '0.5' };
+test('a prompt that is never answered ends', async () => {
+  const env = { UNSPOOL_PROMPT_SECONDS: '0.3' };
   await using server = await serveAsUser(RULES.password, { env });
-  expect(await (await attach(server)).outcome).toMatch(/got no answer in 0.5 seconds/);
+  expect(await (await attach(server)).outcome).toMatch(/sudo got no answer in 0.3 seconds/);
   await ended();
   expect((await server.call('status')).rights).toEqual({ offer: null, prompt: null });
 });
