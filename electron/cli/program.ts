@@ -146,10 +146,8 @@ export function createProgram(): Command {
     .option('--group-by <key>', 'start each stack with this label (repeatable)', collect)
     .action(loading(() => import('./commands/report.ts')));
 
-  withViewOptions(inspecting('diff', 'say what grew and shrank between two runs'), [
-    '<before>',
-    '<after>',
-  ])
+  withViewOptions(inspecting('diff', 'say what grew and shrank between two runs'), ['<before>'])
+    .argument('[after]', 'the later run; leave it out if the first is differential folded stacks')
     .option(
       '--fail-above <percent>',
       "status 3 if a function's own share grew by more points",

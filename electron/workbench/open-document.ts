@@ -6,6 +6,7 @@ import type { Module } from '../engine/process/modules/module.ts';
 import { bundleCapture } from '../engine/profile/bundle/bundle.ts';
 import { exportProfile, unnamedFor, type ExportFormat } from '../engine/profile/export/formats.ts';
 import { onlyStacks } from '../engine/profile/import/imported-profile.ts';
+import type { RunName } from '../engine/profile/import/parsed-profile.ts';
 import { Renamings } from '../engine/profile/views/renamings.ts';
 import { Replay } from '../engine/replay/replay.ts';
 import { attempt, describeFailure } from '../engine/support/errors.ts';
@@ -55,10 +56,11 @@ export class OpenDocument {
     finder: FileFinder,
     shared: DocumentHost,
     run: Run | null,
+    ofTwo: RunName,
   ): Promise<OpenDocument> {
     const handles = new ModuleHandles(nextInputId++);
     const host = { ...shared, handles, renamings: new Renamings() };
-    const document = await Document.open<Session>(path, { name }, finder, (reading) =>
+    const document = await Document.open<Session>(path, { name, run: ofTwo }, finder, (reading) =>
       reading instanceof Replay
         ? new CaptureSession(reading, host, run?.recording ?? null)
         : new ImportedSession(reading, host),
@@ -85,6 +87,11 @@ export class OpenDocument {
 
   get path(): string {
     return this.document.path;
+  }
+
+  /** It is one of the two runs that its file holds. */
+  get isOneOfTwo(): boolean {
+    return this.document.isOneOfTwo;
   }
 
   /** One update waits for another. */

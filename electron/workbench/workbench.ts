@@ -5,6 +5,7 @@ import type { RecordingPlan } from '../contract/recording-request.ts';
 import type { Binary } from '../engine/binary/binary.ts';
 import { threadName } from '../engine/linux/proc.ts';
 import type { Module } from '../engine/process/modules/module.ts';
+import type { RunName } from '../engine/profile/import/parsed-profile.ts';
 import { BoxPaths } from '../engine/profile/views/box-paths.ts';
 import type { LaterNames } from '../engine/profile/views/renamings.ts';
 import { DEFAULT_FREQUENCY } from '../engine/record/sampling/settings.ts';
@@ -63,7 +64,7 @@ export class Workbench {
   private viewKey = randomUUID();
   private readonly current = new Slot();
   private readonly baseline = new Slot();
-  /** Record again made it the baseline, so it goes when the user turns to something else. */
+  /** Record again or a file of two runs made it the baseline, so it goes when the user turns to something else. */
   private unchosenBaseline: OpenDocument | null = null;
   private isStarting = false;
   private lastPlan = this.settings.readLastRecording();
@@ -89,8 +90,12 @@ export class Workbench {
         'Name at most two, or one and a process.',
       );
     }
-    for (const path of profiles.splice(0, runs - 1)) await this.openBaseline(path);
-    for (const path of [...profiles, ...binaries]) await this.openFile(path);
+    const baselines = profiles.splice(0, runs - 1);
+    for (const path of baselines) await this.openBaseline(path);
+    for (const path of profiles) await this.openFile(path);
+    // The later file held two runs, but the baseline that was named wins.
+    if (this.unchosenBaseline) for (const path of baselines) await this.openBaseline(path);
+    for (const path of binaries) await this.openFile(path);
     if (pid === undefined) return;
     try {
       await this.startRecording({ ...USUAL_SAMPLING, backend: 'auto', target: { pid } });
@@ -141,10 +146,22 @@ export class Workbench {
     };
   }
 
-  private async read(path: string, name: string, run: Run | null): Promise<OpenDocument> {
+  private async read(
+    path: string,
+    name: string,
+    run: Run | null,
+    ofTwo: RunName = 'after',
+  ): Promise<OpenDocument> {
     const { tasks, calls, laterNames } = this;
     const finder = this.arrivals.newFinder();
-    const document = await OpenDocument.open(path, name, finder, { tasks, calls, laterNames }, run);
+    const document = await OpenDocument.open(
+      path,
+      name,
+      finder,
+      { tasks, calls, laterNames },
+      run,
+      ofTwo,
+    );
     this.remember(path, name);
     return document;
   }
@@ -161,6 +178,21 @@ export class Workbench {
     if (this.unchosenBaseline && this.baseline.document === this.unchosenBaseline)
       this.closeBaseline();
     if (isUnrelated) [this.viewKey, this.boxes] = [randomUUID(), new BoxPaths(this.laterNames)];
+  }
+
+  /** The earlier run of a file that holds two is the baseline for as long as the later is shown. */
+  private showWithEarlier(
+    later: OpenDocument,
+    earlier: OpenDocument | undefined,
+    ticket: number,
+  ): void {
+    try {
+      this.show(later, ticket);
+    } catch (error) {
+      earlier?.close();
+      throw error;
+    }
+    if (earlier) this.baseline.fill((this.unchosenBaseline = earlier));
   }
 
   private get isRecording(): boolean {
@@ -277,9 +309,16 @@ export class Workbench {
     this.requireIdle();
     const ticket = this.current.takeTicket();
     const document = await this.read(path, name, null);
-    if (this.isRecording) document.close();
-    this.requireIdle();
-    this.show(document, ticket);
+    let earlier: OpenDocument | undefined;
+    try {
+      // The path may be a pipe, which the document has a copy of.
+      if (document.isOneOfTwo) earlier = await this.read(document.path, name, null, 'before');
+      this.requireIdle();
+    } catch (error) {
+      for (const each of [document, earlier]) each?.close();
+      throw error;
+    }
+    this.showWithEarlier(document, earlier, ticket);
     // The page will ask for it only once it has laid out its panes.
     if (document.capture) document.session.profile('auto');
     return null;
@@ -299,7 +338,7 @@ export class Workbench {
 
   async openBaseline(given: string, name = resolvePath(given)): Promise<void> {
     const ticket = this.baseline.takeTicket();
-    this.baseline.fill(await this.read(resolvePath(given), name, null), ticket);
+    this.baseline.fill(await this.read(resolvePath(given), name, null, 'before'), ticket);
   }
 
   /** With no baseline yet, the open profile becomes it, and the next one is set against it. */

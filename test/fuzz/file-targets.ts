@@ -5,7 +5,14 @@ import { gunzipSync } from 'node:zlib';
 import { packed } from '../support/containers.ts';
 import { briefly, crash, perfRecord } from '../support/imports.ts';
 import { needTools, ROOT, scratchFolder, tool } from '../support/machine.ts';
-import { MAP, TEXTS } from '../support/profile-texts.ts';
+import {
+  DIFFERENTIAL,
+  HEAD_PROFILE,
+  MAP,
+  PERF_SCRIPT,
+  SPEEDSCOPE,
+  TEXTS,
+} from '../support/profile-texts.ts';
 import { exported, fileOf } from '../support/profiles.ts';
 import { compile, NO_FP, subjectPath } from '../support/subjects.ts';
 import { capture } from './capture-format.ts';
@@ -50,6 +57,12 @@ const CPU_WORDS = [
   0, 3, 0, 10, 0, 1, 2, 0x401010, 0x402001, 2, 3, 0x401020, 0x401020, 0x402001, 0, 1, 0,
 ];
 const MORE_TEXTS = {
+  'perf script': PERF_SCRIPT,
+  'flat perf script':
+    `              dd    72       1000 cycles:            401136 main+0x6 (/opt/x)\n  a.c:3\n`.repeat(
+      3,
+    ),
+  differential: DIFFERENTIAL,
   threadz: `--- threadz 1 ---
 --- Thread 7f (name: main/1) stack: ---
   PC: 0x401011: main
@@ -109,6 +122,8 @@ export const FILE_TARGETS = {
     gunzipSync(readFileSync(await exported(fixture(1), 'pprof'))),
   ),
   '.cpuprofile': file('profile', 50, aim.json, () => CPU_PROFILE),
+  'old .cpuprofile': file('profile', 30, aim.json, () => JSON.stringify(HEAD_PROFILE)),
+  speedscope: file('profile', 50, aim.json, () => JSON.stringify(SPEEDSCOPE)),
   'gperftools CPU': file('profile', 50, aim.anyBytes, () =>
     Buffer.concat([packed(...CPU_WORDS.map((word) => [8, word])), Buffer.from(MAP)]),
   ),

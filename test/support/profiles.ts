@@ -1,5 +1,7 @@
 /** Small profiles made by hand, and stock pprof's dumps read back. */
 import { writeFileSync } from 'node:fs';
+import { importProfile } from '../../electron/engine/profile/import/import-profile.ts';
+import { finish } from '../../electron/engine/support/work.ts';
 import { succeed } from './cli.ts';
 import { scratchPath } from './machine.ts';
 
@@ -7,6 +9,32 @@ export function fileOf(content, name = 'profile') {
   const path = scratchPath(name);
   writeFileSync(path, content);
   return path;
+}
+
+export function readProfile(content) {
+  return finish(importProfile(Buffer.from(content), 'it'));
+}
+
+/** By sample, its functions from the root. An inlined one is joined to its holder by `>`. */
+export function stacksOf({ stack, stacks, locations }) {
+  const nameOf = (id) =>
+    id < 0
+      ? ['[incomplete]', '[no stack]'][-1 - id]
+      : locations[id].frames
+          .map((frame) => frame.function)
+          .reverse()
+          .join('>');
+  return Array.from(stack.view(), (leaf) =>
+    stacks
+      .pathTo(leaf)
+      .map((node) => nameOf(stacks.labels.values[node]))
+      .join(';'),
+  );
+}
+
+/** By sample type, the sum over all samples. */
+export function totalsOf(profile) {
+  return Object.fromEntries(profile.sampleTypes.map(({ name }, at) => [name, profile.total(at)]));
 }
 
 export async function exported(input, format, ...flags) {

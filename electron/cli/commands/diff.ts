@@ -9,7 +9,7 @@ import {
 } from '../../library/profile/diff.ts';
 import { ExitStatus, type JsonFlag } from '../shared/arguments.ts';
 import { tell, warn, withOutput, type Output } from '../shared/output.ts';
-import { openProfile, type ViewFlags } from '../shared/profile-input.ts';
+import { openRuns, type ViewFlags } from '../shared/profile-input.ts';
 
 interface Flags extends ViewFlags, DiffChoice, JsonFlag {
   limit?: number;
@@ -59,17 +59,13 @@ function printVerdict(output: Output, { verdict, exceeded, failAbove }: Diff): v
 
 export async function run(
   before: string,
-  after: string,
+  after: string | undefined,
   flags: Flags,
   self: Command,
 ): Promise<void> {
-  if (STANDARD_INPUT.includes(before) && STANDARD_INPUT.includes(after))
+  if (STANDARD_INPUT.includes(before) && STANDARD_INPUT.includes(after ?? ''))
     self.error('error: only one of the two runs can come from standard input');
-  const found = await diff(
-    await openProfile(before, flags),
-    await openProfile(after, flags),
-    flags,
-  );
+  const found = await diff(...(await openRuns(before, after, flags)), flags);
   const limit = (flags.limit ?? (flags.json ? 0 : USUAL_ROWS)) || Infinity;
   // The status comes first, as a closed pipe must not make a check pass.
   if (found.verdict === 'failed') process.exitCode = ExitStatus.faultsFound;

@@ -20,3 +20,15 @@ export function openProfile(
   tuneForShortRun();
   return OpenProfile.open(given, flags, fileFinder(flags));
 }
+
+/** Opens the runs that a command compares: two inputs, or one that holds both. */
+export async function openRuns(
+  before: string,
+  after: string | undefined,
+  flags: Omit<InputFlags, 'unwinder'>,
+): Promise<[before: OpenProfile, after: OpenProfile]> {
+  if (after !== undefined)
+    return [await openProfile(before, flags), await openProfile(after, flags)];
+  tuneForShortRun();
+  return OpenProfile.openPair(before, flags, fileFinder(flags));
+}

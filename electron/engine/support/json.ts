@@ -5,7 +5,11 @@ const [QUOTE, BACKSLASH, COMMA, OPEN, CLOSE] = Buffer.from('"\\,{}');
 const AS_BRACE = 0x20;
 
 /** `JSON.parse` cannot be stopped, and takes up to 40 bytes for each, so the text is sized up first. */
-export function requireModestJson(bytes: Uint8Array, name: string): void {
+export function requireModestJson(
+  bytes: Uint8Array,
+  name: string,
+  nesting = LIMITS.jsonDepth,
+): void {
   requireWithin(LIMITS.jsonBytes, bytes.length, name);
   let [depth, values, containers] = [0, 0, 0];
   for (let at = 0; at < bytes.length; at++) {
@@ -15,7 +19,7 @@ export function requireModestJson(bytes: Uint8Array, name: string): void {
     } else if (byte === COMMA) requireWithin(LIMITS.jsonValues, ++values, name);
     else if ((byte | AS_BRACE) === CLOSE) depth--;
     else if ((byte | AS_BRACE) === OPEN) {
-      requireWithin(LIMITS.jsonDepth, ++depth, name);
+      requireWithin(nesting, ++depth, name);
       requireWithin(LIMITS.jsonContainers, ++containers, name);
     }
   }

@@ -61,6 +61,11 @@ export class Document<View extends ReadingView<View>> {
     return this.input.file.path;
   }
 
+  /** It is one of the two runs that its file holds. */
+  get isOneOfTwo(): boolean {
+    return this.input.isOneOfTwo;
+  }
+
   async reread(): Promise<void> {
     if (this.isClosed) return;
     const fresh = this.createView(await this.input.open(this.finder.search));

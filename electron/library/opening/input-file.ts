@@ -28,7 +28,8 @@ import { Cancelled, type WorkOptions } from '../../engine/support/work.ts';
 /** A server may compress a pprof file again. */
 const MOST_LAYERS = 2;
 /** Only for a hint: a format is told from the content. */
-const PROFILE_NAME = /\.(unspool|data|folded|pprof|prof|pb|pb\.gz|cpuprofile|heap)$/;
+const PROFILE_NAME =
+  /\.(unspool|data|folded|pprof|prof|pb|pb\.gz|cpuprofile|heap|perf|speedscope\.json)$/;
 
 type Fill = (write: (bytes: Uint8Array) => void) => Promise<void>;
 

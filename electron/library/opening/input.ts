@@ -1,12 +1,14 @@
 /** A capture, a profile or a URL. It can be opened afresh, when more files have arrived to name it. */
 import { resolve } from 'node:path';
-import { readFileRange } from '../../engine/bytes/byte-source.ts';
 import { canBeUnwound, openCapture } from '../../engine/formats/open-capture.ts';
 import { ImportedProfile } from '../../engine/profile/import/imported-profile.ts';
-import { unadjusted, type ParsedProfile } from '../../engine/profile/import/parsed-profile.ts';
+import {
+  unadjusted,
+  type ParsedProfile,
+  type RunName,
+} from '../../engine/profile/import/parsed-profile.ts';
 import { Replay } from '../../engine/replay/replay.ts';
 import { UserError } from '../../engine/support/errors.ts';
-import { LIMITS, requireWithin } from '../../engine/support/limits.ts';
 import { runWork, type Runner } from '../../engine/support/runner.ts';
 import type { FileSearch } from '../../engine/symbols/search/file-search.ts';
 import { isUrl } from '../remote/endpoint.ts';
@@ -18,6 +20,8 @@ export interface InputOptions extends FetchOptions {
   symbolize?: 'local' | 'remote' | 'none';
   /** The program that addresses in no mapping belong to. */
   binary?: string;
+  /** Of a file that holds two runs, only this one. */
+  run?: RunName;
 }
 
 /** Samples to unwind, or stacks that another tool has unwound. */
@@ -58,6 +62,10 @@ export class Input {
     return new Input(await run('Unpacking', (job) => file.unpacked(job)), options, run, server);
   }
 
+  get isOneOfTwo(): boolean {
+    return this.parsed?.run !== undefined;
+  }
+
   async open(search: FileSearch): Promise<Reading> {
     const { file, run, server } = this;
     if (file.reading(canBeUnwound)) {
@@ -76,13 +84,11 @@ export class Input {
 
   private async parse(): Promise<ParsedProfile> {
     const { file, options } = this;
-    const { importProfile } = await import('../../engine/profile/import/import-profile.ts');
-    const [content, size] = file.reading(({ fd, size }) => {
-      // Of a file that is too large, the start is enough to say what it is not.
-      return [readFileRange(fd, 0, size > LIMITS.profileBytes.most ? 1 << 20 : size), size];
-    });
-    const work = importProfile(Buffer.from(content.buffer, 0, content.length), file.name);
-    requireWithin(LIMITS.profileBytes, size, file.name);
+    const { importContent } = await import('../../engine/profile/import/import-profile.ts');
+    const size = file.reading((source) => source.size);
+    const read = (offset: number, length: number): Uint8Array =>
+      file.reading((source) => source.loadPage(offset, length));
+    const work = importContent({ name: file.name, size, read }, options.run);
     const parsed = await runWork(this.run, 'Reading', work);
     const main = options.binary === undefined ? null : unadjusted(resolve(options.binary), null);
     for (const location of parsed.locations) {

@@ -1,6 +1,7 @@
 /** What makes a report's figures less than they seem. */
 import type { Location } from '../../engine/process/modules/location.ts';
 import type { Module } from '../../engine/process/modules/module.ts';
+import { ImportedProfile } from '../../engine/profile/import/imported-profile.ts';
 import type { Health } from '../../engine/profile/model/health.ts';
 import { Profile } from '../../engine/profile/model/profile.ts';
 import type { CallTree } from '../../engine/profile/views/call-tree.ts';
@@ -64,14 +65,17 @@ export function unnamedCosts(tree: CallTree): string[] {
 }
 
 export function mixedEvents({ profile, view }: CallTree): string[] {
-  if (!(profile instanceof Profile) || view.type !== 0) return [];
-  const { events, hasStates } = profile.capture;
+  if (view.type !== 0) return [];
+  const { capture } = profile instanceof Profile ? profile : {};
+  const hasStates = capture?.hasStates ?? false;
+  const imported = profile instanceof ImportedProfile ? profile.parsed.mixedEvents : undefined;
+  const events = capture?.events.map(({ name }) => name) ?? imported ?? [];
   if (hasStates && profile.defaultType !== 0)
     return [
       'These samples stand for unequal times, so their counts mislead. Use --sample-type wall.',
     ];
   const isMixed = events.length > 1 && !view.filter.some(([key]) => key === 'event');
-  const names = events.map(({ name }) => name).join(' and ');
+  const names = events.join(' and ');
   return [
     isMixed && `The samples of ${names} are counted together. Choose one with --sample-type.`,
     hasStates && 'This counts samples. For the time that threads waited, use --sample-type wall.',

@@ -2,10 +2,11 @@ import { onlyStacks } from '../../engine/profile/import/imported-profile.ts';
 import { Profile } from '../../engine/profile/model/profile.ts';
 import type { StackProfile } from '../../engine/profile/model/stack-profile.ts';
 import { Replay } from '../../engine/replay/replay.ts';
+import { UserError } from '../../engine/support/errors.ts';
 import { runWork } from '../../engine/support/runner.ts';
 import type { Work } from '../../engine/support/work.ts';
 import type { UnwinderName } from '../../engine/unwind/unwinders.ts';
-import { Document } from '../opening/document.ts';
+import { Document, type DocumentOptions } from '../opening/document.ts';
 import type { FileFinder } from '../opening/file-finder.ts';
 import type { InputOptions, Reading } from '../opening/input.ts';
 
@@ -30,7 +31,7 @@ export class OpenProfile {
 
   static async open(
     given: string,
-    options: InputOptions,
+    options: DocumentOptions,
     finder: FileFinder,
   ): Promise<OpenProfile> {
     const createView = (reading: Reading): Unwound => ({
@@ -39,6 +40,24 @@ export class OpenProfile {
       close: () => reading.close(),
     });
     return new OpenProfile(await Document.open(given, options, finder, createView), options);
+  }
+
+  /** The two runs of one file. It may be a pipe, so the earlier is read from the later's copy. */
+  static async openPair(
+    given: string,
+    options: InputOptions,
+    finder: FileFinder,
+  ): Promise<[before: OpenProfile, after: OpenProfile]> {
+    const after = await OpenProfile.open(given, { ...options, run: 'after' }, finder);
+    const { name, path, isOneOfTwo } = after.document;
+    if (!isOneOfTwo) {
+      after.close();
+      throw new UserError(
+        `${name} holds one run, and only differential folded stacks hold two.`,
+        'Name the earlier run and then the later one.',
+      );
+    }
+    return [await OpenProfile.open(path, { ...options, name, run: 'before' }, finder), after];
   }
 
   get name(): string {

@@ -17,6 +17,7 @@ export interface FoldedStack {
 
 /** Nearly all names are, and asking is quicker than replacing. */
 const IS_PLAIN = /^[ -:<-~]*$/;
+const ENDS_IN_NUMBER = / [-+]?[\d.]+(e[-+]?\d+)? *$/i;
 
 /** A semicolon separates frames, so one within a name, as in Rust's `[u8; 4]`, cannot stay. */
 function foldedName(name: string): string {
@@ -56,6 +57,8 @@ export function foldedAsJson(
 
 export function exportFolded(tree: CallTree): Iterable<Uint8Array> {
   const { texts, lines } = fold(tree);
-  const form = { opening: '', beforeWeight: ' ', closing: '\n', between: '' };
+  // Lines that all end in two numbers would be read as two runs.
+  const isNumbered = lines.nodes.every((leaf) => ENDS_IN_NUMBER.test(tree.functionAt(leaf).name));
+  const form = { opening: '', beforeWeight: isNumbered ? '; ' : ' ', closing: '\n', between: '' };
   return writeLines(tree.nodes, texts, lines, form);
 }

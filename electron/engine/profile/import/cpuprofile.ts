@@ -6,11 +6,11 @@
  */
 import { unescape } from 'node:querystring';
 import * as z from 'zod/mini';
-import { errorText, UserError } from '../../support/errors.ts';
-import { requireModestJson } from '../../support/json.ts';
+import { UserError } from '../../support/errors.ts';
 import { LIMITS, requireWithin } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { NO_PARENT } from '../model/stack-profile.ts';
+import { shaped, type JsonObject } from './json-profile.ts';
 import { ParsedProfile } from './parsed-profile.ts';
 import { truncated } from './text-lines.ts';
 
@@ -35,27 +35,15 @@ const schema = z.object({
   timeDeltas: numbers,
 });
 
-type CpuProfile = z.infer<typeof schema>;
+export type CpuProfile = z.infer<typeof schema>;
 type CallFrame = CpuProfile['nodes'][number]['callFrame'];
 
-function parse(bytes: Buffer, name: string): CpuProfile {
-  requireModestJson(bytes, name);
-  let json: Record<string, unknown>;
-  try {
-    json = JSON.parse(bytes.toString()) as typeof json;
-  } catch (error) {
-    throw new UserError(
-      `${name} is JSON that is truncated or damaged (${errorText(error)}).`,
-      'Copy it again.',
+export function notCpuProfile(name: string): (fault: string) => UserError {
+  return (fault) =>
+    new UserError(
+      `${name} is JSON, but not a .cpuprofile: its ${fault}.`,
+      'Make one with `node --cpu-prof`.',
     );
-  }
-  // Parsing would copy it all, and describe every one of millions of faults.
-  const fault = Object.entries(schema.shape).find(([key, part]) => !z.validate(part, json[key]));
-  if (fault === undefined) return json as CpuProfile;
-  throw new UserError(
-    `${name} is JSON, but not a .cpuprofile: its \`${fault[0]}\` is missing or malformed.`,
-    'Make one with `node --cpu-prof`.',
-  );
 }
 
 function pathOf(url: string): string | null {
@@ -111,8 +99,8 @@ function addNodes(
   return stacks;
 }
 
-export function* importCpuProfile(bytes: Buffer, name: string): Work<ParsedProfile> {
-  const data = parse(bytes, name);
+export function* importCpuProfile(json: JsonObject, name: string): Work<ParsedProfile> {
+  const data = shaped(json, schema, notCpuProfile(name));
   const { nodes, samples, timeDeltas, startTime = 0, endTime = startTime } = data;
   const profile = new ParsedProfile(
     'a V8 .cpuprofile',

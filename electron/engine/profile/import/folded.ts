@@ -1,15 +1,17 @@
 /**
- * Reads folded stacks: a line of `root;…;leaf WEIGHT` for each.
+ * Reads folded stacks: a line of `root;…;leaf WEIGHT` for each. Differential ones, as difffolded.pl
+ * writes them, have two runs: `root;…;leaf BEFORE AFTER`.
  *
  * The format is defined by what flamegraph.pl reads:
  * https://github.com/brendangregg/FlameGraph/blob/master/flamegraph.pl
  */
 import { withoutPlace } from '../../process/modules/location.ts';
 import { LIMITS } from '../../support/limits.ts';
+import { grouped } from '../../support/text.ts';
 import type { Work } from '../../support/work.ts';
-import { INCOMPLETE, INCOMPLETE_NAME, NO_STACK, NO_STACK_NAME } from '../model/stack-profile.ts';
+import { STAND_INS } from '../model/stack-profile.ts';
 import { areFunctionNames, isCallChain, MOST_JUDGED_LINES } from './folded-signs.ts';
-import { ParsedProfile } from './parsed-profile.ts';
+import { ParsedProfile, type RunName } from './parsed-profile.ts';
 import type { TextLines } from './text-lines.ts';
 import { BATCH_BYTES, importLoops, WordStacks } from './word-stacks.ts';
 
@@ -44,27 +46,49 @@ export function isFolded(lines: TextLines): boolean {
   return 2 * stacks.length > seen && areFunctionNames(stacks);
 }
 
+function splitTwice(line: string): [stack: string, before: number, after: number] | undefined {
+  const last = split(line);
+  const first = last && split(last[0].trimEnd());
+  return first && [first[0], first[1], last[1]];
+}
+
+/** A name may end in a number, so it takes every line to show two runs. Uses up `lines`. */
+function* isDifferential(lines: TextLines): Work<boolean> {
+  let doubles = 0;
+  for (skipComments(lines); lines.line !== undefined; skipComments(lines)) {
+    // A line with no count at all, or half a line, is damage, which the reader will point to.
+    if (splitTwice(lines.line)) doubles++;
+    else return doubles > 1 && (lines.isCutLine || !split(lines.line));
+    lines.advance();
+    if (doubles % 4096 === 0) yield 0;
+  }
+  return doubles > 0;
+}
+
 /** The next lines' stacks in UTF-8, each ended by a line feed. */
-function nextBatch(lines: TextLines): { text: Buffer; weights: number[] } {
-  const weights: number[] = [];
+function nextBatch(
+  lines: TextLines,
+  read: (line: string) => [stack: string, ...weights: number[]],
+): { text: Buffer; weights: number[][] } {
+  const weights: number[][] = [];
   let text = '';
   for (; lines.line !== undefined && text.length < BATCH_BYTES; skipComments(lines)) {
-    const [stack, weight] = split(lines.line) ?? lines.fail('`root;…;leaf WEIGHT`');
+    const [stack, ...own] = read(lines.line);
     // Only a line this long can be too deep.
     if (stack.length >= LIMITS.stackDepth.most) lines.frames(stack, ';');
     text += `${stack}\n`;
-    weights.push(weight);
+    weights.push(own);
     lines.advance();
   }
   return { text: Buffer.from(text), weights };
 }
 
-export function* importFolded(lines: TextLines): Work<ParsedProfile> {
-  const profile = new ParsedProfile('folded stacks', ['samples', 'count']);
-  const ids = new Map([
-    [INCOMPLETE_NAME, INCOMPLETE],
-    [NO_STACK_NAME, NO_STACK],
-  ]);
+function* readStacks(
+  lines: TextLines,
+  profile: ParsedProfile,
+  read: Parameters<typeof nextBatch>[1],
+): Work<ParsedProfile> {
+  const ids = new Map(STAND_INS);
   const idOf = (name: string): number | undefined => {
     if (name === '') return undefined;
     let id = ids.get(name);
@@ -76,13 +100,55 @@ export function* importFolded(lines: TextLines): Work<ParsedProfile> {
   };
   const stacks = new WordStacks(profile);
   for (skipComments(lines); lines.line !== undefined;) {
-    const { text, weights } = nextBatch(lines);
+    const { text, weights } = nextBatch(lines, read);
     const leaves = stacks.add(importLoops().splitFolded(stacks.words, text), (start, end) =>
       idOf(text.toString('utf8', start, end).trim()),
     );
-    weights.forEach((weight, at) => profile.addSampleAt(leaves[at], [weight]));
+    weights.forEach((own, at) => profile.addSampleAt(leaves[at], own));
     yield lines.progress;
   }
   profile.warnings.push(...lines.cutWarnings);
   return profile;
+}
+
+function* importOneRun(lines: TextLines): Work<ParsedProfile> {
+  const profile = new ParsedProfile('folded stacks', ['samples', 'count']);
+  let [doubles, firstSingle] = [0, 0];
+  yield* readStacks(lines, profile, (line) => {
+    const parts = split(line) ?? lines.fail('`root;…;leaf WEIGHT`');
+    if (/\d/.test(parts[0].trimEnd().slice(-1)) && splitTwice(line)) doubles++;
+    else firstSingle ||= lines.number;
+    return parts;
+  });
+  if (2 * doubles > profile.stack.length) {
+    profile.warnings.push(
+      `Most lines of ${lines.name} end in two numbers, but line ${grouped(firstSingle)} does not, so the first is read as part of a name. If they are differential stacks, give every line two counts.`,
+    );
+  }
+  return profile;
+}
+
+function importTwoRuns(lines: TextLines, run: RunName | undefined): Work<ParsedProfile> {
+  const read = (line: string): [string, number, number] =>
+    splitTwice(line) ?? lines.fail('`root;…;leaf BEFORE AFTER`');
+  const format = 'differential folded stacks';
+  if (run === undefined) {
+    const both = new ParsedProfile(format, ['before', 'count'], ['after', 'count']);
+    both.warnings.push(
+      `Every line of ${lines.name} ends in two counts, so it is read as ${format}. Its runs are the sample types before and after, and \`unspool diff\` on it compares them.`,
+    );
+    return readStacks(lines, both, read);
+  }
+  const one = new ParsedProfile(`${format}, the run ${run}`, ['samples', 'count']);
+  one.run = run;
+  return readStacks(lines, one, (line) => {
+    const [stack, before, after] = read(line);
+    return [stack, run === 'before' ? before : after];
+  });
+}
+
+/** Of differential stacks, `run` chooses one. Without it they are two sample types. */
+export function* importFolded(lines: TextLines, run?: RunName): Work<ParsedProfile> {
+  const hasTwoRuns = yield* isDifferential(lines.again());
+  return yield* hasTwoRuns ? importTwoRuns(lines, run) : importOneRun(lines);
 }

@@ -131,7 +131,7 @@ export class ImportedProfile implements StackProfile {
   }
 
   value(sample: number, type: number): number {
-    return this.parsed.values.values[sample * this.sampleTypes.length + type];
+    return this.parsed.value(sample, type);
   }
 
   labels(sample: number): Label[] {

@@ -41,6 +41,9 @@ export function unadjusted(path: string, buildId: string | null): ParsedMapping 
   return { start: 0n, end: 2n ** 64n - 1n, offset: 0n, path, buildId, segment };
 }
 
+/** One of the two runs in differential folded stacks. */
+export type RunName = 'before' | 'after';
+
 export interface ParsedLocation {
   address: bigint | null;
   mapping: ParsedMapping | null;
@@ -57,6 +60,10 @@ export class ParsedProfile {
   defaultType: number;
   readonly facts: ProfileFacts = {};
   readonly warnings: string[] = [];
+  /** The events whose samples the first type counts together, if there are several. */
+  mixedEvents: string[] | undefined;
+  /** It was read from a file of two runs, and is this one alone. */
+  run: RunName | undefined;
   readonly locations: ParsedLocation[] = [];
   readonly stacks = new PrefixTree();
   readonly stack = new Column(Int32Array);
@@ -66,6 +73,7 @@ export class ParsedProfile {
   /** Whoever adds to `stacks` pays for the frames of each new node. */
   readonly frames = new Budget(LIMITS.distinctFrames, SUBJECT);
   private readonly byAddress = new Map<bigint, number>();
+  private readonly byPath = new Map<string, ParsedMapping>();
 
   /** As in pprof, the last type is the default. */
   constructor(format: string, ...types: [name: string, unit: string][]) {
@@ -84,6 +92,13 @@ export class ParsedProfile {
     requireWithin(LIMITS.tableEntries, this.locations.length + 1, SUBJECT);
     requireHeap(SUBJECT, 1 + location.frames.length);
     return this.locations.push(location) - 1;
+  }
+
+  /** For a format that says which binary a function is in, but not where. */
+  mappingCalled(path: string): ParsedMapping {
+    const mapping = this.byPath.get(path) ?? unadjusted(path, null);
+    this.byPath.set(path, mapping);
+    return mapping;
   }
 
   findLocation(address: bigint): ParsedLocation | undefined {
@@ -136,11 +151,14 @@ export class ParsedProfile {
     if (labels.length > 0) this.labels.set(sample, labels);
   }
 
+  value(sample: number, type: number): number {
+    return this.values.values[sample * this.sampleTypes.length + type];
+  }
+
   /** The sum of one type over all samples. */
   total(type: number): number {
-    const count = this.sampleTypes.length;
-    return this.values
-      .view()
-      .reduce((sum, value, at) => (at % count === type ? sum + value : sum), 0);
+    let sum = 0;
+    for (let sample = 0; sample < this.stack.length; sample++) sum += this.value(sample, type);
+    return sum;
   }
 }

@@ -26,6 +26,34 @@ export function truncated(name: string, where: string): UserError {
   return new UserError(`${name} is truncated: it ends ${where}.`, 'Copy or fetch it again.');
 }
 
+export function mayBeCut(name: string): string {
+  return `${name} does not end with a line break. If it is truncated, part of it is missing.`;
+}
+
+export function decodeLine(bytes: Buffer): string {
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+}
+
+export function placeOf({ name, number }: { name: string; number: number }): string {
+  return `Line ${grouped(number)} of ${name}`;
+}
+
+/** `expected` finishes the sentence "It should be …". `isCut`: the text ends within the line. */
+export function badLine(
+  at: { name: string; number: number },
+  line: string,
+  expected: string,
+  isCut: boolean,
+): UserError {
+  if (isCut && at.number > 1)
+    return truncated(at.name, `within line ${grouped(at.number)}, which should be ${expected}`);
+  const quote = line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
+  return new UserError(
+    `${placeOf(at)} is "${quote}", and should be ${expected}.`,
+    'Correct or delete it.',
+  );
+}
+
 /** A text's lines one by one: trimmed, the blank ones skipped, however they end. */
 export class TextLines {
   readonly name: string;
@@ -53,13 +81,13 @@ export class TextLines {
       this.number++;
       if (piece.length > LIMITS.lineBytes.most)
         requireWithin(LIMITS.lineBytes, piece.length, this.place);
-      this.line = piece.toString(isUtf8(piece) ? 'utf8' : 'latin1').trim() || undefined;
+      this.line = decodeLine(piece).trim() || undefined;
     }
     return this.line;
   }
 
   get place(): string {
-    return `Line ${grouped(this.number)} of ${this.name}`;
+    return placeOf(this);
   }
 
   get progress(): number {
@@ -72,26 +100,24 @@ export class TextLines {
     return last >= 0 && ![NEWLINE, 0x0d].includes(this.bytes[last]);
   }
 
+  /** The text ends within the current line. */
+  get isCutLine(): boolean {
+    return this.position >= this.bytes.length && this.endsMidLine;
+  }
+
   /** For a text that makes sense to its end. */
   get cutWarnings(): string[] {
-    if (!this.endsMidLine) return [];
-    return [
-      `${this.name} does not end with a line break. If it is truncated, part of it is missing.`,
-    ];
+    return this.endsMidLine ? [mayBeCut(this.name)] : [];
   }
 
   /** `expected` finishes the sentence "It should be …". */
   fail(expected: string): never {
-    const { name, line = '' } = this;
-    const number = grouped(this.number);
-    if (this.position >= this.bytes.length && this.endsMidLine && this.number > 1) {
-      throw truncated(name, `within line ${number}, which should be ${expected}`);
-    }
-    const quote = line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
-    throw new UserError(
-      `${this.place} is "${quote}", and should be ${expected}.`,
-      'Correct or delete it.',
-    );
+    throw badLine(this, this.line ?? '', expected, this.isCutLine);
+  }
+
+  /** The same text, from its start. */
+  again(): TextLines {
+    return new TextLines(this.bytes, this.name);
   }
 
   /** The frames in a part of the current line. */

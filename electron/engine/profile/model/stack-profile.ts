@@ -12,6 +12,11 @@ export const INCOMPLETE_NAME = '[incomplete]';
 /** Stands in for the locations of an imported sample that has none. */
 export const NO_STACK = -2;
 export const NO_STACK_NAME = '[no stack]';
+/** As our exports spell them. */
+export const STAND_INS: ReadonlyMap<string, number> = new Map([
+  [INCOMPLETE_NAME, INCOMPLETE],
+  [NO_STACK_NAME, NO_STACK],
+]);
 /** From here down, the stand-ins for frames that name a label. */
 export const FIRST_GROUP = -3;
 /** In a group's name or a filter, the value of a key that a sample lacks. */
