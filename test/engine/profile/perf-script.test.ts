@@ -84,7 +84,7 @@ describe('the text of a recording has the totals of its perf.data', () => {
 test('names, sources, labels and events are read, and garbage ends a stack', () => {
   const profile = readProfile(PERF_SCRIPT);
   expect(stacksOf(profile)).toEqual([
-    '_start;std::function<void (int)>::operator()>größe;read_zero',
+    '_start;std::function<void (int)>::operator()>größe;read_zero_[k]',
     '[incomplete];libshapes.so+0x2fff;shapes::fill(int)',
   ]);
   expect(profile.locations[1]).toMatchObject({

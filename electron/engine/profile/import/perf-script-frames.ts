@@ -71,8 +71,9 @@ export class FrameParser {
     const path = isKernel ? KERNEL : isInlined || isNowhere ? '' : given;
     const name = symbol.replace(OFFSET, '').replace(VERSION, '');
     const isNamed = name !== '' && name !== UNKNOWN;
+    const shown = isNamed ? demangle(name) : `${basename(path) || UNKNOWN}+0x${address}`;
     return {
-      function: isNamed ? demangle(name) : `${basename(path) || UNKNOWN}+0x${address}`,
+      function: isKernel ? `${shown}_[k]` : shown,
       file: null,
       line: null,
       address,

@@ -37,6 +37,8 @@ const PADDED_NUMBER = /(?<![ \t])([ \t]*)(?<![^ \t])([0-9a-f]{1,16})(?= |$)/g;
 const UNPADDED_FRAME = /^(?=.*\)$)[ \t]+[0-9a-f]{1,16} [^ ].* \(/;
 /** Registers, branches and instructions. */
 const AFTER_FRAME = / (?:ABI:\d|ilen: \d|insn: |0x[0-9a-f]+\/0x)/;
+/** The usual case, which spares the search: one padded address, and no field after its binary. */
+const ONLY_A_FRAME = /^ {2}(?=[ 0-9a-f]{16} ) *[0-9a-f]+ (?!.*(?: {2}| [0-9a-f]{16} )).*\)$/;
 const IDS = /(?:^|[ \t])(-?\d+)\/(-?\d+)$/;
 const TIME_OF_DAY = /(?:^| )\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+$/;
 const MISC = /(?<=[\d\]] +)(?:[KUHGgME]{1,2}|Sp?)$/;
@@ -98,6 +100,7 @@ function eventIn(text: string): RegExpExecArray | undefined {
 }
 
 function frameIn(rest: string): string | undefined {
+  if (ONLY_A_FRAME.test(rest)) return rest;
   const start = addressStart(rest) ?? (UNPADDED_FRAME.test(rest) ? 0 : undefined);
   return start === undefined ? undefined : rest.slice(start).split(AFTER_FRAME, 1)[0];
 }

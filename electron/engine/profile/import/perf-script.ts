@@ -21,9 +21,9 @@ const JUDGED_LINES = 20_000;
 
 const HEADER_RULE = /^[ \t]*# ========$/;
 const COMMENT = /^[ \t]*#([ \t]|$)/;
-/** Source code, registers, branches, instructions, metrics, and the rest of a side-band record. */
+/** Source code, registers, branches, instructions, and the rest of a side-band record. */
 const OTHER_FIELD =
-  /^(\|\d|[ \t]*(ABI:\d|ilen: \d|insn: |0x[0-9a-f]+\/0x|(Old|New) bytes:|\[?\d+\/[a-z]+: \d))|^.{0,80} metric: /;
+  /^(\|\d|[ \t]*(ABI:\d|ilen: \d|insn: |0x[0-9a-f]+\/0x|(Old|New) bytes:|\[?\d+\/[a-z]+: \d))/;
 const PADDED_FRAME = /^\t(?=[ 0-9a-f]{16}( |$)) *[0-9a-f]+( |$)/;
 /** One whose tab has become spaces, or is gone. */
 const SPACED_FRAME = /^(?=[ 0-9a-f]{20}|.*\)$)[ \t]*[0-9a-f]{1,16}([ \t]|$)/;
@@ -122,7 +122,7 @@ class ScriptReader {
     if (this.addSource(raw)) return;
     const heading = splitHeading(raw);
     if (this.isSpacedFrame(raw, heading)) return this.addFrame(raw);
-    if (OTHER_FIELD.test(raw)) return;
+    if (OTHER_FIELD.test(raw) || (heading.event === 'metric' && !heading.frame)) return;
     if (heading.sideBand === undefined) this.areHeadingsSure ??= isSure(heading);
     if (this.areHeadingsSure && !isSure(heading))
       this.lines.fail(raw, 'a sample or a frame, as perf script prints them');
