@@ -222,6 +222,8 @@ test.for([
   'sleep 5\nmain 2\n',
   'sleep;exit 5\n',
   'main; parse 3\n',
+  'main;stub 00007f1234567890 in jit 3\n',
+  'main                  3\n',
   'operator new(unsigned long) 5\nGC Thread#0 1\nmalloc 2\n',
   'Web Content 5\nWeb Content;main 1\n',
   'process 7:"python -m app";wait (threading.py:320) 4\n',

@@ -95,7 +95,7 @@ export function importContent(content: Content, run?: RunName): Work<ParsedProfi
   const { name, size } = content;
   const start = bufferAt(content, 0, START_BYTES);
   if (size <= START_BYTES) return importProfile(start, name, run);
-  if (!start.includes(0)) {
+  if (!start.includes(0) && !isJson(asUtf8(start))) {
     refuseUnreadText(start, name);
     if (isPerfScript(new MemorySource(name, start))) return importPerfScript(content);
   }

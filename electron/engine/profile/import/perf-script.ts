@@ -56,7 +56,9 @@ export function isPerfScript(start: Content): boolean {
   for (let line; first.length < 2 && lines.number < JUDGED_LINES && (line = next()) !== undefined;)
     if (line !== '') first.push(line);
   if (first.some((line) => PADDED_FRAME.test(line))) return true;
-  if (first.length === 0) return false;
+  // A name in folded stacks may hold anything, such as an address.
+  if (first.length === 0 || (first[0].includes(';') && /\s[\d.]+$/.test(first[0].slice(-32))))
+    return false;
   const { seconds, event, frame, sideBand } = splitHeading(first[0]);
   if (sideBand !== undefined) return true;
   if (SPACED_FRAME.test(first.at(1) ?? '') && (seconds ?? event) !== undefined) return true;
