@@ -103,6 +103,14 @@ test('names, sources, labels and events are read, and garbage ends a stack', () 
   expect(profile.warnings.at(-1)).toContain('lost 5 records');
 });
 
+test('no mapping is made up for a frame', async () => {
+  const path = fileOf(
+    `x 1.000000: cycles:\n${scriptFrame('1100', `main (${process.execPath})`)}\n`,
+  );
+  const [{ symbolization }] = (await json('explain', path, '--sample', 0)).frames;
+  expect(symbolization).toMatchObject({ path: process.execPath, mapping: null, nameFile: null });
+});
+
 test.for(['Web Content 2', 'tmux: server', 'dd', 'cc1 [7]', 'kworker/0:1', '12345'])(
   'a thread called %j is told from every choice of fields',
   (thread) => {

@@ -139,7 +139,10 @@ function importTwoRuns(lines: TextLines, run: RunName | undefined): Work<ParsedP
     );
     return readStacks(lines, both, read);
   }
-  const one = new ParsedProfile(`${format}, the run ${run}`, ['samples', 'count']);
+  const one = new ParsedProfile(`the ${run === 'before' ? 'earlier' : 'later'} run of ${format}`, [
+    'samples',
+    'count',
+  ]);
   one.run = run;
   return readStacks(lines, one, (line) => {
     const [stack, before, after] = read(line);

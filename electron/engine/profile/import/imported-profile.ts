@@ -69,7 +69,7 @@ export class ImportedProfile implements StackProfile {
     return new ImportedLocation(
       location,
       module,
-      mapping ? () => this.place(mapping, module) : nowhere,
+      mapping && !mapping.isPathOnly ? () => this.place(mapping, module) : nowhere,
     );
   }
 
@@ -92,7 +92,13 @@ export class ImportedProfile implements StackProfile {
       const id = this.modules.length;
       if (path.startsWith('[kernel')) module = new Module(id, 'kernel', path);
       else if (/^(\[(?!vdso)|\/\/anon)/.test(path)) module = new Module(id, 'anonymous', path);
-      else module = new ForeignModule(id, mapping, this.search, this.trust);
+      else
+        module = new ForeignModule(
+          id,
+          mapping,
+          this.search,
+          mapping.isPathOnly ? 'none' : this.trust,
+        );
       this.modules.push(module);
       this.byFile.set(key, module);
     }

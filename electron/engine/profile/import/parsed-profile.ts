@@ -33,6 +33,8 @@ export interface ParsedMapping extends MappedRange {
   elfType?: string;
   segment?: Placement;
   isInferred?: boolean;
+  /** Only its path is known, so it places no address and no file can add to its names. */
+  isPathOnly?: boolean;
 }
 
 /** A mapping whose addresses are ELF addresses already. */
@@ -96,7 +98,7 @@ export class ParsedProfile {
 
   /** For a format that says which binary a function is in, but not where. */
   mappingCalled(path: string): ParsedMapping {
-    const mapping = this.byPath.get(path) ?? unadjusted(path, null);
+    const mapping = this.byPath.get(path) ?? { ...unadjusted(path, null), isPathOnly: true };
     this.byPath.set(path, mapping);
     return mapping;
   }
