@@ -69,7 +69,7 @@ function refusal(
   status: number | null,
   said: string,
 ): UserError {
-  const words = said.replace(/\s+/g, ' ').trim();
+  const words = said.trim().replace(/\s+/g, ' ').replace(/\.$/, '');
   const isPkexec = elevator === 'pkexec';
   if (isPkexec && status === PKEXEC_DISMISSED)
     return new UserError("pkexec's dialog was dismissed, so nothing was recorded.");
