@@ -11,6 +11,7 @@ export class KeptFrames {
   private readonly open: (kind: string) => CachedAnswers | undefined;
   private frames: KeptRecords | null | undefined;
   private inlined: KeptRecords | null | undefined;
+  private starts: KeptRecords | null | undefined;
 
   constructor(dwarf: KeptFrames['dwarf'], others: OtherFiles, open: KeptFrames['open']) {
     this.dwarf = dwarf;
@@ -49,6 +50,17 @@ export class KeptFrames {
       );
     }
     return names;
+  }
+
+  startLinesAt(address: number): number[] {
+    if (this.starts === undefined) this.starts = KeptRecords.of(this.open('starts')) ?? null;
+    const kept = this.starts;
+    const place = kept?.find(address) ?? NOT_KEPT;
+    if (kept && place !== NOT_KEPT) return [...kept.words.subarray(place, kept.endOf(place))];
+    const dwarf = this.dwarf();
+    const lines = dwarf?.startLinesAt(address) ?? [];
+    if (kept && dwarf && !this.others.usesSplitUnits) kept.add(address, lines);
+    return lines;
   }
 }
 

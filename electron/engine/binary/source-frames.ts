@@ -6,8 +6,9 @@ import { attempt, UserError } from '../support/errors.ts';
 import type { CachedAnswers } from '../support/kept-records.ts';
 import { DwarfSymbols } from '../symbols/dwarf/dwarf-symbols.ts';
 import { OtherFiles } from '../symbols/dwarf/other-files.ts';
-import { goFramesAt } from '../symbols/go-frames.ts';
+import { goFramesAt, goStartLinesAt } from '../symbols/go-frames.ts';
 import { inlinedIn, type SourceFrame } from '../symbols/names/source-frame.ts';
+import type { GoFunction, Pclntab } from '../tables/go/pclntab.ts';
 import type { Binary } from './binary.ts';
 import { KeptFrames } from './kept-frames.ts';
 
@@ -66,11 +67,14 @@ export class SourceFrames {
     return this.opened;
   }
 
-  private goFrames(address: number): SourceFrame[] | undefined {
+  private inGo<T>(
+    address: number,
+    read: (table: Pclntab, func: GoFunction, address: number) => T,
+  ): T | undefined {
     const { binary } = this;
     const pclntab = binary.elf.isDebugOnly ? undefined : binary.tables.go?.pclntab;
     const func = pclntab?.functionAt(address);
-    return pclntab && func && goFramesAt(pclntab, func, address);
+    return pclntab && func && read(pclntab, func, address);
   }
 
   private survive(error: unknown): void {
@@ -81,7 +85,7 @@ export class SourceFrames {
   /** Like `inlinedIn(at(address))`, but quicker. */
   inlinedAt(address: number): (string | null)[] {
     try {
-      const frames = this.goFrames(address);
+      const frames = this.inGo(address, goFramesAt);
       return frames ? inlinedIn(frames) : this.kept.inlinedAt(address);
     } catch (error) {
       this.survive(error);
@@ -95,7 +99,7 @@ export class SourceFrames {
     const symbol = this.binary.symbols.find(address)?.name;
     let frames: SourceFrame[] | undefined;
     try {
-      frames = this.goFrames(address) ?? this.kept.framesAt(address, symbol);
+      frames = this.inGo(address, goFramesAt) ?? this.kept.framesAt(address, symbol);
     } catch (error) {
       this.survive(error);
     }
@@ -103,6 +107,16 @@ export class SourceFrames {
     const outermost = frames[frames.length - 1];
     outermost.function = symbol ?? outermost.function;
     return frames;
+  }
+
+  /** For each of those frames, the line at which its function starts, or 0. There may be none. */
+  startLinesAt(address: number): number[] {
+    try {
+      return this.inGo(address, goStartLinesAt) ?? this.kept.startLinesAt(address);
+    } catch (error) {
+      this.survive(error);
+      return [];
+    }
   }
 
   /** Null unless DWARF describes a function there, which it does not for `asm` outside of one. */

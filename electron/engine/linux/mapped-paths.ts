@@ -37,3 +37,10 @@ export function isAnonymous(path: string): boolean {
 export function isJitdump(path: string): boolean {
   return /\/jit-\d+(-\w+)?\.dump$/.test(withoutDeletedMark(path));
 }
+
+/** By its name alone: a file that is no shared library. */
+export function mayBeProgram(path: string): boolean {
+  return (
+    path !== '' && !path.startsWith('[') && !path.startsWith('//') && !/\.so($|[._]\d)/.test(path)
+  );
+}

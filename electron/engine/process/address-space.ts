@@ -1,7 +1,9 @@
+import { mayBeProgram } from '../linux/mapped-paths.ts';
 import { RangeMap } from '../support/range-map.ts';
 import type { KeptCode } from './kept-code.ts';
 import type { Mapping } from './mapping.ts';
 import type { JitModule } from './modules/jit-module.ts';
+import type { Module } from './modules/module.ts';
 import type { KeptRuntime } from './runtime/kept-runtime.ts';
 
 export type { Mapping };
@@ -31,6 +33,14 @@ export class AddressSpace {
     this.startedByExec = startedByExec;
     this.inherited = inherited;
     this.milestones = [inherited];
+  }
+
+  /** The kernel maps it first, and below the libraries, so a running process lists it first too. */
+  get program(): Module | undefined {
+    const isProgram = ({ module }: Mapping): boolean =>
+      module.kind === 'file' && mayBeProgram(module.path);
+    for (const mapping of this.inherited.values()) if (isProgram(mapping)) return mapping.module;
+    return this.history.find(({ mapping }) => isProgram(mapping))?.mapping.module;
   }
 
   get everMapped(): Mapping[] {

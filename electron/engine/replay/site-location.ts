@@ -79,6 +79,10 @@ export class SiteLocation implements Location {
     return (this.sourceFrames ??= this.module.framesAt(this.offset).slice(this.isHost ? -1 : 0));
   }
 
+  startLines(): number[] {
+    return (this.offset !== null && this.module.names?.source.startLinesAt(this.offset)) || [];
+  }
+
   inlined(): (string | null)[] {
     return this.offset === null || this.isHost ? [] : this.module.inlinedAt(this.offset);
   }

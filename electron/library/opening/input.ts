@@ -79,7 +79,19 @@ export class Input {
     if (isFirst && server && symbolize !== 'none' && symbolize !== 'local') {
       await this.askServer(server, this.parsed);
     }
-    return new ImportedProfile(this.parsed, search, usesFiles ? trust : 'none');
+    const profile = new ImportedProfile(this.parsed, search, usesFiles ? trust : 'none');
+    if (profile.facts.dropFrames) await this.dropFrames(profile);
+    return profile;
+  }
+
+  private async dropFrames(profile: ImportedProfile): Promise<void> {
+    try {
+      const { DropRule } = await import('../../engine/profile/import/drop-rule.ts');
+      await runWork(this.run, 'Naming', profile.dropFrames(new DropRule(profile.parsed)));
+    } catch (error) {
+      profile.close();
+      throw error;
+    }
   }
 
   private async parse(): Promise<ParsedProfile> {

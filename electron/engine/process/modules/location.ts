@@ -34,6 +34,8 @@ export interface Location {
   frames(): SourceFrame[];
   /** `inlinedIn(frames())`, where there is a quicker way to that. */
   inlined?(): (string | null)[];
+  /** The lines at which those functions start, or 0. Those of the innermost may be left out. */
+  startLines(): number[];
 }
 
 /** A function that no symbol covers may still be described by DWARF. */

@@ -28,6 +28,7 @@ import { ALL_HIDDEN_NAME, markedName, shownFor } from '../views/frame-choice.ts'
 import { UNNAMED_INLINE } from '../views/functions.ts';
 import { placeOf } from '../views/label-lists.ts';
 import { describeView } from './caption.ts';
+import { ProgramTally } from './pprof-program.ts';
 import { SampleRecords } from './pprof-samples.ts';
 
 const LAST_ADDRESS = 2n ** 64n - 1n;
@@ -49,9 +50,13 @@ class Builder {
   /** By `placeOf` a label of the stacks: its location's id, or 0 if it is hidden. */
   private readonly idOfLabel: (number | undefined)[] = [];
   private readonly comments: string[];
+  private readonly programs: ProgramTally;
+  /** In the order of `mappings`. */
+  private readonly files: Module[] = [];
 
   constructor(tree: CallTree, title: string) {
     this.tree = tree;
+    this.programs = new ProgramTally(tree.profile);
     const { comments = [] } = tree.profile.facts;
     // An export of an export is still of the first one's program.
     const heading = comments.some((text) => text.startsWith(HEADING)) ? [] : [HEADING + title];
@@ -67,11 +72,11 @@ class Builder {
     return { type: this.text(name), unit: this.text(unit) };
   }
 
-  private line(name: string, file: string | null, line: number | null): LineInput {
-    const key = `${file}\0${name}`;
+  private line(name: string, file: string | null, line: number | null, startLine = 0): LineInput {
+    const key = `${startLine}\0${file}\0${name}`;
     const id = this.functions.get(key)?.id ?? this.functions.size + 1;
     // Given a system name that equals the name, pprof would cut C++ parameters and templates off.
-    this.functions.set(key, { id, name: this.text(name), filename: this.text(file) });
+    this.functions.set(key, { id, name: this.text(name), filename: this.text(file), startLine });
     return { functionId: id, line: line ?? 0 };
   }
 
@@ -89,6 +94,7 @@ class Builder {
       hasFunctions: true,
     };
     this.mappings.set(placed ?? module, mapping);
+    this.files.push(module);
     if (placed?.segment) {
       const note = writeMappingNote({
         file: module.path,
@@ -108,9 +114,15 @@ class Builder {
     const { address, named, module } = location;
     const { inline } = this.tree.view;
     const frames = named ? location.frames().slice(inline ? 0 : -1) : [];
-    const line = frames.map(({ function: name, file, line }) => {
+    const starts = named ? location.startLines() : [];
+    const line = frames.map(({ function: name, file, line }, at) => {
       const plain = name ?? UNNAMED_INLINE;
-      return this.line(module.kind === 'script' ? markedName(location, plain) : plain, file, line);
+      return this.line(
+        module.kind === 'script' ? markedName(location, plain) : plain,
+        file,
+        line,
+        starts.at(at - frames.length),
+      );
     });
     if (address === null) return { line };
     // Stock pprof names for itself only the mappings that claim to have no names.
@@ -170,6 +182,7 @@ class Builder {
     }
     const records = new SampleRecords();
     for (const { sample, values } of groups.values()) {
+      this.programs.add(sample, values[this.tree.view.type]);
       records.add(this.locationIds(profile.stack.values[sample]), {
         value: values.map(int64),
         label: profile
@@ -185,6 +198,27 @@ class Builder {
     return records.bytes.view();
   }
 
+  /** The main binary's come first. If no stack reaches it, an empty one keeps its place. */
+  private orderMappings(): MappingInput[] {
+    const { files } = this;
+    const all = [...this.mappings.values()];
+    const program = this.programs.choose(files.filter(({ kind }) => kind === 'file'));
+    const isOwn = (at: number): boolean =>
+      files[at].path === program?.path && files[at].buildId === program.buildId;
+    const first = all.filter((_, at) => isOwn(at));
+    if (first.length === 0 && all.length > 0)
+      first.push({
+        id: 0,
+        filename: this.text(program?.path),
+        buildId: this.text(program?.buildId),
+      });
+    const ordered = [...first, ...all.filter((_, at) => !isOwn(at))];
+    const ids = new Map(ordered.map(({ id }, at) => [id, at + 1]));
+    for (const location of this.locations.values())
+      location.mappingId &&= ids.get(location.mappingId);
+    return ordered.map((mapping, at) => ({ ...mapping, id: at + 1 }));
+  }
+
   /** Parts of a message may simply follow each other. */
   *build(): Work<Uint8Array[]> {
     const { sampleTypes, facts } = this.tree.profile;
@@ -193,9 +227,10 @@ class Builder {
       sampleType: sampleTypes.map((type) => this.valueType(type)),
       stringTable: new StringTable(emptyTableToken),
     });
+    const mapping = this.orderMappings();
     const rest = new Message({
       defaultSampleType: this.text(sampleTypes[this.tree.view.type].name),
-      mapping: [...this.mappings.values()],
+      mapping,
       location: [...this.locations.values()],
       function: [...this.functions.values()],
       periodType: facts.periodType && this.valueType(facts.periodType),

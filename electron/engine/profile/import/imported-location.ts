@@ -78,4 +78,23 @@ export class ImportedLocation implements Location {
     if (offset === null || named?.source === 'remote') return withoutPlace(named?.name ?? null);
     return (this.sourceFrames ??= this.module.framesAt(offset));
   }
+
+  startLines(): number[] {
+    const source = this.named?.source;
+    if (source === 'profile' || source === 'remote') return this.parsed.startLines ?? [];
+    return (this.offset !== null && this.module.names?.source.startLinesAt(this.offset)) || [];
+  }
+
+  /** Without so many of its innermost frames. */
+  withoutInner(count: number): ImportedLocation {
+    const frames = this.frames().slice(count);
+    const startLines = this.startLines().slice(-frames.length);
+    const cut = new ImportedLocation(
+      { ...this.parsed, frames, startLines },
+      this.module,
+      this.place,
+    );
+    [cut.name, cut.sourceFrames] = [this.named, frames];
+    return cut;
+  }
 }

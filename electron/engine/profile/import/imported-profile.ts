@@ -1,15 +1,23 @@
 import { placeMapping, type Placed } from '../../elf/placement.ts';
-import type { Location } from '../../process/modules/location.ts';
 import { Module } from '../../process/modules/module.ts';
 import type { Column } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
 import { requireHeap } from '../../support/heap.ts';
 import type { PrefixTree } from '../../support/prefix-tree.ts';
+import type { Work } from '../../support/work.ts';
 import type { FileSearch } from '../../symbols/search/file-search.ts';
-import type { Label, ProfileFacts, SampleType, StackProfile } from '../model/stack-profile.ts';
+import type {
+  Label,
+  ProfileFacts,
+  Program,
+  SampleType,
+  StackProfile,
+} from '../model/stack-profile.ts';
+import type { DropRule } from './drop-rule.ts';
 import { ForeignModule, type FileTrust } from './foreign-module.ts';
 import { ImportedLocation } from './imported-location.ts';
 import type { ParsedLocation, ParsedMapping, ParsedProfile } from './parsed-profile.ts';
+import { prune, WHOLE } from './prune.ts';
 
 const nowhere = (): null => null;
 
@@ -24,8 +32,8 @@ export function onlyStacks(name: string): UserError {
 /** A parsed profile with the files that can name it. Another is made when more files arrive. */
 export class ImportedProfile implements StackProfile {
   readonly parsed: ParsedProfile;
-  readonly stacks: PrefixTree;
-  readonly stack: Column<Int32Array>;
+  stacks: PrefixTree;
+  stack: Column<Int32Array>;
   readonly sampleCount: number;
   readonly sampleTypes: SampleType[];
   readonly defaultType: number;
@@ -33,10 +41,11 @@ export class ImportedProfile implements StackProfile {
   /** By id. The first two are for addresses in no mapping, and for names with no address. */
   readonly modules = [new Module(0, 'unmapped', '[unknown]'), new Module(1, 'unmapped', '')];
   readonly moduleRanks = new Map<string, number>();
+  private dropWarnings: string[] = [];
   private readonly search: FileSearch;
   private readonly trust: FileTrust;
   /** Each is made when it is first asked for. */
-  private readonly locations: (Location | undefined)[];
+  private readonly locations: (ImportedLocation | undefined)[];
   private readonly byMapping = new Map<ParsedMapping, Module>();
   private readonly byFile = new Map<string, Module>();
   private readonly placements = new Map<ParsedMapping, Placed>();
@@ -53,7 +62,7 @@ export class ImportedProfile implements StackProfile {
     this.sampleTypes = parsed.sampleTypes;
     this.defaultType = parsed.defaultType;
     this.facts = parsed.facts;
-    this.locations = new Array<Location | undefined>(parsed.locations.length);
+    this.locations = new Array<ImportedLocation | undefined>(parsed.locations.length);
     for (const location of parsed.locations) {
       const module = this.moduleOf(location);
       const isNeeded =
@@ -62,7 +71,7 @@ export class ImportedProfile implements StackProfile {
     }
   }
 
-  private link(location: ParsedLocation): Location {
+  private link(location: ParsedLocation): ImportedLocation {
     const { mapping } = location;
     requireHeap('The profile');
     const module = this.moduleOf(location);
@@ -132,8 +141,25 @@ export class ImportedProfile implements StackProfile {
     return [...this.needed.keys()];
   }
 
-  location(id: number): Location {
+  location(id: number): ImportedLocation {
     return (this.locations[id] ??= this.link(this.parsed.locations[id]));
+  }
+
+  /** Applies the profile's `drop_frames`, which must wait until files have named its addresses. */
+  *dropFrames(rule: DropRule): Work<void> {
+    const cuts = yield* rule.findCuts(this.parsed.locations.length, (id) =>
+      this.location(id).frames(),
+    );
+    this.dropWarnings = rule.warnings;
+    if (cuts.size === 0) return;
+    const pruned = yield* prune(this.parsed, cuts);
+    for (const [id, cut] of cuts)
+      if (cut !== WHOLE) this.locations[id] = this.location(id).withoutInner(cut);
+    [this.stacks, this.stack] = [pruned.stacks, pruned.stack];
+  }
+
+  programOf(): Program | undefined {
+    return this.parsed.program;
   }
 
   value(sample: number, type: number): number {
@@ -149,7 +175,7 @@ export class ImportedProfile implements StackProfile {
       ...module.warnings,
       ...doubts,
     ]);
-    return [...this.parsed.warnings, ...aboutFiles];
+    return [...this.parsed.warnings, ...this.dropWarnings, ...aboutFiles];
   }
 
   close(): void {

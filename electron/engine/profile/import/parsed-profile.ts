@@ -51,6 +51,8 @@ export interface ParsedLocation {
   mapping: ParsedMapping | null;
   /** Innermost first; none if it came without a name. */
   frames: SourceFrame[];
+  /** For each of them, the line at which its function starts, or 0. */
+  startLines?: number[];
   /** What the profiled server calls it. */
   remoteName?: string;
 }
@@ -66,6 +68,10 @@ export class ParsedProfile {
   mixedEvents: string[] | undefined;
   /** It was read from a file of two runs, and is this one alone. */
   run: RunName | undefined;
+  /** The main binary, where the format says which that is. */
+  program: ParsedMapping | undefined;
+  /** Names that pprof takes as they are, where it would shorten others. Only for `dropFrames`. */
+  readonly finalNames = new Set<string>();
   readonly locations: ParsedLocation[] = [];
   readonly stacks = new PrefixTree();
   readonly stack = new Column(Int32Array);

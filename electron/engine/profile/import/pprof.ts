@@ -130,20 +130,37 @@ class Reader implements PprofTables {
 
   private *readLocations(profile: ParsedProfile, comments: string[]): Work<void> {
     const mappings = this.mappings(comments);
-    const functions = new Map<Numeric, Omit<SourceFrame, 'line'>>();
-    for (const { id, name, systemName, filename } of this.message.function) {
+    const functions = new Map<Numeric, Omit<SourceFrame, 'line'> & { startLine: number }>();
+    profile.program = mappings.values().next().value;
+    for (const { id, name, systemName, filename, startLine } of this.message.function) {
       const readable = demangle(this.text(name) || this.text(systemName));
       requireHeap(this.name, 1 + (readable.length >> 6));
-      functions.set(idOf(id), { function: readable || null, file: this.text(filename) || null });
+      functions.set(idOf(id), {
+        function: readable || null,
+        file: this.text(filename) || null,
+        startLine: Math.max(0, int64(startLine)),
+      });
+      if (
+        profile.facts.dropFrames &&
+        readable === this.text(name) &&
+        readable !== this.text(systemName)
+      )
+        profile.finalNames.add(readable);
       yield 0;
     }
     for (const { id, mappingId, address, line } of this.message.location) {
       const mapping = Number(mappingId) === 0 ? null : this.lookUp(mappings, mappingId, 'mapping');
       requireWithin(LIMITS.inlining, line.length - 1, this.name);
+      const startLines: number[] = [];
       const frames = line
         .filter(({ functionId }) => Number(functionId) !== 0)
         .map((each) => {
-          const { function: name, file } = this.lookUp(functions, each.functionId, 'function');
+          const {
+            function: name,
+            file,
+            startLine,
+          } = this.lookUp(functions, each.functionId, 'function');
+          startLines.push(startLine);
           return { function: name, file, line: int64(each.line) || null };
         });
       const name = frames.at(-1)?.function;
@@ -152,6 +169,7 @@ class Reader implements PprofTables {
         address: hasAddress ? BigInt(address) : null,
         mapping,
         frames: name ? frames : [],
+        startLines: name && startLines.some(Boolean) ? startLines : undefined,
       };
       const isIncomplete = !hasAddress && name === INCOMPLETE_NAME;
       this.locations.set(idOf(id), isIncomplete ? INCOMPLETE : profile.addLocation(location));

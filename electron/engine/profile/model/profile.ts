@@ -24,6 +24,7 @@ import {
   NO_PARENT,
   type Label,
   type ProfileFacts,
+  type Program,
   type SampleType,
   type StackProfile,
 } from './stack-profile.ts';
@@ -180,6 +181,11 @@ export class Profile implements StackProfile {
     if (own === undefined) return labels;
     const ours = labels.filter((label) => !own.some(([key]) => key === label.key));
     return [...own.map(([key, value]) => ({ key, value })), ...ours];
+  }
+
+  programOf(sample: number): Program | undefined {
+    const { processes } = this.capture;
+    return processes.spaceAt(this.pid.values[sample], this.time.values[sample])?.program;
   }
 
   haveSameLabels(a: number, b: number): boolean {

@@ -33,6 +33,11 @@ export interface Label {
   unit?: string;
 }
 
+export interface Program {
+  path: string;
+  buildId: string | null;
+}
+
 /** What pprof says about a profile as a whole. */
 export interface ProfileFacts {
   periodType?: SampleType;
@@ -65,6 +70,8 @@ export interface StackProfile {
   labels(sample: number): Label[];
   /** Far quicker than making them. It may say no of two that do. */
   haveSameLabels?(a: number, b: number): boolean;
+  /** The main binary of a sample's process, if that is known. */
+  programOf?(sample: number): Program | undefined;
   /** By sample, where it has threads. */
   readonly tid?: Column<Int32Array>;
 }

@@ -30,8 +30,9 @@ export const Attribute = {
   splitId: 15,
   splitRangesBase: 16,
   language: 17,
+  startLine: 18,
 } as const;
-export const SLOT_COUNT = 18;
+export const SLOT_COUNT = 19;
 
 /** An abbreviation's traits: a bit for each slot that it fills, and these. */
 export const Trait = {
@@ -51,6 +52,7 @@ SLOTS[0x55] = Attribute.ranges;
 SLOTS[0x31] = SLOTS[0x47] = Attribute.origin; // abstract_origin, specification
 SLOTS[0x58] = Attribute.callFile;
 SLOTS[0x59] = Attribute.callLine;
+SLOTS[0x3b] = Attribute.startLine; // decl_line
 SLOTS[0x10] = Attribute.lineTable;
 SLOTS[0x13] = Attribute.language;
 SLOTS[0x1b] = Attribute.directory;

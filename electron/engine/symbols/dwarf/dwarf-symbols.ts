@@ -111,6 +111,19 @@ export class DwarfSymbols {
     for (; scope?.caller; scope = scope.caller) names.push(this.nameOf(offset, scope));
     return names;
   }
+
+  /** For each frame, the line at which its function starts, or 0. */
+  startLinesAt(moduleOffset: number): number[] {
+    const address = this.base + moduleOffset;
+    const offset = this.index.find(address);
+    const lines: number[] = [];
+    if (offset === undefined) return lines;
+    for (let scope = this.scopeAt(offset, address); scope; scope = scope.caller) {
+      const own = scope;
+      lines.push(this.surviving(() => this.scopes.get(offset)?.startLineOf(own)) ?? 0);
+    }
+    return lines;
+  }
 }
 
 /** Line 0, which compilers give to code from no one line, is null. */

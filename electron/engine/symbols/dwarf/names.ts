@@ -18,6 +18,16 @@ function originOf(entry: Entry): Entry | undefined {
   return place?.[0].entryAt(place[1]);
 }
 
+/** The line at which a function is defined, or 0. */
+export function startLineOf(first: Entry): number {
+  let entry: Entry | undefined = first;
+  for (let count = 0; entry && count < LONGEST_CHAIN; count++, entry = originOf(entry)) {
+    const line = entry.value(Attribute.startLine);
+    if (line !== undefined) return line > 0 && line < 2 ** 31 ? line : 0;
+  }
+  return 0;
+}
+
 const languageOf = ({ root }: Unit): number | undefined => root.value(Attribute.language);
 
 /**

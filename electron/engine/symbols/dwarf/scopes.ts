@@ -8,7 +8,7 @@ import { RangeIndex } from '../../support/columns.ts';
 import { LIMITS, requireWithin } from '../../support/limits.ts';
 import { Attribute, Trait } from './abbreviations.ts';
 import type { Entry } from './entries.ts';
-import { functionName } from './names.ts';
+import { functionName, startLineOf } from './names.ts';
 import { addRanges } from './ranges.ts';
 import type { Unit } from './unit.ts';
 
@@ -98,6 +98,10 @@ export class Scopes {
     if (name === undefined)
       this.names.set(key, (name = functionName(entry, () => this.symbolOfCopy(key))));
     return (scope.name = name);
+  }
+
+  startLineOf(scope: Scope): number {
+    return startLineOf(this.unit.entryAt(scope.start));
   }
 
   private symbolOfCopy(key: number): string | undefined {

@@ -37,6 +37,8 @@ export interface GoFunction {
   fileTable: number;
   lineTable: number;
   unit: number;
+  /** Of its `func` keyword; 0 before Go 1.20. */
+  startLine: number;
   flags: number;
   tableCount: number;
   dataCount: number;
@@ -145,7 +147,8 @@ export class Pclntab {
       lineTable: cursor.u32(),
       tableCount: cursor.u32(),
       unit: cursor.u32(),
-      flags: cursor.skip(layout === 120 ? 5 : 1).u8(),
+      startLine: layout === 120 ? cursor.u32() : 0,
+      flags: cursor.skip(1).u8(),
       dataCount: cursor.skip(1).u8(),
     };
   }
