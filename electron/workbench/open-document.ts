@@ -133,11 +133,12 @@ export class OpenDocument {
     throw onlyStacks(this.document.name);
   }
 
-  /** The names that dropped files have given are kept too, which takes a bundle. */
+  /** The names that dropped files have given are kept too, which takes a bundle. So does a folder. */
   async saveAs(path: string): Promise<void> {
     const { capture } = this.captureSession;
-    if (this.hasGivenFiles) await this.host.tasks.run('Bundling', bundleCapture(capture, path));
-    else writeWholeFile(path, capture.reader.everyByte(), CAPTURE_MODE);
+    const bytes = this.hasGivenFiles ? undefined : capture.reader.everyByte();
+    if (bytes) writeWholeFile(path, bytes, CAPTURE_MODE);
+    else await this.host.tasks.run('Bundling', bundleCapture(capture, path));
     this.savedAs = path;
   }
 

@@ -61,18 +61,24 @@ class PerfLayout {
 
   struct Chains {
     std::vector<uint64_t> kernel, user;
+    // Of the user chain, if that is deferred.
+    std::optional<uint64_t> cookie;
   };
 
   void ReadChains(Bytes body, const Parts& parts, unsigned misc, Chains* chains) const {
-    auto& [kernel, user] = *chains;
-    constexpr uint64_t kKernel = -128, kUser = -512, kLowestMark = -4095;
+    auto& [kernel, user, cookie] = *chains;
+    constexpr uint64_t kKernel = -128, kUser = -512, kDeferred = -640, kLowestMark = -4095;
     kernel.clear();
     user.clear();
+    cookie.reset();
     uint64_t context = 0;
     for (size_t at = 0; at < parts.chain_length; at++) {
       const auto word = Load<uint64_t>(body, parts.chain_at + 8 * at);
       if (context == kUser) {
         user.push_back(word);
+      } else if (context == kDeferred) {
+        cookie = word;
+        break;
       } else if (word >= kLowestMark) {
         context = word;
       } else if (context == kKernel) {

@@ -48,6 +48,11 @@ class PerfSamples : public SampleSource {
     if (!parts) return nullptr;
     layout.ReadFields(*body, *parts, &sample_);
     layout.ReadChains(*body, *parts, stored.misc, &chains_);
+    if (chains_.cookie) {
+      const auto* deferred = index_->deferred.Find(*chains_.cookie);
+      if (!deferred || chains_.kernel.size() + deferred->size() >= kLongestChain) return nullptr;
+      chains_.user = *deferred;
+    }
     sample_.kernel_chain = {chains_.kernel.data(), chains_.kernel.size()};
     sample_.user_chain = {chains_.user.data(), chains_.user.size()};
     sample_.in_kernel = (stored.misc & kModeMask) == kKernelMode;
@@ -71,13 +76,12 @@ class PerfSamples : public SampleSource {
     size_t run_start = 0, used = 0;
     const auto read = [&] {
       const Bytes into = Bytes(batch_, sizeof batch_).Part(run_start, used - run_start);
-      const int fd = run->place < 0 ? index_->spill_fd : index_->fd;
-      return ReadAt(fd, run->offset(), into) == into.size();
+      return ReadAt(run->fd, run->offset, into) == into.size();
     };
     for (size_t at = first; at < std::min(first + wanted_, index_->samples.size()); at++) {
       const StoredSample& sample = Stored(at);
-      const uint64_t gap = sample.offset() - run->offset() - (used - run_start);
-      const bool is_near = (sample.place < 0) == (run->place < 0) && gap <= kLargestGap;
+      const uint64_t gap = sample.offset - run->offset - (used - run_start);
+      const bool is_near = sample.fd == run->fd && gap <= kLargestGap;
       const size_t start = is_near ? used + gap : used;
       if (start + sample.length > kBatchBytes) break;
       if (!is_near) {
@@ -107,8 +111,12 @@ class PerfSamples : public SampleSource {
 
 Napi::Value NewIndex(const Napi::CallbackInfo& info) {
   auto shared = std::make_unique<SharedIndex>();
-  shared->index = std::make_shared<PerfIndex>(ToInteger(info[0]), ToInteger(info[1]));
+  shared->index = std::make_shared<PerfIndex>();
   return Wrap(info.Env(), std::move(shared));
+}
+
+void EnterFile(const Napi::CallbackInfo& info) {
+  IndexIn(info[0]).Enter(ToInteger(info[1]), ToInteger(info[2]));
 }
 
 void LearnEvent(const Napi::CallbackInfo& info) {
@@ -142,12 +150,36 @@ Napi::Value ScanRecords(const Napi::CallbackInfo& info) {
 
 void AddSample(const Napi::CallbackInfo& info) {
   IndexIn(info[0]).Add(ToInteger(info[1]), ToInteger(info[2]), ToInteger(info[3]),
-                       ToInteger(info[4]), ToNumber(info[5]));
+                       ToInteger(info[4]), ToInteger(info[5]), ToNumber(info[6]));
+}
+
+Napi::Value AddDeferred(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), IndexIn(info[0]).deferred.Add(ToSpan<uint8_t>(info[1])));
+}
+
+uint64_t CookieIn(const Napi::Value& bytes) { return Load<uint64_t>(ToSpan<uint8_t>(bytes), 0); }
+
+void ExpectDeferred(const Napi::CallbackInfo& info) {
+  IndexIn(info[0]).deferred.Expect(CookieIn(info[1]));
+}
+
+Napi::Value FinishDeferred(const Napi::CallbackInfo& info) {
+  return Napi::Number::New(info.Env(), IndexIn(info[0]).deferred.Finish());
+}
+
+Napi::Value CopyDeferred(const Napi::CallbackInfo& info) {
+  const auto* chain = IndexIn(info[0]).deferred.Find(CookieIn(info[1]));
+  const auto into = ToSpan<uint32_t>(info[2]);
+  const size_t count = std::min(chain ? chain->size() : 0, into.size() / 2);
+  for (size_t at = 0; at < count; at++) {
+    into[2 * at] = (*chain)[at];
+    into[2 * at + 1] = (*chain)[at] >> 32;
+  }
+  return Napi::Number::New(info.Env(), count);
 }
 
 Napi::Value FinishIndex(const Napi::CallbackInfo& info) {
   PerfIndex& index = IndexIn(info[0]);
-  index.spill_fd = ToInteger(info[1]);
   const auto is_earlier = [](const StoredSample& a, const StoredSample& b) {
     return a.time < b.time;
   };
@@ -167,8 +199,8 @@ Napi::Value NewStream(const Napi::CallbackInfo& info) {
 
 void DescribeSample(const Napi::CallbackInfo& info) {
   const StoredSample& stored = IndexIn(info[0]).samples.at(ToInteger(info[1]));
-  const double fields[] = {stored.time,        1.0 * stored.offset(), 1.0 * stored.number,
-                           1.0 * stored.event, 1.0 * stored.length,   1.0 * stored.misc};
+  const double fields[] = {stored.time,        1.0 * stored.offset, 1.0 * stored.number,
+                           1.0 * stored.event, 1.0 * stored.length, 1.0 * stored.misc};
   std::copy(std::begin(fields), std::end(fields),
             ToSpan<double>(info[2]).Part(0, std::size(fields)).begin());
 }
@@ -183,6 +215,11 @@ Napi::Value CopySample(const Napi::CallbackInfo& info) {
 
 const BulkExports kExports([](Napi::Env env, Napi::Object exports) {
   exports.Set("newPerfIndex", Napi::Function::New<NewIndex>(env));
+  exports.Set("enterPerfFile", Napi::Function::New<EnterFile>(env));
+  exports.Set("addDeferredChain", Napi::Function::New<AddDeferred>(env));
+  exports.Set("expectDeferredChain", Napi::Function::New<ExpectDeferred>(env));
+  exports.Set("finishDeferredChains", Napi::Function::New<FinishDeferred>(env));
+  exports.Set("copyDeferredChain", Napi::Function::New<CopyDeferred>(env));
   exports.Set("learnPerfEvent", Napi::Function::New<LearnEvent>(env));
   exports.Set("forgetPerfEvents", Napi::Function::New<ForgetEvents>(env));
   exports.Set("scanPerfRecords", Napi::Function::New<ScanRecords>(env));

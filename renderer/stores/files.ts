@@ -57,7 +57,10 @@ export const useFiles = defineStore('files', () => {
   async function openDropped(dropped: File[], folders: string[]): Promise<void> {
     const { binary, failures = [] } = (await perform(() => openAllDropped(dropped))) ?? {};
     failures.push(
-      ...folders.map((name) => `${visible(name)} is a folder. Drop the files that it holds.`),
+      ...folders.map(
+        (name) =>
+          `${visible(name)} is a folder. Drop the files that it holds, or if it is a perf.data, use Open.`,
+      ),
     );
     if (failures.length > 0) workbench.failure = failures.join(' ');
     inspect(binary);

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { packed } from '../support/containers.ts';
+import { withDeferredChains } from '../support/deferred-chains.ts';
 import { briefly, crash, perfRecord } from '../support/imports.ts';
 import { needTools, ROOT, scratchFolder, tool } from '../support/machine.ts';
 import {
@@ -104,6 +105,9 @@ export const FILE_TARGETS = {
     30,
     aim.withinPerfCompression,
     recorded(`${DWARF} -o -`),
+  ),
+  'perf.data, with deferred chains': file('profile', 30, aim.perfData, (context) =>
+    withDeferredChains(recorded('-g -o -')(context)),
   ),
   'perf.data, compressed by perf': {
     rare: true,

@@ -17,7 +17,7 @@ const ANYWHERE = [
 
 const ON_GITHUB = [
   {
-    note: /^needs (the (oldest|current) Go('s pprof)?|binutils for SFrame version \d|the (21|current) JDK|the (22|current) Node|CPython 3\.\d+t?)$/,
+    note: /^needs (the (oldest|current) Go('s pprof)?|binutils for SFrame version \d|the (21|current) JDK|the (22|current) Node|the current perf|CPython 3\.\d+t?)$/,
     because: 'These releases come through micromamba, which the image lacks.',
   },
   {

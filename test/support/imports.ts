@@ -52,7 +52,12 @@ export function briefly(...command) {
 }
 
 /** `flags` are separated by spaces. With `-o -`, perf writes to a pipe. */
-export function perfRecord(context, flags, command, { cache, cwd = scratchFolder() } = {}) {
+export function perfRecord(
+  context,
+  flags,
+  command,
+  { cache, cwd = scratchFolder(), perf = 'perf' } = {},
+) {
   needTools(context, 'perf');
   const path = join(cwd, 'perf.data');
   const args = [
@@ -62,7 +67,7 @@ export function perfRecord(context, flags, command, { cache, cwd = scratchFolder
     ...['--', 'sh', '-c', 'exec "$@" >/dev/null', 'sh', ...command],
   ];
   // For a tracepoint perf mounts tracefs, and leaves it mounted.
-  const [file, ...before] = flags.includes('-e sched:') ? ['unshare', '--mount', 'perf'] : ['perf'];
+  const [file, ...before] = flags.includes('-e sched:') ? ['unshare', '--mount', perf] : [perf];
   const { stdout, stderr } = spawnSync(file, [...before, ...args], { cwd, maxBuffer: 1 << 30 });
   if (flags.includes('-o -')) writeFileSync(path, stdout);
   if (/Captured and wrote/.test(stderr)) return path;

@@ -33,7 +33,9 @@ function sampleOf(wait, time, isRaw) {
     const body = words(ID, wait.chain[0], thread(wait), time, wait.length, ...chain);
     return perfRecordOf(PerfType.sample, body);
   }
-  const raw = words(thread(wait), wait.length, ...chain, 0);
+  // The BPF program, which writes the dated ones, has the two ids the other way round.
+  const ids = thread(time > 0n ? { pid: wait.tid, tid: wait.pid } : wait);
+  const raw = words(ids, wait.length, ...chain, 0);
   const size = words(raw.length + 4).subarray(0, 4);
   const body = Buffer.concat([words(ID, 0, 0, time, 0), size, raw, Buffer.alloc(4)]);
   const record = perfRecordOf(PerfType.sample, body);

@@ -28,6 +28,11 @@ export function needPython(context, release) {
   return findPython(release) ?? context.skip(`needs CPython ${release}`);
 }
 
+export function needCurrentPerf(context) {
+  const perf = process.env.UNSPOOL_TEST_PERF ?? installed('perf-current', 'bin/perf');
+  return perf ?? context.skip('needs the current perf');
+}
+
 export function goEnvironment(extra = {}) {
   const fixed = { GOTOOLCHAIN: 'local', GOFLAGS: '', GOPROXY: 'off', CGO_ENABLED: '0', CC: 'gcc' };
   return { ...process.env, ...fixed, GOCACHE: join(TOOLCHAINS, 'go-cache'), ...extra };

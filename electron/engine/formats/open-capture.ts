@@ -20,9 +20,12 @@ export function* openCapture(path: string, search: FileSearch, name = path): Wor
   const file = new FileSource(path, name);
   let unclaimed: { close(): void } | undefined = file;
   try {
-    const Importer = isPerfData(file) ? PerfDataReader : isCore(file) ? CoreReader : undefined;
     const places = { search, folder: dirname(name), writtenAt: fstatSync(file.fd).mtimeMs };
-    const reader = Importer ? new Importer(file) : new CaptureReader(path, name);
+    const reader = isPerfData(file)
+      ? new PerfDataReader(file, path)
+      : isCore(file)
+        ? new CoreReader(file)
+        : new CaptureReader(path, name);
     const isOwn = reader instanceof CaptureReader;
     unclaimed = reader;
     if (isOwn) file.close();

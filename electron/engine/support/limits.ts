@@ -43,6 +43,7 @@ export const LIMITS = {
   inlining: limit(1024, 'inlined calls at one address'),
 
   events: limit(16_384, 'sampled events'),
+  perfParts: limit(8192, 'files in the folder of a recording'),
   eventIds: limit(8_000_000, 'ids of events'),
 
   profileBytes: limit(GIB, 'bytes for a profile', SHORTER),

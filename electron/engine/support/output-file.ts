@@ -11,7 +11,7 @@ import {
   rmSync,
   writeSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { attempt, errorCode, errorText, UserError } from './errors.ts';
 import { addon } from './native.ts';
 import {
@@ -26,6 +26,7 @@ import { finish, type Work } from './work.ts';
 
 const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
 /** Even where one of these leads to a file, that is the shell's, and may be open for appending. */
+const PERF_PART = /^data(\.\d+)?$/;
 const DESCRIPTOR_PATH = /^\/(dev\/(stdout|stderr|fd\/\d+)|proc\/\w+\/fd\/\d+)$/;
 
 /** A file with no name leaves nothing behind, however we end. Some file systems have none. */
@@ -171,6 +172,13 @@ export function refuseToOverwrite(input: string, output: string | undefined): vo
   if (read?.isFile() && isSameFile(read, statusOf(output))) {
     throw new UserError(`${output} is the input itself.`, WRITE_ELSEWHERE);
   }
+  // A perf.data may be a folder, which is named by its path or by any one of its files.
+  const folder = read?.isDirectory()
+    ? read
+    : PERF_PART.test(basename(input)) && statusOf(dirname(input));
+  const isPart = PERF_PART.test(basename(output)) && statusOf(output) !== undefined;
+  if (isPart && folder && isSameFile(folder, statusOf(dirname(output))))
+    throw new UserError(`${output} is a part of the input.`, WRITE_ELSEWHERE);
   if (!isWrittenInPlace(output)) requireReplaceable(output);
 }
 

@@ -1,5 +1,6 @@
 import type { Row } from '../tables/rows/unwind-table.ts';
 import { rejoinTables, stepThroughGenerated } from './generated-steps.ts';
+import { leaveMissingVdso } from './missing-vdso.ts';
 import { completedRow } from './plain-rule.ts';
 import type { RuntimeSteps } from './runtime.ts';
 import type { Site } from './sites.ts';
@@ -35,6 +36,7 @@ export class TableSteps {
     }
     if (site.row) return this.followRow(site, site.row);
     if (!guesses || site.damage !== null) return site.lackOfRow;
+    if (leaveMissingVdso(walk, site)) return null;
     return site.module.kind === 'anonymous'
       ? stepThroughGenerated(walk, site)
       : this.followInferred(site);

@@ -9,11 +9,12 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { createGunzip } from 'node:zlib';
 import { FileSource, MemorySource } from '../../engine/bytes/byte-source.ts';
 import { hasMagic } from '../../engine/bytes/file-kind.ts';
 import { canBeUnwound } from '../../engine/formats/open-capture.ts';
+import { headOfFolder } from '../../engine/formats/perf-data/folder.ts';
 import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import {
   limitFor,
@@ -62,8 +63,10 @@ export class InputFile {
   private fd: number | undefined;
 
   constructor(path: string, name: string, fd?: number) {
-    this.path = path;
-    this.name = name;
+    const head = fd === undefined ? headOfFolder(path) : undefined;
+    this.path = head ?? path;
+    // One CPU's file cannot be read alone, so it stands for its folder.
+    this.name = head && dirname(head) === dirname(path) ? dirname(resolve(path)) : name;
     this.fd = fd;
   }
 

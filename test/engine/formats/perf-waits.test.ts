@@ -153,6 +153,10 @@ test('--off-cpu is waiting time, in both of its layouts', async (context) => {
     );
     expect(own.total / 1e9).toBe((await wallOf(path, '--label', 'state=blocked')).seconds);
 
+    using capture = open(made);
+    const pids = Array.from({ length: capture.sampleCount }, (_, at) => capture.sampleAt(at).pid);
+    expect(new Set(pids).size).toBe(1);
+
     const { span, blocked } = await statesOf(made);
     expect(span[1] - span[0]).toBeGreaterThan(life);
     expect(span[1] - span[0]).toBeLessThan(life + 1);

@@ -15,7 +15,7 @@ export class ImportedFiles {
   idOf(mappedPath: string, identity: Identity): number | undefined {
     if (identity.buildId === null && isAnonymous(mappedPath)) return undefined;
     const path = withoutDeletedMark(mappedPath);
-    const key = `${identity.buildId} ${identity.layout} ${identity.untouched?.inode} ${path}`;
+    const key = `${identity.buildId} ${identity.layout} ${identity.kernelRelease} ${identity.untouched?.inode} ${path}`;
     const known = this.byIdentity.get(key);
     if (known) return known.id;
     const id = this.byIdentity.size;

@@ -27,10 +27,20 @@ export const Field = {
 
 const Flag = { frequency: 10n, idOnAll: 18n, noUserChain: 22n, ownClock: 25n, deferredChain: 38n };
 const PRECISION_SHIFT = 15n;
+const HARDWARE = 0;
 const SOFTWARE = 1;
 const CONTEXT_SWITCHES = 3n;
 const CLOCK_MONOTONIC = 1;
 const CLOCK_NAMES = ['cpu-clock', 'task-clock'];
+/** For an old pipe, which names no event. */
+const COUNTER_NAMES = [
+  'cycles',
+  'instructions',
+  'cache-references',
+  'cache-misses',
+  'branches',
+  'branch-misses',
+];
 const SHORTEST_ATTRIBUTES = 64;
 
 export interface Attributes {
@@ -61,8 +71,10 @@ export interface Attributes {
 }
 
 /** What `perf record --off-cpu` adds. Its BPF program keeps so many frames of a stack. */
-export const isOffCpu = ({ name }: Attributes): boolean => name === 'offcpu-time';
+export const isOffCpu = ({ name }: Attributes): boolean => /^offcpu-time\b/.test(name);
 export const OFF_CPU_CHAIN_LIMIT = 32;
+/** The kernel keeps a deferred chain in 4 KiB, whatever limit was asked for. */
+export const DEFERRED_CHAIN_LIMIT = 510;
 
 export const isSwitchTracepoint = ({ name }: Attributes): boolean =>
   /^sched:sched_switch\b/.test(name);
@@ -85,10 +97,11 @@ export function readAttributes(cursor: Cursor): Attributes {
   const word = (offset: number): bigint => view.getBigUint64(offset, true);
   const has = (flag: bigint): boolean => ((word(40) >> flag) & 1n) === 1n;
   const clock = type === SOFTWARE ? CLOCK_NAMES.at(Number(word(8))) : undefined;
+  const counter = type === HARDWARE ? COUNTER_NAMES.at(Number(word(8))) : undefined;
   const fields = view.getUint32(24, true);
   const hasChain = (fields & Field.chain) !== 0 && !has(Flag.noUserChain);
   return {
-    name: clock ?? `event ${type}:0x${word(8).toString(16)}`,
+    name: clock ?? counter ?? `event ${type}:0x${word(8).toString(16)}`,
     countsNanoseconds: clock !== undefined,
     countsSwitches: type === SOFTWARE && word(8) === CONTEXT_SWITCHES,
     fields,
@@ -97,7 +110,7 @@ export function readAttributes(cursor: Cursor): Attributes {
     period: has(Flag.frequency) ? 1 : Number(word(16)),
     frequency: has(Flag.frequency) ? Number(word(16)) : 0,
     hasTrailers: has(Flag.idOnAll),
-    hasUserChain: hasChain && !has(Flag.deferredChain),
+    hasUserChain: hasChain,
     defersChain: hasChain && has(Flag.deferredChain),
     usesMonotonicClock: has(Flag.ownClock) && view.getInt32(92, true) === CLOCK_MONOTONIC,
     isPrecise: ((word(40) >> PRECISION_SHIFT) & 3n) !== 0n,

@@ -4,8 +4,6 @@
  * Follows perf's description of the file:
  * https://github.com/torvalds/linux/blob/master/tools/perf/Documentation/perf.data-file-format.txt
  */
-import { architectureOf } from '../../arch/architectures.ts';
-import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { ByteSource } from '../../bytes/byte-source.ts';
 import { Cursor, textUpToZero } from '../../bytes/cursor.ts';
 import { hasMagic, PERF_MAGIC } from '../../bytes/file-kind.ts';
@@ -25,6 +23,7 @@ const Feature = {
   folder: 24,
   clock: 29,
 };
+const FOLDER_VERSION = 1;
 const MISC_BUILD_ID_SIZE = 1 << 15;
 
 function text(cursor: Cursor): string {
@@ -43,7 +42,10 @@ export class PerfHeader {
   command: string[] = [];
   /** When the clock that `-k` chose read 0, in milliseconds since 1970. */
   clockZero: number | undefined;
-  private machine: string | undefined;
+  /** It was recorded with --threads, so its samples are in the files beside it. */
+  hasParts = false;
+  /** As `uname -m` says it. Before Linux 4.14, perf left it out of a pipe. */
+  machine: string | undefined;
   private readonly source: ByteSource;
 
   constructor(source: ByteSource) {
@@ -118,10 +120,9 @@ export class PerfHeader {
       this.command = [];
       for (let left = cursor.u32(); left > 0; left--) this.command.push(text(cursor));
     } else if (feature === Feature.folder) {
-      throw new UserError(
-        `${this.source.name} is one part of a recording that \`perf record --threads\` spread over a folder.`,
-        'Record without --threads.',
-      );
+      if (cursor.size64() !== FOLDER_VERSION)
+        cursor.fail('its folder is of a version that Unspool does not know');
+      this.hasParts = !this.isPipe;
     }
   }
 
@@ -154,20 +155,5 @@ export class PerfHeader {
     if (buildId === '') return;
     const isAmbiguous = this.buildIds.has(path) && this.buildIds.get(path) !== buildId;
     this.buildIds.set(path, isAmbiguous ? null : buildId);
-  }
-
-  get arch(): Architecture {
-    const { machine, source } = this;
-    if (machine === 'x86_64') return architectureOf('x86-64');
-    if (machine === 'aarch64' || machine === 'arm64') return architectureOf('arm64');
-    throw machine === undefined
-      ? new UserError(
-          `${source.name} does not say which processor it was recorded on: it is truncated, or from a very old perf.`,
-          'Copy it again, or record anew.',
-        )
-      : new UserError(
-          `${source.name} was recorded on ${machine}.`,
-          'Unspool reads recordings of x86-64 and arm64 only.',
-        );
   }
 }

@@ -33,7 +33,7 @@ function notesOnWaits({ parsers, switches, switchParser }: Scan, waits: Waits): 
 }
 
 export function notesOn(scan: Scan, waits: Waits, path: string): EventOf<'note'>[] {
-  const { parsers, timeline, guestSamples } = scan;
+  const { parsers, timeline, guestSamples, store, header, arch } = scan;
   const unwindable = parsers.filter(({ hasStack }) => hasStack);
   const others = parsers.filter(({ hasStack }) => !hasStack).map(({ event }) => event);
   const chained = others
@@ -45,8 +45,12 @@ export function notesOn(scan: Scan, waits: Waits, path: string): EventOf<'note'>
       `${path} holds no samples. Make it with \`perf record\`, while the program is busy.`,
     chained.length > 0 &&
       `The samples of ${chained.join(', ')} hold no stack copy, so their stacks are the kernel's frame-pointer chains, which skip the caller of any function without a frame. To unwind with the tables, record with --call-graph dwarf.`,
-    others.some((event) => event.defersChain) &&
-      'Deferred call chains are not read. Record without `defer`.',
+    store.deferred.missing > 0 &&
+      `The recording lacks the deferred user chain of ${counted(store.deferred.missing, 'sample')}: it was lost, or the thread did not leave the kernel again before the end. Record without \`defer\` to have every chain.`,
+    header.machine === undefined &&
+      (arch
+        ? `${path} does not name its processor. Its registers and mappings are those of ${arch.name}.`
+        : `${path} does not name its processor, and nothing in it tells. x86-64 is assumed.`),
     others.some((event) => !event.hasUserChain && event.fields & Field.branches) &&
       'Branch records (--call-graph lbr) are not read. Record with --call-graph dwarf or fp.',
     sampled.some((event) => !(event.fields & Field.time)) &&

@@ -5,9 +5,8 @@
  * https://github.com/torvalds/linux/blob/master/tools/perf/Documentation/perf.data-file-format.txt
  */
 import { hostname, uptime } from 'node:os';
-import type { FileSource } from '../../bytes/byte-source.ts';
+import { FileSource } from '../../bytes/byte-source.ts';
 import { VDSO, withoutDeletedMark, type ReportedMapping } from '../../linux/mapped-paths.ts';
-import { runningKernelBuildId, runningVdso } from '../../linux/running-kernel.ts';
 import {
   everyByteOf,
   inBatches,
@@ -15,18 +14,22 @@ import {
 } from '../../process/samples/capture-source.ts';
 import type { CaptureEvent, EventOf } from '../../process/samples/events.ts';
 import { LARGEST_STACK_COPY, type SampleStream } from '../../process/samples/sample.ts';
-import { FormatError } from '../../support/errors.ts';
-import type { Work } from '../../support/work.ts';
+import { FormatError, UserError } from '../../support/errors.ts';
+import { stage, type Work } from '../../support/work.ts';
 import type { FileSearch } from '../../symbols/search/file-search.ts';
 import { withInnerFiles } from '../imported/hidden-code.ts';
 import { ImportedFiles } from '../imported/imported-files.ts';
 import { findJitNames, type JitSearch } from '../imported/jit-names.ts';
+import { missingParts, partsBeside, type Part } from './folder.ts';
+import { PerfHeader } from './header.ts';
 import { notesOn } from './notes.ts';
+import { unknownProcessor } from './processor.ts';
 import { visitRecords } from './record-stream.ts';
 import { recordedUntil } from './recording-time.ts';
 import type { SampleStore } from './sample-store.ts';
 import { Scan } from './scan.ts';
 import { KERNEL_PATH } from './timeline.ts';
+import { vdsoIdentity } from './vdso.ts';
 import { Waits } from './waits.ts';
 
 const DEFAULT_CHAIN_LIMIT = 127;
@@ -41,27 +44,42 @@ export class PerfDataReader implements CaptureSource {
   readonly damage: string[] = [];
   private readonly file: FileSource;
   private readonly store: SampleStore;
+  /** With --threads, the files of the folder, and those of them that are open. */
+  private readonly parts: Part[];
+  private readonly opened: FileSource[] = [];
   private readonly scan: Scan;
   private waits: Waits | undefined;
   private unread = inBatches();
 
-  constructor(file: FileSource) {
+  /** `place` is the path by which the file was opened. */
+  constructor(file: FileSource, place: string) {
     this.path = file.name;
     this.file = file;
-    this.scan = new Scan(file);
+    const header = new PerfHeader(file);
+    this.parts = header.hasParts ? partsBeside(place, file.name) : [];
+    const size = this.parts.reduce((sum, part) => sum + part.size, file.size);
+    this.scan = new Scan(header, file.name, size);
     this.store = this.scan.store;
   }
 
-  *index(places: JitSearch): Work<void> {
+  private *scanParts(): Work<void> {
+    const { parts, scan } = this;
+    for (const [at, { path, size }] of parts.entries()) {
+      if (size === 0) continue;
+      const file = new FileSource(path);
+      this.opened.push(file);
+      const work = visitRecords(file, { start: 0, end: file.size }, scan);
+      if (!(yield* stage(work, at / parts.length, (at + 1) / parts.length)))
+        throw new UserError(`${path} is truncated: it ends within a record.`, 'Copy it again.');
+    }
+    this.damage.push(...missingParts(parts, scan.buffers, this.path));
+  }
+
+  private *scanAll(): Work<void> {
     const { file, scan, path } = this;
-    const { header, clock, timeline } = scan;
-    const isWhole = yield* visitRecords(
-      file,
-      header.data,
-      this.store,
-      scan.visit.bind(scan),
-      scan.visitRun.bind(scan),
-    );
+    const { header } = scan;
+    const work = visitRecords(file, header.data, scan);
+    const isWhole = yield* header.hasParts ? stage(work, 0, 0) : work;
     if (!isWhole && !header.isPipe) {
       throw new FormatError(path, header.data.end, 'its last record is cut short');
     }
@@ -71,6 +89,14 @@ export class PerfDataReader implements CaptureSource {
         : 'is truncated: it ends within a record';
       this.damage.push(`${path} ${verdict}. What it holds is shown; for the rest, copy it again.`);
     }
+    if (header.hasParts) yield* this.scanParts();
+    if (scan.arch === undefined && this.store.count === 0) throw unknownProcessor(path);
+  }
+
+  *index(places: JitSearch): Work<void> {
+    const { file, scan, path } = this;
+    const { header, clock, timeline } = scan;
+    yield* this.scanAll();
     scan.kernelNames.addAll(this.store.finish());
     const waits = (this.waits = new Waits(scan, this.store));
     const kernelId = timeline.kernel?.buildId ?? header.buildIds.get(KERNEL_PATH) ?? null;
@@ -102,18 +128,19 @@ export class PerfDataReader implements CaptureSource {
     until: number,
   ): Work<Iterable<CaptureEvent>> {
     const { header, clock, timeline } = this.scan;
-    // A kernel has one 64-bit vDSO, so the kernel's build id vouches for it too.
-    const isThisKernel = kernelId === runningKernelBuildId();
-    const vdsoId = header.buildIds.get(VDSO) ?? (isThisKernel ? runningVdso()?.buildId : null);
     // On another machine every file is a copy, whose age says nothing.
     const olderThan = header.host === hostname() ? until : undefined;
     // A copy of the recording is newer than it, but perf's clock counts from the machine's boot.
     const began = Date.now() - 1000 * uptime() + Number(clock.epoch) / 1e6;
     const since = olderThan && Math.min(olderThan - clock.duration / 1e6, began);
-    const identify = ({ path, buildId, start, inode }: ReportedMapping): number | undefined => {
-      if (path === VDSO) return files.idOf(path, { buildId: (start >= 2 ** 32 && vdsoId) || null });
-      buildId ??=
-        header.buildIds.get(path) ?? header.buildIds.get(withoutDeletedMark(path)) ?? null;
+    const identify = (mapping: ReportedMapping): number | undefined => {
+      const { path, inode } = mapping;
+      if (path === VDSO) return files.idOf(path, vdsoIdentity(header, kernelId, mapping));
+      const buildId =
+        mapping.buildId ??
+        header.buildIds.get(path) ??
+        header.buildIds.get(withoutDeletedMark(path)) ??
+        null;
       if (buildId !== null) return files.idOf(path, { buildId });
       const untouched = since && inode ? { inode: String(inode), since } : undefined;
       return files.idOf(path, { buildId, olderThan, untouched });
@@ -128,7 +155,7 @@ export class PerfDataReader implements CaptureSource {
     const stackBytes = Math.max(0, ...sampled.map(({ event }) => event.stackBytes));
     return {
       type: 'start',
-      arch: header.arch.name,
+      arch: this.scan.arch?.name ?? 'x86-64',
       backend: 'perf.data',
       startedAt: new Date(ended - clock.duration / 1e6).toISOString(),
       kernelRelease: header.kernelRelease,
@@ -161,12 +188,12 @@ export class PerfDataReader implements CaptureSource {
     return undefined;
   }
 
-  everyByte(): Generator<Uint8Array> {
-    return everyByteOf(this.file.fd);
+  everyByte(): Generator<Uint8Array> | undefined {
+    return this.parts.length > 0 ? undefined : everyByteOf(this.file.fd);
   }
 
   close(): void {
     this.store.close();
-    this.file.close();
+    for (const file of [this.file, ...this.opened]) file.close();
   }
 }

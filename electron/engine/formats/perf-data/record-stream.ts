@@ -1,10 +1,10 @@
 /** Goes through a perf.data's records once, those inside compressed records included. */
 import type { FileSource } from '../../bytes/byte-source.ts';
 import { ZstdStream } from '../../bytes/zstd.ts';
-import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
+import type { Budget } from '../../support/limits.ts';
 import type { Work } from '../../support/work.ts';
 import { LARGEST_RECORD, PerfDataRecord } from './record.ts';
-import type { RunVisitor, SampleStore } from './sample-store.ts';
+import type { Scan } from './scan.ts';
 
 const Type = { tracingData: 66, auxTrace: 71, compressed: 81, compressed2: 83 };
 /** Far above the kernel's types and perf's own, so what exceeds it is no record at all. */
@@ -13,7 +13,7 @@ const HEADER_BYTES = 8;
 const BYTES_PER_STEP = 1 << 20;
 
 /** The record is valid only during the call. */
-export type RecordVisitor = (record: PerfDataRecord) => void;
+type RecordVisitor = (record: PerfDataRecord) => void;
 
 /** Visits the whole records in the first of a record's bytes, and returns where the next one starts. */
 function split(record: PerfDataRecord, length: number, visit: RecordVisitor): number {
@@ -35,7 +35,7 @@ function split(record: PerfDataRecord, length: number, visit: RecordVisitor): nu
   return at;
 }
 
-/** All compressed records are one zstd stream, and the records in it straddle their bounds. */
+/** All compressed records of a file are one zstd stream, and the records in it straddle their bounds. */
 class Inflater {
   private readonly name: string;
   private readonly visit: RecordVisitor;
@@ -46,11 +46,11 @@ class Inflater {
   private pending: Uint8Array = new Uint8Array(0);
   private position = 0;
 
-  constructor({ name, size }: FileSource, visit: RecordVisitor) {
+  constructor({ name }: FileSource, budget: Budget, visit: RecordVisitor) {
     this.name = `The decompressed data of ${name}`;
     this.visit = visit;
     this.compressedName = `The compressed data of ${name}`;
-    this.budget = new Budget(limitFor(RATIOS.perfRecords, size), name);
+    this.budget = budget;
   }
 
   get isMidRecord(): boolean {
@@ -75,15 +75,16 @@ class Inflater {
   }
 }
 
-/** The store takes the usual samples itself, and `visitRun` hears of them. Returns whether the data ends where a record does. */
+/** The store takes the usual samples itself. Returns whether the data ends where a record does. */
 export function* visitRecords(
   file: FileSource,
   { start, end }: { start: number; end: number },
-  store: SampleStore,
-  visit: RecordVisitor,
-  visitRun: RunVisitor,
+  scan: Scan,
 ): Work<boolean> {
-  const inflater = new Inflater(file, visit);
+  const { store } = scan;
+  const [visit, visitRun] = [scan.visit.bind(scan), scan.visitRun.bind(scan)];
+  const inflater = new Inflater(file, scan.decompressed, visit);
+  store.enter(file, end);
   const visitOuter: RecordVisitor = (record) => {
     if (record.type === Type.compressed || record.type === Type.compressed2) inflater.push(record);
     else visit(record);

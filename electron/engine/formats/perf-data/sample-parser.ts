@@ -8,11 +8,14 @@ import type { Cursor } from '../../bytes/cursor.ts';
 import { RegisterAbi, type Sample } from '../../process/samples/sample.ts';
 import { isKernelMode, readChain } from '../perf-events/records.ts';
 import { bytesOf, Field, isOffCpu, type Attributes } from './attributes.ts';
+import type { DeferredChains } from './deferred-chains.ts';
 import type { PerfDataRecord } from './record.ts';
 
 const Read = { enabled: 1, running: 2, id: 4, group: 8, lost: 16 };
 const Branch = { hardwareIndex: 1 << 17, counters: 1 << 19 };
 const UNUSED = -1;
+/** It stands in a chain before the cookie of the user's part. */
+const DEFERRED_MARK = -640n;
 
 export class SampleParser {
   readonly event: Attributes;
@@ -36,8 +39,11 @@ export class SampleParser {
   /** Of the fields that come first, whose sizes never vary. */
   private readonly fixedBytes: number;
   private readonly slots: number[];
+  private readonly deferred: DeferredChains;
 
-  constructor(event: Attributes, arch: Architecture) {
+  /** The processor matters only to an event that has registers. */
+  constructor(event: Attributes, arch: Architecture, deferred: DeferredChains) {
+    this.deferred = deferred;
     const { fields } = (this.event = event);
     const numbers = new Map(arch.perfRegisters);
     this.slots = event.registerBits.map((bit) => numbers.get(bit) ?? UNUSED);
@@ -143,12 +149,19 @@ export class SampleParser {
     sample.inKernel = isKernelMode(record.misc);
     if (this.chainLength > 0) readChain(record.cursor(this.chainAt), sample);
     else sample.kernelDepth = sample.userDepth = 0;
+    if (this.event.defersChain && sample.userDepth === 0) this.addDeferred(record, sample);
     if (sample.kernelDepth + sample.userDepth > 0 || (this.hasStack && !sample.inKernel)) return;
     const hasIp = (this.event.fields & Field.ip) !== 0;
     sample.chain[0] = hasIp ? record.view.getInt32(record.start + this.ipAt, true) : 0;
     sample.chain[1] = hasIp ? record.view.getInt32(record.start + this.ipAt + 4, true) : 0;
     if (sample.inKernel) sample.kernelDepth = 1;
     else sample.userDepth = 1;
+  }
+
+  private addDeferred({ bytes, view }: PerfDataRecord, sample: Sample): void {
+    const cookieAt = this.chainAt + 8 * this.chainLength;
+    if (this.chainLength >= 2 && view.getBigInt64(cookieAt - 8, true) === DEFERRED_MARK)
+      this.deferred.complete(sample, bytes.subarray(cookieAt, cookieAt + 8));
   }
 
   private skipCounts(body: Cursor): number {

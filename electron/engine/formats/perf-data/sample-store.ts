@@ -6,6 +6,7 @@ import { unboxed } from '../../support/columns.ts';
 import { UserError } from '../../support/errors.ts';
 import { bulk, type Handle } from '../../support/native.ts';
 import { UNDATED, type Clock } from './clock.ts';
+import { DeferredChains } from './deferred-chains.ts';
 import { LARGEST_RECORD, PerfDataRecord } from './record.ts';
 import type { SampleParser } from './sample-parser.ts';
 import { Spill } from './spill.ts';
@@ -16,7 +17,8 @@ export type RunVisitor = (count: number, earliest: number, latest: number) => vo
 type OtherVisitor = (position: number, length: number) => number;
 
 interface Native {
-  newPerfIndex(fd: number, end: number): Handle;
+  newPerfIndex(): Handle;
+  enterPerfFile(index: Handle, fd: number, end: number): void;
   learnPerfEvent(index: Handle, idAt: number, id: number, baseHigh: number, layout: object): void;
   forgetPerfEvents(index: Handle): void;
   scanPerfRecords(
@@ -28,7 +30,7 @@ interface Native {
     visitRun: RunVisitor,
   ): number;
   addPerfSample(index: Handle, ...fields: number[]): void;
-  finishPerfIndex(index: Handle, spill: number): BigUint64Array;
+  finishPerfIndex(index: Handle): BigUint64Array;
   describePerfSample(index: Handle, sample: number, fields: Float64Array): void;
   newPerfStream(index: Handle, eventNumbers: Int32Array, earliest: number): Handle;
   copyPerfSample(stream: Handle, sample: number, into: Uint8Array): boolean;
@@ -39,15 +41,21 @@ const Stored = { time: 0, offset: 1, number: 2, event: 3, length: 4, misc: 5 };
 export class SampleStore {
   count = 0;
   private readonly native = bulk<Native>();
-  private readonly file: FileSource;
-  private readonly index: Handle;
+  private readonly name: string;
+  private readonly index = this.native.newPerfIndex();
+  readonly deferred = new DeferredChains(this.index);
   private readonly fields = new Float64Array(Object.keys(Stored).length);
   private spill: Spill | undefined;
+  private fd = -1;
 
-  /** The records stop at `end`. */
-  constructor(file: FileSource, end: number) {
-    this.file = file;
-    this.index = this.native.newPerfIndex(file.fd, Math.min(end, file.size));
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** What follows is of this file, whose records stop at `end`. It must stay open. */
+  enter(file: FileSource, end: number): void {
+    this.fd = file.fd;
+    this.native.enterPerfFile(this.index, file.fd, Math.min(end, file.size));
   }
 
   /** From now on, `scan` itself keeps the samples that have this id at `idAt`; or all, if that is negative. */
@@ -84,10 +92,9 @@ export class SampleStore {
   add(record: PerfDataRecord, length: number, event: number, time: number): void {
     const { bytes, start } = record;
     const spill = record.wasCompressed ? (this.spill ??= new Spill()) : undefined;
-    const place = spill
-      ? -1 - spill.add(bytes.subarray(start, start + length))
-      : record.origin + start;
-    this.native.addPerfSample(this.index, place, length, record.misc, event, time);
+    const place = spill?.add(bytes.subarray(start, start + length)) ?? record.origin + start;
+    const fd = spill?.fd ?? this.fd;
+    this.native.addPerfSample(this.index, fd, place, length, record.misc, event, time);
     this.count++;
   }
 
@@ -97,7 +104,8 @@ export class SampleStore {
    */
   finish(): BigUint64Array {
     this.spill?.flush();
-    return this.native.finishPerfIndex(this.index, this.spill?.fd ?? -1);
+    this.deferred.finish();
+    return this.native.finishPerfIndex(this.index);
   }
 
   private describe(index: number): Float64Array {
@@ -116,15 +124,15 @@ export class SampleStore {
 
   /** `parsers` and `eventNumbers` go by the index of the event in the file. */
   stream(parsers: SampleParser[], eventNumbers: number[], clock: Clock): SampleStream {
-    const { native, file } = this;
+    const { native, name } = this;
     const source = native.newPerfStream(this.index, Int32Array.from(eventNumbers), clock.earliest);
-    const record = new PerfDataRecord(new Uint8Array(LARGEST_RECORD), file.name);
+    const record = new PerfDataRecord(new Uint8Array(LARGEST_RECORD), name);
     const sample = new Sample();
     sample.stack = record.view;
     return {
       at: (index) => {
         if (!native.copyPerfSample(source, index, record.bytes))
-          throw new UserError(`${file.name} shrank while it was open.`, 'Open it again.');
+          throw new UserError(`${name} shrank while it was open.`, 'Open it again.');
         const fields = this.describe(index);
         const event = fields[Stored.event] | 0;
         record.misc = fields[Stored.misc] | 0;

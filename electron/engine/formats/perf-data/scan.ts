@@ -1,5 +1,6 @@
 /** The one pass over a perf.data, which indexes its samples and gathers everything else. */
-import type { FileSource } from '../../bytes/byte-source.ts';
+import { architectureOf } from '../../arch/architectures.ts';
+import type { Architecture } from '../../arch/rules/architecture.ts';
 import type { Cursor } from '../../bytes/cursor.ts';
 import { RegisterAbi, Sample } from '../../process/samples/sample.ts';
 import { requireHeap } from '../../support/heap.ts';
@@ -7,8 +8,9 @@ import { Budget, limitFor, RATIOS } from '../../support/limits.ts';
 import { isKernelMode, isUserMode, readTask, RecordType } from '../perf-events/records.ts';
 import { Field, isSwitch, isSwitchTracepoint, readAttributes } from './attributes.ts';
 import { BEFORE_START, Clock, UNDATED } from './clock.ts';
-import { PerfHeader } from './header.ts';
+import type { PerfHeader } from './header.ts';
 import { KernelNames } from './kernel-names.ts';
+import { processorOf, unknownProcessor } from './processor.ts';
 import type { PerfDataRecord } from './record.ts';
 import { SampleParser } from './sample-parser.ts';
 import { SampleStore } from './sample-store.ts';
@@ -16,9 +18,16 @@ import { SwitchLog } from './switch-log.ts';
 import { Timeline } from './timeline.ts';
 
 /** The records that perf adds to the kernel's. */
-const PerfType = { attributes: 64, buildId: 67, endOfRound: 68, eventUpdate: 78, feature: 80 };
+const PerfType = {
+  attributes: 64,
+  buildId: 67,
+  endOfRound: 68,
+  idIndex: 69,
+  eventUpdate: 78,
+  feature: 80,
+};
 const NAME_UPDATE = 2;
-/** The high half of the time that perf gives its totals of --off-cpu, so that they are sorted last. */
+/** The high half of the time that perf gives its totals of --off-cpu, so that they are sorted last. No clock gets there. */
 const TOTALS_TIME = 0xffffffff;
 
 export class Scan {
@@ -33,6 +42,9 @@ export class Scan {
   /** Of the first event that samples every context switch. */
   switchParser: SampleParser | undefined;
   guestSamples = 0;
+  /** How many buffers perf read the kernel's records from, or 0 if it does not say. */
+  buffers = 0;
+  readonly decompressed: Budget;
   /** perf closes each batch of records with a mark. */
   private isInBatch = true;
   private wasInjected = false;
@@ -41,23 +53,36 @@ export class Scan {
   private readonly name: string;
   private readonly samples: Budget;
   private readonly history: Budget;
+  private knownArch: Architecture | undefined;
 
-  constructor(file: FileSource) {
-    this.header = new PerfHeader(file);
-    this.store = new SampleStore(file, this.header.data.end);
-    this.name = file.name;
-    this.samples = new Budget(limitFor(RATIOS.samples, file.size), file.name);
-    this.history = new Budget(limitFor(RATIOS.history, file.size), file.name);
+  /** `size` is that of all the recording's files. */
+  constructor(header: PerfHeader, name: string, size: number) {
+    this.header = header;
+    this.store = new SampleStore(name);
+    this.name = name;
+    this.samples = new Budget(limitFor(RATIOS.samples, size), name);
+    this.history = new Budget(limitFor(RATIOS.history, size), name);
+    this.decompressed = new Budget(limitFor(RATIOS.perfRecords, size), name);
   }
 
-  /** For a pipe, which states no length. `perf inject` drops the marks, and adds build ids. */
+  /** Undefined if nothing so far tells. */
+  get arch(): Architecture | undefined {
+    return (this.knownArch ??= processorOf(this.header, this.timeline, this.name));
+  }
+
+  /** For a pipe, which states no length. `perf inject` drops the marks, and an old perf wrote few. */
   get mayBeCut(): boolean {
-    return this.isInBatch && !this.wasInjected;
+    return this.isInBatch && !this.wasInjected && this.header.machine !== undefined;
   }
 
   visit(record: PerfDataRecord): void {
     if (record.type === RecordType.sample) this.addSample(record);
-    else this.addOther(record.type, record.misc, record.cursor());
+    else if (record.type !== RecordType.deferredChain)
+      this.addOther(record.type, record.misc, record.cursor());
+    else {
+      this.history.spend(record.end - record.start);
+      this.store.deferred.add(record);
+    }
   }
 
   /** For the samples that the store has taken by itself. */
@@ -73,6 +98,7 @@ export class Scan {
     requireHeap(this.name, 1 + (body.remaining >> 6));
     if (type < PerfType.attributes) this.addOfKernel(type, misc, body);
     else if (type === PerfType.endOfRound) this.isInBatch = false;
+    else if (type === PerfType.idIndex) this.countBuffers(body);
     else if (type === PerfType.attributes) {
       header.events.add(readAttributes(body), body);
       this.store.forget();
@@ -84,6 +110,12 @@ export class Scan {
     } else if (type === PerfType.eventUpdate && body.size64() === NAME_UPDATE) {
       header.events.rename(body.size64(), body.string());
     }
+  }
+
+  /** Each entry is an event's id, its buffer, its CPU and its thread. */
+  private countBuffers(body: Cursor): void {
+    for (let left = body.size64(); left > 0; left--, body.skip(20))
+      this.buffers = Math.max(this.buffers, (body.skip(8).u32() | 0) + 1);
   }
 
   private addOfKernel(type: number, misc: number, body: Cursor): void {
@@ -145,7 +177,9 @@ export class Scan {
 
   private parserOf(index: number): SampleParser {
     const event = this.header.events.all[index];
-    const parser = new SampleParser(event, this.header.arch);
+    const arch = event.registerBits.length > 0 ? this.arch : architectureOf('x86-64');
+    if (arch === undefined) throw unknownProcessor(this.name);
+    const parser = new SampleParser(event, arch, this.store.deferred);
     const takesEach = event.frequency === 0 && event.period === 1;
     if (isSwitch(event) && takesEach && event.fields & Field.time) this.switchParser ??= parser;
     return parser;
@@ -155,7 +189,7 @@ export class Scan {
     if (!(parser.event.fields & Field.time)) return this.clock.next();
     const at = start + parser.timeAt;
     const [low, high] = [view.getUint32(at, true), view.getUint32(at + 4, true)];
-    return parser.isOffCpu && high === TOTALS_TIME ? UNDATED : this.clock.note(low, high);
+    return high === TOTALS_TIME ? UNDATED : this.clock.note(low, high);
   }
 
   private addSwitch(record: PerfDataRecord, parser: SampleParser, time: number): void {

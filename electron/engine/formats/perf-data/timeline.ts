@@ -45,6 +45,8 @@ export class Timeline {
   /** The kernel's own code. Its path ends with a symbol, and its offset is that one's address. */
   kernel: ReportedMapping | undefined;
   wasThrottled = false;
+  /** The ids of processes, as opposed to those of their further threads. */
+  readonly pids = new Set<number>();
   private readonly entries: Entry[] = [];
   private readonly times = new Column(Float64Array);
   private readonly occurrences = new Occurrences();
@@ -62,7 +64,9 @@ export class Timeline {
       this.push({ type: 'name', time, ...readName(body, misc) }, time);
     } else if (type === RecordType.fork) {
       const isReal = time !== BEFORE_START && !(misc & MISC_FORK_EXEC);
-      if (isReal) this.push({ type: 'fork', time, ...readTask(body) }, time);
+      const task = readTask(body);
+      this.pids.add(task.pid);
+      if (isReal) this.push({ type: 'fork', time, ...task }, time);
     } else if (type === RecordType.lost) this.lostRecords += readLostCount(body);
     else if (type === RecordType.throttle) this.wasThrottled = true;
     else if (type === RecordType.lostSamples && !(misc & MISC_FILTERED_OUT)) {
@@ -79,6 +83,7 @@ export class Timeline {
   private addMapping(type: number, misc: number, body: Cursor, time: number): void {
     const { position } = body;
     const pid = body.u32();
+    this.pids.add(pid);
     const start = body.skip(4).u32() + body.u32() * WORD_RANGE;
     const end = start + body.u32() + body.u32() * WORD_RANGE;
     const rest = body.rest();
@@ -90,6 +95,12 @@ export class Timeline {
     body.position = position;
     code.reported ??= readMapping(body, misc, type);
     this.push(code, time, pid, start, end);
+  }
+
+  /** Of the mappings so far, until `events` has been called. */
+  *paths(): Generator<string> {
+    for (const entry of this.entries)
+      if (entry.type === 'code' && entry.reported) yield entry.reported.path;
   }
 
   /** perf ends by repeating, for each event, the losses that the kernel announced as it went. */

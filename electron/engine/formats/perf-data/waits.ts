@@ -2,7 +2,7 @@
 import type { SampledEvent } from '../../process/samples/events.ts';
 import { Sample, type SampleStream } from '../../process/samples/sample.ts';
 import { Column } from '../../support/columns.ts';
-import { isOffCpu, OFF_CPU_CHAIN_LIMIT } from './attributes.ts';
+import { DEFERRED_CHAIN_LIMIT, isOffCpu, OFF_CPU_CHAIN_LIMIT } from './attributes.ts';
 import type { SampleParser } from './sample-parser.ts';
 import type { SampleStore } from './sample-store.ts';
 import type { Scan } from './scan.ts';
@@ -21,6 +21,7 @@ function describe({ event, hasStack, registers }: SampleParser): SampledEvent {
     stackBytes: event.stackBytes,
     registers,
     isPrecise: event.isPrecise,
+    ...(event.defersChain && { chainLimit: DEFERRED_CHAIN_LIMIT }),
   };
 }
 
@@ -117,6 +118,10 @@ export class Waits {
   private amend(sample: Sample): Sample {
     if (sample.event !== this.waiting) return sample;
     if (this.source === 'off-cpu') {
+      // The BPF program of perf 6.16 and later writes the two ids the wrong way round.
+      const { pids } = this.scan.timeline;
+      if (!pids.has(sample.pid) && pids.has(sample.tid))
+        [sample.pid, sample.tid] = [sample.tid, sample.pid];
       if (this.store.isUndated(sample.index)) sample.event = this.otherForm;
       return sample;
     }

@@ -22,6 +22,7 @@ export const RecordType = {
   lostSamples: 13,
   switch: 14,
   switchOnCpu: 15,
+  deferredChain: 22,
   /** These are no types of the kernel's. */
   ebpfSample: -1,
   look: -2,

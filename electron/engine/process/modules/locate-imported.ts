@@ -1,7 +1,7 @@
 /** Finds the binary that a perf.data or a core names, with whatever they offer to check it by. */
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { homedir, release } from 'node:os';
 import { join } from 'node:path';
 import type { ByteSource } from '../../bytes/byte-source.ts';
 import { ElfFile } from '../../elf/elf-file.ts';
@@ -55,6 +55,11 @@ export function locateImported(
   if (own?.buildId === buildId) {
     return { elf: own, trail: [{ place: "this machine's vDSO", outcome: 'used' }] };
   }
+  const alike = file.kernelRelease === release() ? runningVdso() : undefined;
+  if (alike) {
+    const caveat = `The recording has no build id for ${VDSO}. This machine's is taken on trust, as it has the same size and kernel release.`;
+    return { elf: alike, caveat, trail: [{ place: "this machine's vDSO", outcome: 'used' }] };
+  }
   const foreign = wantedByForeign(path, buildId);
   const located = locate(
     {
@@ -72,6 +77,6 @@ export function locateImported(
     inCapture,
   );
   if (located.elf || path !== VDSO || buildId !== null) return located;
-  const text = `The recording has no build id for ${VDSO}, so this machine's cannot stand in for it. perf leaves it out with -z, --buildid-mmap and \`-o -\`.`;
+  const text = `The recording has no build id for ${VDSO}, so this machine's cannot stand in for it.`;
   return { ...located, unavailable: { code: 'binary-missing', text } };
 }

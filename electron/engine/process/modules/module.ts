@@ -3,6 +3,7 @@ import { Binary } from '../../binary/binary.ts';
 import { elfAddress, elfAddressPrinter, type ElfAddress, type Hex } from '../../bytes/addresses.ts';
 import { modifiedAt } from '../../elf/identity.ts';
 import type { Placed } from '../../elf/placement.ts';
+import { VDSO } from '../../linux/mapped-paths.ts';
 import { lastAtOrBefore } from '../../support/columns.ts';
 import { Regions } from '../../support/regions.ts';
 import { missingBinaryRemedy } from '../../support/surface.ts';
@@ -15,6 +16,9 @@ import type { Located, Unavailable } from './locate-image.ts';
 /** Kernel addresses count from here, which keeps their module offsets exact. */
 export const UPPER_HALF_BASE = elfAddress(0xffff000000000000n);
 export const UPPER_HALF_HIGH_WORD = 0xffff0000;
+
+const VDSO_REMEDY =
+  'Convert the recording where it was made, with `--format capture`. Or record to a file with --no-buildid-mmap and without -z or -B, and bring ~/.debug along, where perf then keeps the vDSO.';
 
 export type ModuleKind = 'file' | 'anonymous' | 'kernel' | 'unmapped' | 'script';
 
@@ -73,6 +77,11 @@ export class Module {
   /** Why a file's binary cannot be used. */
   get unavailable(): Unavailable | null {
     return null;
+  }
+
+  /** For a binary that is `unavailable`. */
+  get remedy(): string {
+    return this.path === VDSO && this.buildId === null ? VDSO_REMEDY : missingBinaryRemedy();
   }
 
   /** What went wrong among the things tried so far. */
@@ -242,7 +251,7 @@ export class FileModule extends Module {
       const limit = `${located.namesOnly.name} names its code, but holds no tables to unwind it with.`;
       return [`${located.unavailable.text} ${limit}`, ...found];
     }
-    const remedy = this.image ? ` ${missingBinaryRemedy()}` : '';
+    const remedy = this.image ? ` ${this.remedy}` : '';
     return [located.unavailable.text + remedy];
   }
 

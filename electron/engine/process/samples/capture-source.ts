@@ -20,8 +20,8 @@ export interface CaptureSource {
   samples(arch: Architecture, start: EventOf<'start'>): SampleStream;
   /** The bytes that an event refers to, if the file holds them all. */
   image(id: number, size: number, name: string): ByteSource | undefined;
-  /** The file as it is, damage included, even if its path has gone. */
-  everyByte(): Generator<Uint8Array>;
+  /** The file as it is, damage included, even if its path has gone. Undefined for a folder. */
+  everyByte(): Generator<Uint8Array> | undefined;
   close(): void;
 }
 

@@ -122,6 +122,8 @@ const makeSchemas = () => ({
     /** The file that it lies inside, and where. */
     within: z.optional(z.object({ path: text, start: whole })),
     olderThan: z.optional(z.number()),
+    /** For a vDSO without an id: that of a kernel of this release may stand in. */
+    kernelRelease: z.optional(text),
     untouched: z.optional(z.object({ inode: text, since: z.number() })),
   }),
   digest: z.object({ image: whole, sha256: text }),

@@ -50,7 +50,7 @@ const CHOOSERS: Partial<Record<StopCode, (facts: Facts) => string | undefined>> 
   'generated-code': forGeneratedCode,
   'code-not-kept': forCodeNotKept,
   'bad-rule': forBadRule,
-  'binary-missing': missingBinaryRemedy,
+  'binary-missing': ({ walk }) => walk.frames[walk.depth - 1].module.remedy,
   'binary-changed': () => `${missingBinaryRemedy()} Or record again.`,
   'stack-copy-too-small': (facts) => forShortEbpfCopy(facts) ?? forSmallCopy(facts),
   'stack-page-missing': (facts) => forPageAbsentFromEbpfCopy(facts) ?? forMissingPage(facts),
