@@ -9,12 +9,12 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createGunzip } from 'node:zlib';
 import { FileSource, MemorySource } from '../../engine/bytes/byte-source.ts';
 import { hasMagic } from '../../engine/bytes/file-kind.ts';
 import { canBeUnwound } from '../../engine/formats/open-capture.ts';
-import { headOfFolder } from '../../engine/formats/perf-data/folder.ts';
+import { folderOfPart, headOfFolder } from '../../engine/formats/perf-data/folder.ts';
 import { attempt, errorText, UserError } from '../../engine/support/errors.ts';
 import {
   limitFor,
@@ -63,10 +63,9 @@ export class InputFile {
   private fd: number | undefined;
 
   constructor(path: string, name: string, fd?: number) {
-    const head = fd === undefined ? headOfFolder(path) : undefined;
-    this.path = head ?? path;
-    // One CPU's file cannot be read alone, so it stands for its folder.
-    this.name = head && dirname(head) === dirname(path) ? dirname(resolve(path)) : name;
+    const folder = folderOfPart(path);
+    this.path = headOfFolder(folder ?? path) ?? path;
+    this.name = folder ?? name;
     this.fd = fd;
   }
 

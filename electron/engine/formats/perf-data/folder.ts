@@ -5,8 +5,8 @@
  * Follows perf's description of the folder:
  * https://github.com/torvalds/linux/blob/master/tools/perf/Documentation/perf.data-directory-format.txt
  */
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { FileSource } from '../../bytes/byte-source.ts';
 import { isPerfData } from '../../bytes/file-kind.ts';
 import { attempt, UserError } from '../../support/errors.ts';
@@ -24,11 +24,16 @@ function holdsPerfData(path: string): boolean {
   }
 }
 
-/** For a recording's folder, or one CPU's file in it: the file by which the whole is read. */
+/** The file by which a recording's folder is read. */
 export function headOfFolder(path: string): string | undefined {
-  const isPart = PART.test(basename(path)) && !holdsPerfData(path);
-  const head = join(isPart ? dirname(path) : path, HEAD);
-  return holdsPerfData(head) ? head : undefined;
+  return holdsPerfData(join(path, HEAD)) ? join(path, HEAD) : undefined;
+}
+
+/** For one CPU's file, which cannot be read alone. */
+export function folderOfPart(path: string): string | undefined {
+  if (!PART.test(basename(path)) || headOfFolder(path) || holdsPerfData(path)) return undefined;
+  const folder = dirname(resolve(path));
+  return existsSync(path) && headOfFolder(folder) ? folder : undefined;
 }
 
 export interface Part {
