@@ -123,9 +123,14 @@ export class TextLines {
   /** The frames in a part of the current line. */
   frames(text: string, separator: string | RegExp): string[] {
     const { most } = LIMITS.stackDepth;
-    const frames = text.split(separator, most + 1);
-    if (frames.length > most) requireWithin(LIMITS.stackDepth, frames.length, this.place);
-    return frames;
+    // Splitting at a pattern takes seconds for a million parts, so they are counted first.
+    if (text.length >= most) {
+      const next = new RegExp(separator, 'g');
+      let count = 1;
+      while (count <= most && next.test(text)) count++;
+      requireWithin(LIMITS.stackDepth, count, this.place);
+    }
+    return text.split(separator);
   }
 
   addresses(text: string): bigint[] {
