@@ -9,7 +9,7 @@ import { once } from 'node:events';
 import { pipeline } from 'node:stream';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { proxyFor } from '../../electron/library/remote/proxy.ts';
-import { unspool } from '../support/cli.ts';
+import { recordRunning, unspool } from '../support/cli.ts';
 import { needTools, scratchFolder, scratchPath, tool } from '../support/machine.ts';
 import { BEHIND_PROXY, listen, makeCertificate, startProxy } from '../support/servers.ts';
 import { compile, extentOf, NO_FP } from '../support/subjects.ts';
@@ -60,7 +60,9 @@ describe('beside debuginfod-find', () => {
     const program = strippedProgram();
     await using server = await listen(http.createServer(program.serve));
     await expectBoth(program, { DEBUGINFOD_URLS: server.address }, true);
-    const folders = `file://${scratchFolder()} file://${program.folder}/`;
+    const empty = scratchFolder();
+    mkdirSync(join(empty, 'buildid'));
+    const folders = `file://${empty} file://${program.folder}/`;
     expect(await expectBoth(program, { DEBUGINFOD_URLS: folders }, true)).toBe('');
   });
 
@@ -92,7 +94,7 @@ describe('beside debuginfod-find', () => {
       await ours(program, environment({ ...settings, DEBUGINFOD_HEADERS_FILE: file })),
     ).toEqual({
       isNamed: true,
-      stderr: `warning: Line 2 of ${file} is not sent. Write it as NAME: VALUE.\n`,
+      stderr: `warning: Line 2 of ${file} is not sent. Write it as NAME: VALUE, in ASCII.\n`,
     });
   });
 
@@ -195,6 +197,35 @@ test.for([
     expect(finder.warnings[0]).toContain(remedy);
   },
 );
+
+test('a mistaken setting is named, with what to write, and no password', async () => {
+  const program = strippedProgram();
+  await using server = await listen(http.createServer(program.serve));
+  for (const [settings, words] of [
+    [{ DEBUGINFOD_URLS: program.folder }, `Write it as file://${program.folder}.`],
+    [{ DEBUGINFOD_URLS: `file://${program.folder}/lost` }, 'There is no folder'],
+    [{ DEBUGINFOD_MAXSIZE: '10M' }, 'DEBUGINFOD_MAXSIZE is not used'],
+    [{ DEBUGINFOD_URLS: `https://${server.address}` }, 'write http://'],
+    [{ http_proxy: `http://me:s@127.0.0.1:${server.port}#ecret@${server.address}` }, '# as %23'],
+  ]) {
+    const env = environment({ DEBUGINFOD_URLS: server.address, ...settings });
+    const { stderr } = await unspool(['symbolize', program.path, program.leaf], { env });
+    expect(stderr).toContain(words);
+    expect(stderr).not.toContain('ecret');
+  }
+});
+
+test('`modules` says that a server lacks a file', async () => {
+  const program = strippedProgram();
+  await using server = await listen(
+    http.createServer((_, response) => response.writeHead(404).end()),
+  );
+  const capture = await recordRunning(program.path);
+  const env = environment({ DEBUGINFOD_URLS: server.address });
+  const { stdout } = await unspool(['modules', capture], { env });
+  const answer = `${server.address}/buildid/${program.id}/debuginfo: the server does not have it`;
+  expect(stdout.split(answer)).toHaveLength(2);
+});
 
 afterEach(() => vi.unstubAllEnvs());
 

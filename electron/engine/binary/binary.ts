@@ -66,7 +66,9 @@ export class Binary {
 
   /** Where a debug file has been looked for; nowhere, if none has been needed. */
   get debugTrail(): SearchStep[] {
-    return this.debug?.trail ?? [];
+    const { debug, search, elf } = this;
+    if (debug === undefined) return [];
+    return debug.elf ? debug.trail : [...debug.trail, ...search.answersFor(elf.buildId)];
   }
 
   /** What could not be read, among the parts used so far. */

@@ -18,15 +18,11 @@ export interface DebuginfodSettings {
   warnings: string[];
 }
 
-function numberIn(name: string, usual: number): number {
-  const value = parseFloat(process.env[name] ?? '');
-  return Number.isNaN(value) ? usual : value;
-}
-
-/** Zero or less means none. */
-function limitIn(name: string, usual: number): number {
-  const value = numberIn(name, usual);
-  return value > 0 ? value : Infinity;
+function numberIn(name: string, usual: number, warnings: string[]): number {
+  const value = Number(process.env[name] || usual);
+  if (!Number.isNaN(value)) return value;
+  warnings.push(`${name} is not used. Write it as a plain number, with no unit.`);
+  return usual;
 }
 
 function headerOf(line: string): [string, string] | undefined {
@@ -51,8 +47,8 @@ function headersIn(path: string | undefined, warnings: string[]): Record<string,
   }
   const headers = lines.flatMap((line, index) => {
     const header = headerOf(line.trim());
-    if (!header && line.trim() !== '')
-      warnings.push(`Line ${index + 1} of ${path} is not sent. Write it as NAME: VALUE.`);
+    if (!header && !/^\s*(#|$)/.test(line))
+      warnings.push(`Line ${index + 1} of ${path} is not sent. Write it as NAME: VALUE, in ASCII.`);
     return header ? [header] : [];
   });
   return Object.fromEntries(headers);
@@ -61,6 +57,9 @@ function headersIn(path: string | undefined, warnings: string[]): Record<string,
 export function debuginfodSettings(): DebuginfodSettings {
   const { DEBUGINFOD_HEADERS_FILE, DEBUGINFOD_CACHE_PATH, XDG_CACHE_HOME } = process.env;
   const warnings: string[] = [];
+  // Zero or less means none.
+  const limitIn = (name: string, usual: number): number =>
+    Math.max(0, numberIn(name, usual, warnings)) || Infinity;
   const usualCaches = [
     join(homedir(), '.debuginfod_client_cache'),
     join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'debuginfod_client'),
@@ -75,7 +74,7 @@ export function debuginfodSettings(): DebuginfodSettings {
   };
   return {
     transfer,
-    retries: numberIn('DEBUGINFOD_RETRY_LIMIT', DEFAULT_RETRIES),
+    retries: numberIn('DEBUGINFOD_RETRY_LIMIT', DEFAULT_RETRIES, warnings),
     sharedCaches: DEBUGINFOD_CACHE_PATH ? [DEBUGINFOD_CACHE_PATH] : usualCaches,
     warnings,
   };

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../engine/support/errors.ts';
 
 const WITH_SCHEME = /^(https?|https\+insecure):\/\//i;
-const HOST_AND_PORT = /^([\w.-]*|\[[\da-f:.]+\]):\d{1,5}([/?]|$)/i;
+const HOST_AND_PORT = /^([^/@\s]+@)?([\w.-]*|\[[\da-f:.]+\]):\d{1,5}([/?]|$)/i;
 
 export interface Endpoint {
   url: URL;

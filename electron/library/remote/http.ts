@@ -21,8 +21,8 @@ export interface Transfer extends WorkOptions, Sending {
   /** A limit on the whole, beside that. */
   whole?: { seconds: number; remedy: string };
   mostBytes: number;
-  /** What lifts the two limits, and how to give a client's certificate. */
-  remedies: { time: string; size: string; identity?: string };
+  /** What lifts the two limits. */
+  remedies: { time: string; size: string };
 }
 
 /** The fault is one file's, and the server may serve others. */
@@ -141,7 +141,7 @@ export async function download(
     }
     interruption.signal.throwIfAborted();
   } catch (error) {
-    throw explain(endpoint.url, proxy, interruption.signal.reason ?? error, remedies.identity);
+    throw explain(endpoint, proxy, transfer, interruption.signal.reason ?? error);
   } finally {
     clearTimeout(timer);
     clearTimeout(wholeTimer);

@@ -51,17 +51,17 @@ export class PprofServer {
     const remedies = {
       time: forSurface({ command: 'Raise --timeout.', window: byBrowser }),
       size: forSurface({ command: 'Raise --max-size.', window: byBrowser }),
-      identity: forSurface({
-        command: 'Give one with --tls-cert and --tls-key.',
-        window:
-          'Fetch it with `unspool report --tls-cert FILE --tls-key FILE --format pprof`, and open the result.',
-      }),
     };
     this.limits = {
       seconds: timeout,
       mostBytes: Math.round(maxSize * 1e6),
       remedies,
       tls: { tlsCa, tlsCert, tlsKey },
+      identityRemedy: forSurface({
+        command: 'Give one with --tls-cert and --tls-key.',
+        window:
+          'Fetch it with `unspool report --tls-cert FILE --tls-key FILE --format pprof`, and open the result.',
+      }),
       sparesLoopback: true,
     };
   }

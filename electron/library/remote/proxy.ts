@@ -43,11 +43,12 @@ export function proxyFor(url: URL, sparesLoopback: boolean): URL | undefined {
   const bare = named.replace(/^https:\/\//, '');
   const text =
     Object.values(process.env).includes(bare) && !bare.includes('://') ? `http://${bare}` : named;
-  const isValid = URL.canParse(text) && !/%(?![\da-f]{2})/i.test(text);
+  // After a / or # in a password, its start would be taken for the host, and be shown.
+  const isValid = URL.canParse(text) && !/%(?![\da-f]{2})|:\/\/.*[/?#].*@/i.test(text);
   if (isValid && PROXY_SCHEMES.test(new URL(text).protocol)) return new URL(text);
   throw new UserError(
     `The proxy in ${url.protocol.slice(0, -1)}_proxy or all_proxy is not a valid address.`,
-    'Write it as http://HOST:PORT or socks5://HOST:PORT, with %25 for a % in a password.',
+    'Write it as http://HOST:PORT or socks5://HOST:PORT. In a password, write % as %25, # as %23, / as %2F and ? as %3F.',
   );
 }
 

@@ -10,6 +10,8 @@ export interface Sending {
   body?: string;
   headers?: Record<string, string>;
   tls?: TlsFiles;
+  /** How to give the server a certificate, where there is a way. */
+  identityRemedy?: string;
   /** It goes to this machine directly, whatever proxy is named. Go does so, and curl does not. */
   sparesLoopback?: boolean;
 }
@@ -54,32 +56,55 @@ export function throughProxy(proxy: URL | undefined): string {
 export const proxyRemedy = ({ hostname }: URL): string =>
   `Check the proxy, or add ${hostname} to no_proxy to go without it.`;
 
-/** `identify` says how to give the server a certificate, where there is a way. */
-export function explain(
-  url: URL,
+function forUntrusted(
+  { isInsecure }: Endpoint,
   proxy: URL | undefined,
+  tls: TlsFiles = {},
+): string {
+  const forProxy = "name the proxy's authority in NODE_EXTRA_CA_CERTS";
+  if (isInsecure) return `It is the proxy's, so ${forProxy}.`;
+  const authority = tls.tlsCa
+    ? `Put its authority in ${tls.tlsCa}`
+    : 'Name its authority in NODE_EXTRA_CA_CERTS';
+  const mayBeProxy = proxy?.protocol === 'https:' ? ` If it is the proxy's, ${forProxy}.` : '';
+  return `${authority}, or write https+insecure:// to go without the check.${mayBeProxy}`;
+}
+
+export function explain(
+  endpoint: Endpoint,
+  proxy: URL | undefined,
+  { tls, identityRemedy }: Sending,
   error: unknown,
-  identify?: string,
 ): UserError {
   if (error instanceof UserError) return error;
+  const { url, isInsecure } = endpoint;
   const cause = error instanceof AggregateError ? (error.errors[0] as unknown) : error;
   const code = cause instanceof Error && 'code' in cause ? String(cause.code) : '';
-  const start = `Cannot fetch ${shownUrl(url)}${throughProxy(proxy)}`;
+  const name = shownUrl(url) + throughProxy(proxy);
   if (/ALERT_(CERTIFICATE_|BAD_CERT|UNKNOWN_CA)/.test(code))
-    return new UserError(`${start}: it wants a client's certificate that it trusts.`, identify);
-  const failure = `${start}: ${errorText(cause).trim().replace(/\.$/, '')}.`;
+    return new UserError(
+      `Cannot fetch ${name}: it wants a client's certificate that it trusts.`,
+      identityRemedy,
+    );
+  const failure = `Cannot fetch ${name}: ${errorText(cause).trim().replace(/\.$/, '')}.`;
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID' || code === 'CERT_HAS_EXPIRED')
-    return new UserError(failure, 'Write https+insecure:// to go without the check.');
-  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    return new UserError(
+      failure,
+      isInsecure ? proxyRemedy(url) : 'Write https+insecure:// to go without the check.',
+    );
+  if (/CERT|UNABLE_TO_VERIFY/.test(code))
     return new UserError(
       `${failure} Its certificate is not trusted.`,
-      'Name its authority in NODE_EXTRA_CA_CERTS, or write https+insecure:// to go without the check.',
+      forUntrusted(endpoint, proxy, tls),
     );
-  }
+  if (code === 'EPROTO' && proxy?.protocol !== 'https:')
+    return new UserError(failure, 'If the server does not speak https, write http://.');
   if (code === 'ECONNRESET') {
     return new Truncated(
-      `${shownUrl(url)}${throughProxy(proxy)} closed the connection, so its answer is truncated.`,
-      'Try again.',
+      `${name} closed the connection, so its answer is truncated.`,
+      url.protocol === 'http:'
+        ? 'Try again, or write https:// if the server speaks that.'
+        : 'Try again.',
     );
   }
   return new UserError(

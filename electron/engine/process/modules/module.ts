@@ -208,7 +208,8 @@ export class FileModule extends Module {
   }
 
   override get trail(): SearchStep[] {
-    return this.find().trail ?? [];
+    const { elf, trail = [] } = this.find();
+    return elf ? trail : [...trail, ...this.search.answersFor(this.buildId)];
   }
 
   override get unavailable(): Unavailable | null {

@@ -81,13 +81,17 @@ export class FileSearch {
     this.asked.set(buildId, [...(this.asked.get(buildId) ?? []), step]);
   }
 
+  /** Servers are asked after the search, so no trail holds these. */
+  answersFor(buildId: string | null): SearchStep[] {
+    return this.asked.get(buildId ?? '') ?? [];
+  }
+
   /** The searches by build id that found nothing, and so left no path of their own to show. */
   missesFor(buildId: string | null): SearchStep[] {
     if (buildId === null) return [];
     const found = this.withBuildId(buildId);
     const outcome = `no file in it has build id ${buildId}`;
-    const folders = found.length > 0 ? [] : this.debugDirs.map((place) => ({ place, outcome }));
-    return [...folders, ...(this.asked.get(buildId) ?? [])];
+    return found.length > 0 ? [] : this.debugDirs.map((place) => ({ place, outcome }));
   }
 
   /** The files under the debug folders that have this build id, whatever they are called. */
