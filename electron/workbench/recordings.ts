@@ -2,6 +2,7 @@
 import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ListedFile } from '../contract/contract.ts';
+import { headOfFolder, partsBeside } from '../engine/formats/perf-data/folder.ts';
 import { attempt, UserError } from '../engine/support/errors.ts';
 import { cacheFolder } from '../engine/support/paths.ts';
 import { otherHolder } from './recording-claims.ts';
@@ -23,13 +24,15 @@ export function isUnsavedRecording(path: string): boolean {
   return path.endsWith(EXTENSION) && dirname(path) === attempt(() => cacheFolder('recordings'));
 }
 
-/** Those of the paths that still lead to a file. */
+/** Those of the paths that still lead to a file, or to a perf.data that is a folder. */
 export function listFiles(paths: string[]): ListedFile[] {
   return paths.flatMap((path) => {
-    const found = attempt(() => statSync(path));
-    return found?.isFile()
-      ? [{ path, bytes: found.size, modified: found.mtime.toISOString() }]
-      : [];
+    const head = headOfFolder(path);
+    const found = attempt(() => statSync(head ?? path));
+    if (!found?.isFile()) return [];
+    const parts = (head && attempt(() => partsBeside(head, path))) || [];
+    const bytes = parts.reduce((sum, { size }) => sum + size, found.size);
+    return [{ path, bytes, modified: found.mtime.toISOString() }];
   });
 }
 

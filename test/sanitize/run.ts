@@ -27,6 +27,7 @@ const TESTS = [
   'replay/batches',
   'replay/plain-steps',
   'formats/perf-data',
+  'formats/perf-releases',
   'process/file',
   'fuzz/samples',
   'fuzz/native-binaries',

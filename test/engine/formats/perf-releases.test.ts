@@ -17,7 +17,8 @@ import { compressedPerfRecords, perfRecords, PerfType } from '../../support/cont
 import { withDeferredChains } from '../../support/deferred-chains.ts';
 import { briefly, open, perfRecord, walkAll } from '../../support/imports.ts';
 import { scratchPath, tool } from '../../support/machine.ts';
-import { exported, fileOf } from '../../support/profiles.ts';
+import { fileOf } from '../../support/profiles.ts';
+import { openService } from '../../support/service.ts';
 import { folded, TO_MAIN } from '../../support/stacks.ts';
 import { compile, WITH_FP } from '../../support/subjects.ts';
 import { needCurrentPerf } from '../../support/toolchains.ts';
@@ -46,15 +47,25 @@ test('the current perf is read whole', (context) => {
   expect(warnings).not.toMatch(/truncated/);
 });
 
-test.for(['', '-z'])('a --threads folder opens by any of its names: %s', async (flags, context) => {
+test.for(['', '-z'])('a --threads folder is read whole, in order of time: %s', (flags, context) => {
   const folder = record(context, `${DWARF} --threads ${flags}`, TWO_CHAINS);
-  const { count, share, stacks, stderr } = await folded(folder);
+  const { samples, share, warnings } = walkAll(join(folder, 'data'));
   expect(share(`${TO_MAIN};${LEVELS}`, IN_CHAIN)).toBe(1);
-  expect(count()).toBe(countOf(context, folder));
-  expect(stderr).not.toMatch(/lacks \d/);
-  const times = walkAll(join(folder, 'data')).samples.map(({ time }) => time);
+  expect(samples.length).toBe(countOf(context, folder));
+  expect(warnings).not.toMatch(/lacks \d/);
+  const times = samples.map(({ time }) => time);
   expect(times).toEqual(times.toSorted((a, b) => a - b));
-  for (const path of [join(folder, 'data.0'), await exported(folder, 'capture')])
+});
+
+test('a folder opens by any of its names, and the workbench saves all of it', async (context) => {
+  const folder = record(context, `${DWARF} --threads`, briefly(compile('chain.c', '-O2 -static')));
+  const { stacks, count } = await folded(folder);
+  expect(count()).toBe(countOf(context, folder));
+  const [call, saved] = [await openService(), scratchPath('saved.unspool')];
+  await call('openFile', { path: folder });
+  expect((await call('listFiles')).recent.map(({ path }) => path)).toContain(folder);
+  await call('saveCapture', { path: saved, replace: false });
+  for (const path of [join(folder, 'data.0'), saved])
     expect((await folded(path)).stacks).toEqual(stacks);
 });
 
@@ -142,7 +153,10 @@ test.for(['-g', DWARF])('a pipe that names no processor opens, as of old: %s', (
   const records = kept.map(({ offset, size }) => bytes.subarray(offset, offset + size));
   writeFileSync(old, Buffer.concat([bytes.subarray(0, 16), ...records]));
   const { samples, warnings } = walkAll(old);
-  expect(samples.map(({ line }) => line)).toEqual(walkAll(path).samples.map(({ line }) => line));
+  // The vDSO, which the wrapper may be in, cannot be named without the kernel's release.
+  const inChain = (all) => all.flatMap(({ line }) => (line.includes('level') ? line : []));
+  expect(inChain(samples).length).toBeGreaterThan(20);
+  expect(inChain(samples)).toEqual(inChain(walkAll(path).samples));
   expect(warnings).toMatch(/does not name its processor.*those of x86-64/);
   expect(warnings).not.toMatch(/truncated/);
   using capture = open(old);

@@ -12,8 +12,8 @@ import type { SourceFrame } from '../../symbols/names/source-frame.ts';
 import type { ParsedProfile } from './parsed-profile.ts';
 import { WHOLE, type Cuts } from './prune.ts';
 
-/** pprof's own patterns are a tenth of these. */
-const MOST = { characters: 8192, instructions: 16_384 };
+/** pprof's own patterns are a tenth of this size. RE2 itself refuses more repeats, nested or not. */
+const MOST = { characters: 8192, instructions: 16_384, repeats: 1000 };
 /** One match takes at worst the pattern's size times the name's, and cannot be interrupted. */
 const MOST_STEPS_FOR_A_NAME = 1 << 24;
 const MATCHING_MS = { free: 5000, eachName: 0.05 };
@@ -22,9 +22,9 @@ class Unusable extends Error {}
 
 /** Counted repeats are written out as they are compiled, so they are bounded beforehand. */
 function compile(pattern: string): RE2JS {
-  let repeats = 0;
+  let repeats = 1;
   for (const [, least, most] of pattern.slice(0, MOST.characters).matchAll(/\{(\d+)(?:,(\d+))?/g))
-    repeats += Math.max(Number(least), Number(most) || 0);
+    repeats = Math.min(MOST.repeats, repeats * Math.max(1, Number(least), Number(most) || 0));
   const isSmall =
     pattern.length <= MOST.characters && pattern.length * repeats <= 16 * MOST.instructions;
   const compiled = isSmall ? RE2JS.compile(`^(${pattern})$`) : undefined;
