@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { open } from '../../../electron/library/public/index.ts';
 import { json, succeed } from '../../support/cli.ts';
 import { briefly, perfRecord, sharedArm64 } from '../../support/imports.ts';
-import { scratchFolder, tool } from '../../support/machine.ts';
+import { scratchFolder, scratchPath, tool } from '../../support/machine.ts';
 import { PERF_SCRIPT, scriptFrame } from '../../support/profile-texts.ts';
 import { fileOf, readProfile, stacksOf, totalsOf } from '../../support/profiles.ts';
 import { folded } from '../../support/stacks.ts';
@@ -109,6 +109,16 @@ test('no mapping is made up for a frame', async () => {
   );
   const [{ symbolization }] = (await json('explain', path, '--sample', 0)).frames;
   expect(symbolization).toMatchObject({ path: process.execPath, mapping: null, nameFile: null });
+});
+
+test('an export as pprof keeps the modules, though it has no addresses', async () => {
+  const [text, exported] = [fileOf(PERF_SCRIPT), scratchPath('text.pb.gz')];
+  await succeed(['report', text, '--format', 'pprof', '-o', exported]);
+  const [before, after] = await Promise.all(
+    [text, exported].map(async (path) => (await succeed(['report', path])).stdout),
+  );
+  expect(before).toMatch(/\[kernel\] .*_\[k\]/);
+  expect(after).toBe(before);
 });
 
 test.for(['Web Content 2', 'tmux: server', 'dd', 'cc1 [7]', 'kworker/0:1', '12345'])(

@@ -124,14 +124,15 @@ class Builder {
         starts.at(at - frames.length),
       );
     });
-    if (address === null) return { line };
+    // Text has names and modules, but no addresses.
+    if (address === null && module.kind !== 'file' && module.kind !== 'kernel') return { line };
     // Stock pprof names for itself only the mappings that claim to have no names.
     const mapping = this.mapping(location);
     mapping.hasFunctions &&= named !== null;
     mapping.hasFilenames ||= frames.some(({ file }) => file !== null);
     mapping.hasLineNumbers ||= frames.some(({ line }) => line !== null);
     mapping.hasInlineFrames ||= frames.length > 1;
-    return { address, mappingId: mapping.id, line };
+    return { address: address ?? 0, mappingId: mapping.id, line };
   }
 
   /** A name stands in for a location. */
