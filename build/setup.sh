@@ -175,7 +175,6 @@ test | check | bench)
     python-3.14:python=3.14 python-3.15:python=3.15 \
     python-3.13t:python-freethreading=3.13 python-3.14t:python-freethreading=3.14
   install_from_conda node-22:nodejs=22 node-current:'nodejs>=26'
-  install_from_conda perf-current:linux-perf
   build_pprof
   [ "$job" != bench ] || install_from_conda samply:samply
   ;;

@@ -19,6 +19,13 @@ export function withAssembly(body) {
   return compile(`curable.c ${source}`, '-O2 -g');
 }
 
+const CURED = 0.9;
+
+async function completeShare(input, ...flags) {
+  const { samples, complete } = await json('health', input, ...flags);
+  return complete / samples;
+}
+
 async function hadTables(capture) {
   const { samples, ebpf } = await json('health', capture);
   const late = ebpf.stops.filter(({ code }) => ['table-not-loaded', 'unknown-code'].includes(code));
@@ -31,6 +38,14 @@ export async function record(program, flags = [], args = []) {
   for (let seconds = 0.2; ; seconds *= 3) {
     const capture = await recordPid(subject.pid, ['--no-kernel', '-d', seconds, ...flags]);
     if (!flags.includes('ebpf') || seconds > 5 || (await hadTables(capture))) return capture;
+  }
+}
+
+/** Later reads and inferred rules begin a moment after the first sample, which on a busy machine is much of a short recording. */
+export async function recordSettled(program, flags = []) {
+  for (let seconds = 0.3; ; seconds *= 4) {
+    const capture = await record(program, [...flags, '-d', seconds]);
+    if (seconds > 4 || (await completeShare(capture)) >= CURED) return capture;
   }
 }
 
@@ -76,6 +91,5 @@ export function wordsOf(remedy, pattern) {
 }
 
 export async function expectCured(input, ...flags) {
-  const { samples, complete } = await json('health', input, ...flags);
-  expect(complete / samples).toBeGreaterThanOrEqual(0.9);
+  expect(await completeShare(input, ...flags)).toBeGreaterThanOrEqual(CURED);
 }

@@ -29,8 +29,8 @@ export function needPython(context, release) {
 }
 
 export function needCurrentPerf(context) {
-  const perf = process.env.UNSPOOL_TEST_PERF ?? installed('perf-current', 'bin/perf');
-  return perf ?? context.skip('needs the current perf');
+  const perf = process.env.UNSPOOL_TEST_PERF ?? findTool('perf');
+  return perf ?? context.skip('needs perf');
 }
 
 export function goEnvironment(extra = {}) {

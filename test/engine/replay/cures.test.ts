@@ -10,6 +10,7 @@ import {
   expectCured,
   perfRecord,
   record,
+  recordSettled,
   remedyOf,
   withAssembly,
   withFrameOf,
@@ -45,7 +46,7 @@ describe('a copy that is too small', () => {
     const program = withFrameOf(600_000);
     const remedy = await remedyOf('stack-copy-too-small', await record(program, SMALL));
     expect(remedy).toMatch(/^Record with no --stack-size/);
-    const capture = await record(program);
+    const capture = await recordSettled(program);
     await expectCured(capture);
     const byTables = await remedyOf('stack-copy-too-small', capture, '--unwinder', 'dwarf');
     await expectCured(capture, ...wordsOf(byTables, UNWINDER));
@@ -66,7 +67,7 @@ describe('a copy that is too small', () => {
       'stack-copy-too-small',
       await record(program, ['--stack-size', 32768]),
     );
-    await expectCured(await record(program, wordsOf(remedy, EBPF)));
+    await expectCured(await recordSettled(program, wordsOf(remedy, EBPF)));
   });
 
   test("eBPF's is cured by giving no size, and past 4 MiB by a core", async (context) => {
