@@ -144,6 +144,34 @@ test.for(['Web Content 2', 'tmux: server', 'dd', 'cc1 [7]', 'kworker/0:1', '1234
   },
 );
 
+test.for([
+  ['no heading', '', ''],
+  ['only the thread', 'dd'.padStart(16) + ' ', 'dd '],
+])('events with and without call graphs stay apart, with %s', ([, padded, heading]) => {
+  const flat = `${padded} ${'401000'.padStart(16)} touch\n`;
+  const deep = `${heading}\n${scriptFrame('401136', 'add')}${scriptFrame('401200', 'main')}\n`;
+  const stacks = stacksOf(readProfile(flat + deep + flat + flat + deep + deep));
+  const [one, two] = ['[incomplete];touch', '[incomplete];main;add'];
+  expect(stacks).toEqual([one, two, one, one, two, two]);
+});
+
+test('an address that was touched is neither the frame nor part of the thread', () => {
+  const [touched, sampled] = ['7f8f9fa1db60', '401136'].map((each) => each.padStart(16));
+  const profile = readProfile(`${'sh'.padStart(16)} 16548 ${touched} table ${sampled} add\n`);
+  expect(stacksOf(profile)).toEqual(['[incomplete];add']);
+  expect(labelsOf(profile, 0)).toEqual({ thread: 'sh', tid: '16548' });
+});
+
+test("bare addresses may begin with the kernel's", () => {
+  expect(stacksOf(readProfile(' ffffffff816e5db7\n     7f9f23f81954\n'))).toHaveLength(2);
+});
+
+test('a text that starts within a sample loses only that one, and says so', () => {
+  const profile = readProfile(`${scriptFrame('401136', 'add (/x)')}\n\n${PERF_SCRIPT}`);
+  expect(totalsOf(profile)).toEqual(totalsOf(readProfile(PERF_SCRIPT)));
+  expect(profile.warnings.join()).toContain('starts in the middle');
+});
+
 test('the text is the same however it was saved', () => {
   for (const variant of [
     PERF_SCRIPT.replaceAll('\n', '\r\n'),

@@ -56,6 +56,13 @@ function addressStart(text: string): number | undefined {
   return named ?? bare;
 }
 
+/** The field `addr` may come before the sampled address. */
+function firstAddress(text: string): number | undefined {
+  for (const { 0: whole, index } of text.matchAll(PADDED_NUMBER))
+    if (whole.length > ADDRESS_WIDTH) return index;
+  return undefined;
+}
+
 function withoutPadding(text: string): string {
   let end = text.length;
   while (end > 0 && text.charCodeAt(end - 1) <= 0x20) end--;
@@ -143,7 +150,7 @@ function splitWithoutTime(line: string): SplitHeading {
     return tid + gap.slice(Math.min(padding, gap.length - 1));
   });
   const start = addressStart(text);
-  const fields = text.slice(0, Math.min(start ?? FIELDS_END, FIELDS_END));
+  const fields = text.slice(0, Math.min((start && firstAddress(text)) ?? FIELDS_END, FIELDS_END));
   const event = eventIn(fields);
   const before = withoutPadding(fields.slice(0, event?.index));
   const period = lastNumber(before, PERIOD_WIDTH);

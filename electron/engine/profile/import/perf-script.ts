@@ -48,6 +48,9 @@ function isSure({ seconds, event, frame, sideBand }: SplitHeading): boolean {
   return (seconds ?? event ?? frame ?? sideBand) !== undefined;
 }
 
+const hasTimeOrEvent = ({ seconds, event }: SplitHeading): boolean =>
+  (seconds ?? event) !== undefined;
+
 /** Judges by the start of a text. */
 export function isPerfScript(start: Content): boolean {
   const lines = new StreamedLines(start);
@@ -64,10 +67,15 @@ export function isPerfScript(start: Content): boolean {
   if (SPACED_FRAME.test(first.at(1) ?? '') && (seconds ?? event) !== undefined) return true;
   if (seconds !== undefined) return (event ?? frame) !== undefined;
   // Folded stacks may have their counts in columns too.
-  return frame !== undefined && (/ [^\d ]/.test(frame) || /^ {2}[^;]*$/.test(first[0]));
+  return (
+    frame !== undefined &&
+    (/ [^\d ]/.test(frame) || /^( {2}[^;]*| f{4}[0-9a-f]{12})$/.test(first[0]))
+  );
 }
 
 class ScriptReader {
+  /** Its first frames have lost their heading, and are left out. */
+  startsMidSample = false;
   private readonly lines: StreamedLines;
   private readonly samples: ScriptSamples;
   private readonly parser = new FrameParser();
@@ -77,8 +85,10 @@ class ScriptReader {
   private isAfterBlank = false;
   /** A frame has been seen with its tab, so a line without one is no frame. */
   private hasTabs = false;
-  /** The first heading was sure, so a line that is not is no heading. */
-  private areHeadingsSure: boolean | undefined;
+  /** If the first heading is sure, a line that is not is none, unless a frame follows it. */
+  private first: SplitHeading | undefined;
+  private awaitsFrame = false;
+  private hasSamples = false;
 
   constructor(lines: StreamedLines, samples: ScriptSamples) {
     this.lines = lines;
@@ -125,9 +135,17 @@ class ScriptReader {
     const heading = splitHeading(raw);
     if (this.isSpacedFrame(raw, heading)) return this.addFrame(raw);
     if (OTHER_FIELD.test(raw) || (heading.event === 'metric' && !heading.frame)) return;
-    if (heading.sideBand === undefined) this.areHeadingsSure ??= isSure(heading);
-    if (this.areHeadingsSure && !isSure(heading))
-      this.lines.fail(raw, 'a sample or a frame, as perf script prints them');
+    if (heading.sideBand === undefined) this.first ??= { ...heading };
+    if (this.first && isSure(this.first) && !isSure(heading)) {
+      // Where only some events have call graphs, their headings may be the thread alone.
+      this.awaitsFrame = !hasTimeOrEvent(this.first) && this.first.threadText !== '';
+      if (!this.awaitsFrame)
+        this.lines.fail(raw, 'a sample or a frame, as perf script prints them');
+    }
+    if (this.heading === NO_HEADING && !this.hasSamples && hasTimeOrEvent(heading)) {
+      this.heading = undefined;
+      this.startsMidSample = true;
+    }
     this.endSample();
     if (heading.sideBand !== undefined) return this.samples.noteSideBand(heading.sideBand);
     this.heading = heading;
@@ -138,6 +156,15 @@ class ScriptReader {
   private addTabbed(raw: string): void {
     const isFrame = this.known.has(raw) || PADDED_FRAME.test(raw);
     if (!isFrame && (hasTime(raw) || OTHER_FIELD.test(raw))) return this.addUntabbed(raw.slice(1));
+    const { heading } = this;
+    // A blank line is then the heading of an event that has call graphs, after one that has none.
+    if (
+      heading?.frame &&
+      this.isAfterBlank &&
+      !hasTimeOrEvent(heading) &&
+      heading.threadText === ''
+    )
+      this.endSample();
     // What passed for the address was a traced value.
     if (this.heading?.frame !== undefined) {
       this.heading.frame = undefined;
@@ -148,6 +175,9 @@ class ScriptReader {
   }
 
   add(raw: string): void {
+    if (this.awaitsFrame && raw.charCodeAt(0) !== 9)
+      this.lines.fail(raw, 'a frame, unless the line before it is no sample');
+    this.awaitsFrame = false;
     if (raw.charCodeAt(0) === 9) this.addTabbed(raw);
     else if (raw !== '') this.addUntabbed(raw);
     this.isAfterBlank = raw === '';
@@ -155,6 +185,7 @@ class ScriptReader {
 
   endSample(): void {
     if (this.heading) this.samples.add(this.heading, this.frames);
+    this.hasSamples ||= this.heading !== undefined;
     this.heading = undefined;
     this.frames = [];
   }
@@ -171,6 +202,8 @@ export function* importPerfScript(content: Content): Work<ParsedProfile> {
   }
   reader.endSample();
   const profile = samples.finish();
+  if (reader.startsMidSample)
+    profile.warnings.push(`${content.name} starts in the middle of a sample, which is left out.`);
   if (lines.endsMidLine) profile.warnings.push(mayBeCut(content.name));
   return profile;
 }

@@ -76,6 +76,7 @@ const TEXT: Unread[] = [
     OPEN_PERF_DATA,
   ],
   [/^ Performance counter stats for /m, 'the output of `perf stat`, which has no stacks'],
+  [/^(\d+ +)?([\d:.]+ )?execve\("/, 'the output of strace'],
   [/^# tracer: /m, 'an ftrace log'],
   [
     /^# callgrind format|^events: \w[^]*^(fl|fn|ob)=/m,

@@ -31,7 +31,7 @@ function forUnmappedCode({ sampler, capture }: Facts): string {
     return 'The thread may have called through a bad pointer: its return address says from where.';
   if (sampler === 'ptrace')
     return `The mappings changed as it was sampled. Record with ${setting('perf')}, which is told of each change.`;
-  if (capture.lost === 0) return 'No setting cures this: the kernel never reported that mapping.';
+  if (capture.lost === 0) return 'No setting cures this: the recording does not have that mapping.';
   const how = sampler === 'perf.data' ? 'a lower -F' : setting('lowerRate');
   return `Records were lost, and the mapping may have been among them. Record with ${how}.`;
 }
