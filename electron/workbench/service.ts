@@ -47,12 +47,12 @@ function createHandlers(workbench: Workbench): Handlers {
     cancelTask: ({ id }) => workbench.tasks.cancel(id),
     checkEbpf,
     chooseSampler: ({ pid, event }) => chooseSampler({ target: pid ? { pid } : undefined, event }),
-    takeSnapshot: (request) => workbench.takeSnapshot(request),
+    takeSnapshot: (request) => workbench.runs.takeSnapshot(request),
     listProcesses: () => processes.read(),
-    startRecording: (request) => workbench.startRecording(request),
-    startDemo: (request) => workbench.startDemo(request),
-    recordAgain: () => workbench.recordAgain(),
-    recordWithFrames: () => workbench.recordWithFrames(),
+    startRecording: (request) => workbench.runs.startRecording(request),
+    startDemo: (request) => workbench.runs.startDemo(request),
+    recordAgain: () => workbench.runs.recordAgain(),
+    recordWithFrames: () => workbench.runs.recordWithFrames(),
     answerOffer: ({ isAccepted }) => workbench.rights.answerOffer(isAccepted),
     answerPrompt: ({ password }) => workbench.rights.answerPrompt(password),
     readOutput() {
@@ -60,7 +60,7 @@ function createHandlers(workbench: Workbench): Handlers {
       const output = run?.isLaunched ? run.recording.output : undefined;
       return output ? { lines: output.lines(), isCut: output.isCut } : null;
     },
-    stopRecording: () => workbench.stopRecording(),
+    stopRecording: () => workbench.runs.stop(),
     openFile: ({ path }) => workbench.openFile(path),
     closeCapture: () => workbench.closeCapture(),
     closeBinary: ({ binary }) => workbench.binaries.close(binary),

@@ -1,22 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { BinaryHandle, Request, Responses, Status } from '../contract/contract.ts';
-import type { RecordingPlan } from '../contract/recording-request.ts';
 import type { Binary } from '../engine/binary/binary.ts';
-import { threadName } from '../engine/linux/proc.ts';
 import type { Module } from '../engine/process/modules/module.ts';
 import type { RunName } from '../engine/profile/import/parsed-profile.ts';
 import { BoxPaths } from '../engine/profile/views/box-paths.ts';
 import type { LaterNames } from '../engine/profile/views/renamings.ts';
-import { DEFAULT_FREQUENCY } from '../engine/record/sampling/settings.ts';
-import { ptraceObstacle, samplerForFrames } from '../engine/record/choose-sampler.ts';
 import { UserError } from '../engine/support/errors.ts';
 import { refusePipe } from '../engine/support/output-file.ts';
 import { setSurface } from '../engine/support/surface.ts';
 import type { SearchOptions } from '../library/opening/file-finder.ts';
-import type { Recorder } from '../library/recording/record.ts';
-import { withRootRecorder } from '../library/recording/root-recorder.ts';
-import { takeSnapshot } from '../library/recording/snapshot.ts';
 import { isUrl } from '../library/remote/endpoint.ts';
 import { Arrivals } from './arrivals.ts';
 import { Calls } from './calls.ts';
@@ -27,24 +20,15 @@ import { Inspector } from './inspector.ts';
 import { processOfPerfMap } from './late-files.ts';
 import { OpenBinaries } from './open-binaries.ts';
 import { OpenDocument } from './open-document.ts';
-import {
-  discardRecording,
-  isUnsavedRecording,
-  newRecordingPath,
-  requireDiscardable,
-} from './recordings.ts';
+import { discardRecording, isUnsavedRecording, requireDiscardable } from './recordings.ts';
 import { Offered, Rights } from './rights.ts';
-import { commandOf, describeRepeat, planOf, renewed, Run, withConsent } from './run.ts';
+import { RunStarter } from './run-starter.ts';
+import { commandOf, describeRepeat, type Run } from './run.ts';
 import type { Session } from './session.ts';
 import { SettingsFile } from './settings-file.ts';
 import { Slot } from './slot.ts';
 import { Tasks } from './tasks.ts';
 import { Verifier } from './verifier.ts';
-
-const USUAL_SAMPLING = {
-  frequency: DEFAULT_FREQUENCY,
-  kernel: true,
-};
 
 const noCapture = (): UserError =>
   new UserError('No capture is open.', 'Attach to a process, or open a capture.');
@@ -66,8 +50,13 @@ export class Workbench {
   private readonly baseline = new Slot();
   /** Record again or a file of two runs made it the baseline, so it goes when the user turns to something else. */
   private unchosenBaseline: OpenDocument | null = null;
-  private isStarting = false;
-  private lastPlan = this.settings.readLastRecording();
+  readonly runs = new RunStarter(this.settings, this.rights, {
+    current: () => this.current.document,
+    read: (run) => this.read(run.path, run.path, run),
+    show: (document) => this.show(document),
+    showRepeat: (document) => this.showRepeat(document),
+    openFile: (path) => this.openFile(path),
+  });
   private lastWritten: string | null = null;
   private readonly arrivals: Arrivals;
   private readonly inspectors = new WeakMap<Binary, Inspector>();
@@ -98,7 +87,7 @@ export class Workbench {
     for (const path of binaries) await this.openFile(path);
     if (pid === undefined) return;
     try {
-      await this.startRecording({ ...USUAL_SAMPLING, backend: 'auto', target: { pid } });
+      await this.runs.attach(pid);
     } catch (error) {
       if (!(error instanceof Offered)) throw error;
     }
@@ -128,6 +117,7 @@ export class Workbench {
 
   status(): Status {
     const capture = this.current.document?.status() ?? null;
+    const { lastPlan } = this.runs;
     return {
       capture,
       baseline: this.baseline.document?.status() ?? null,
@@ -137,11 +127,11 @@ export class Workbench {
       rights: this.rights.status,
       viewKey: this.viewKey,
       namesRevision: this.binaries.renamed + (this.current.document?.session.id ?? 0),
-      again: this.lastPlan ? describeRepeat(this.lastPlan) : null,
+      again: lastPlan ? describeRepeat(lastPlan) : null,
       isAgainAlike:
-        this.lastPlan !== undefined &&
-        commandOf(this.lastPlan) === capture?.command &&
-        (this.lastPlan.isSnapshot ?? false) === capture.isSnapshot,
+        lastPlan !== undefined &&
+        commandOf(lastPlan) === capture?.command &&
+        (lastPlan.isSnapshot ?? false) === capture.isSnapshot,
       lastWritten: this.lastWritten,
     };
   }
@@ -195,102 +185,12 @@ export class Workbench {
     if (earlier) this.baseline.fill((this.unchosenBaseline = earlier));
   }
 
-  private get isRecording(): boolean {
-    return this.isStarting || this.current.document?.run?.recording.isRunning === true;
-  }
-
-  private requireIdle(): void {
-    if (this.isRecording) throw new UserError('A recording is under way.', 'Stop it first.');
-  }
-
-  /** What is open gives way only once the new recording is under way. */
-  private async record(
-    wanted: RecordingPlan,
-    show: (document: OpenDocument) => void,
-  ): Promise<void> {
-    this.requireIdle();
-    this.isStarting = true;
-    let run: Run | undefined;
-    try {
-      const plan = await this.rights.settle(wanted, (agreed) => this.record(renewed(agreed), show));
-      run = await Run.start(plan, this.rights.ask);
-      show(await this.read(run.path, run.path, run));
-      this.settings.keepLastRecording((this.lastPlan = plan));
-    } catch (error) {
-      await run?.recording.stop();
-      run?.release();
-      throw error;
-    } finally {
-      this.isStarting = false;
-    }
-  }
-
-  startRecording(request: Request<'startRecording'>): Promise<void> {
-    return this.record(withConsent(planOf(request), this.lastPlan), (document) =>
-      this.show(document),
-    );
-  }
-
-  takeSnapshot({ pid, keepBinaries = true }: Request<'takeSnapshot'>): Promise<void> {
-    const plan = planOf({ ...USUAL_SAMPLING, keepBinaries, target: { pid } });
-    return this.snapshot(withConsent({ ...plan, isSnapshot: true }, this.lastPlan));
-  }
-
-  /** A recording under way is stopped only afterwards, as that may end its command. */
-  private async snapshot(wanted: RecordingPlan): Promise<void> {
-    const plan = await this.rights.settle(wanted, (agreed) => this.snapshot(renewed(agreed)));
-    const { target, keepBinaries = true } = plan;
-    if (target === 'demo' || !('pid' in target))
-      throw new UserError('A snapshot is of a running process.', 'Choose one under Processes.');
-    const { pid } = target;
-    const path = newRecordingPath(`${threadName(pid)}-snapshot`);
-    const take = (record?: Recorder): Promise<void> =>
-      takeSnapshot(pid, path, keepBinaries, record);
-    await (plan.asRoot ? withRootRecorder(pid, this.rights, take) : take());
-    await this.stopRecording();
-    await this.openFile(path);
-    this.settings.keepLastRecording((this.lastPlan = plan));
-  }
-
-  startDemo(sampling: Request<'startDemo'> = {}): Promise<void> {
-    const plan = { ...USUAL_SAMPLING, ...sampling, target: 'demo' } as const;
-    return this.record(plan, (document) => this.show(document));
-  }
-
-  /**
-   * The open run becomes the baseline, unless it failed and there is a sound one. The view stays.
-   * A snapshot just takes the place of the last.
-   */
-  async recordAgain(): Promise<void> {
-    if (this.lastPlan === undefined)
-      throw new UserError('Nothing has been recorded yet.', 'Attach to a process, or launch one.');
-    const plan = renewed(this.lastPlan);
-    if (plan.isSnapshot) return this.snapshot(plan);
-    await this.record(plan, (document) => {
-      const [earlier, baseline] = [this.current.document, this.baseline.document];
-      if (earlier && !(earlier.run?.hasFailed && baseline)) this.current.swapWith(this.baseline);
-      if (baseline !== this.baseline.document) this.unchosenBaseline = this.baseline.document;
-      this.current.fill(document);
-    });
-  }
-
-  /** Repeats the last recording with a sampler that can read the frames that it lacks. */
-  async recordWithFrames(): Promise<void> {
-    const [plan, language] = [this.lastPlan, this.status().capture?.unreadLanguage];
-    if (plan === undefined || !language)
-      throw new UserError('The open recording lacks no frames that another sampler could read.');
-    // Root's recorder knows best what it can use.
-    const choice = plan.asRoot ? ({ backend: 'auto' } as const) : await samplerForFrames(language);
-    if (choice === undefined)
-      throw ptraceObstacle() ?? new UserError('No other sampler works here.');
-    await this.stopRecording();
-    await this.record({ ...renewed(plan), backend: choice.backend }, (document) =>
-      this.show(document),
-    );
-  }
-
-  async stopRecording(): Promise<void> {
-    await this.current.document?.run?.recording.stop();
+  /** The open run becomes the baseline, unless it failed and there is a sound one. The view stays. */
+  private showRepeat(document: OpenDocument): void {
+    const [earlier, baseline] = [this.current.document, this.baseline.document];
+    if (earlier && !(earlier.run?.hasFailed && baseline)) this.current.swapWith(this.baseline);
+    if (baseline !== this.baseline.document) this.unchosenBaseline = this.baseline.document;
+    this.current.fill(document);
   }
 
   /** Null unless it is a binary to inspect. One that something open lacks, or a perf map, goes to name that. */
@@ -306,14 +206,14 @@ export class Workbench {
       if (handle) this.remember(path, name);
       return handle;
     }
-    this.requireIdle();
+    this.runs.requireIdle();
     const ticket = this.current.takeTicket();
     const document = await this.read(path, name, null);
     let earlier: OpenDocument | undefined;
     try {
       // The path may be a pipe, which the document has a copy of.
       if (document.isOneOfTwo) earlier = await this.read(document.path, name, null, 'before');
-      this.requireIdle();
+      this.runs.requireIdle();
     } catch (error) {
       for (const each of [document, earlier]) each?.close();
       throw error;
@@ -343,7 +243,7 @@ export class Workbench {
 
   /** With no baseline yet, the open profile becomes it, and the next one is set against it. */
   swapBaseline(): void {
-    this.requireIdle();
+    this.runs.requireIdle();
     if (this.current.document === null) throw noCapture();
     this.current.swapWith(this.baseline);
   }
@@ -353,7 +253,7 @@ export class Workbench {
   }
 
   closeCapture(): void {
-    this.requireIdle();
+    this.runs.requireIdle();
     this.show(null);
   }
 
@@ -376,7 +276,7 @@ export class Workbench {
     { path, replace }: Request<'saveCapture'>,
     write: (document: OpenDocument, destination: string) => void | Promise<void>,
   ): Promise<Responses['saveCapture']> {
-    this.requireIdle();
+    this.runs.requireIdle();
     const { document } = this;
     const destination = resolvePath(path);
     refusePipe(destination);
@@ -404,7 +304,7 @@ export class Workbench {
   /** Ends any recording. Returns where it is, if the user has not saved it. */
   async close(): Promise<string | undefined> {
     this.rights.close();
-    await this.stopRecording();
+    await this.runs.stop();
     const status = this.current.document?.status();
     for (const slot of [this.current, this.baseline]) slot.fill(null);
     for (const { id } of this.binaries.all) this.binaries.close(id);

@@ -54,23 +54,9 @@ export async function downloadElectron(): Promise<void> {
   }
   const installer = join(electronPackage(), 'install.js');
   if (electronPackage().startsWith(cachePath(CACHE))) {
-    await step(
-      'It needs npm, and its registry.',
-      ...([
-        'npm',
-        'install',
-        `electron@${ELECTRON_VERSION}`,
-        '--prefix',
-        cacheFolder(CACHE),
-      ] as const),
-      ...[
-        '--no-global',
-        '--ignore-scripts',
-        '--no-audit',
-        '--no-engine-strict',
-        '--fetch-retries=0',
-      ],
-    );
+    const flags = '--no-global --ignore-scripts --no-audit --no-engine-strict --fetch-retries=0';
+    const what = [`electron@${ELECTRON_VERSION}`, '--prefix', cacheFolder(CACHE)];
+    await step('It needs npm, and its registry.', 'npm', 'install', ...what, ...flags.split(' '));
   }
   await step(
     'It comes from github.com. Behind a proxy, set ELECTRON_GET_USE_PROXY=1 and HTTPS_PROXY, or name a mirror in ELECTRON_MIRROR.',
