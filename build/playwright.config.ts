@@ -12,6 +12,7 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   // Each test has its own server and subjects, and spends much of its time waiting for them.
   workers: 2,
+  retries: Number(process.env.UNSPOOL_TEST_RETRIES ?? 0),
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: { viewport: { width: 1600, height: 950 }, screenshot: 'only-on-failure' },
