@@ -11,6 +11,8 @@ import { folded } from '../../support/stacks.ts';
 import { start } from '../../support/subjects.ts';
 
 const subject = growthSubject(100_000, 20);
+/** Each child's timer starts afresh, so a call that is briefer than a period may never be sampled. */
+const slowSubject = growthSubject(2_000_000);
 const IN_LIBRARY = 'first;|second;|alpha|beta';
 
 function flagsFor(context, backend) {
@@ -27,12 +29,12 @@ const recorders = {
 
 describe.for(Object.keys(recorders))('with %s', (name) => {
   test.for([
-    ['swap', 2000],
-    ['fork-map', 200],
+    ['swap', 2000, subject],
+    ['fork-map', 100, slowSubject],
   ])(
     'two libraries that take turns at one address are never confused (%s)',
-    async ([mode, count], context) => {
-      const stacks = await folded(await recorders[name](context, subject(mode, count)));
+    async ([mode, count, commandOf], context) => {
+      const stacks = await folded(await recorders[name](context, commandOf(mode, count)));
       expect(stacks.count(CROSSED)).toBe(0);
       expect(stacks.share(RIGHT, IN_LIBRARY)).toBeGreaterThan(0.98);
       expect(stacks.share('beta$', RIGHT)).toBeGreaterThan(0.25);
