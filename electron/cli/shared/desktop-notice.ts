@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import { hasDisplay } from '../../engine/support/environment.ts';
 import { attempt } from '../../engine/support/errors.ts';
 import { installation } from '../../engine/support/installation.ts';
-import { hasDisplay } from './electron-window.ts';
 
 function hasTerminal(): boolean {
   return attempt(() => (closeSync(openSync('/dev/tty', 'r')), true)) ?? false;

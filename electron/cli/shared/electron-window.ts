@@ -1,3 +1,4 @@
+import { hasDisplay } from '../../engine/support/environment.ts';
 import { typedCommand } from '../../engine/support/installation.ts';
 import { electronBinary } from './electron-binary.ts';
 import { sandboxObstacle } from './electron-sandbox.ts';
@@ -7,9 +8,6 @@ export interface WindowObstacle {
   fix: string | null;
   lacksBinary?: true;
 }
-
-export const hasDisplay = (): boolean =>
-  Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 
 export function findWindow(): { executable: string } | WindowObstacle {
   if (!hasDisplay()) {

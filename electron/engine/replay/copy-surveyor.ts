@@ -62,7 +62,7 @@ export class CopySurveyor {
     const sighting = surveyor.sight(index);
     outlines.noteWalk(index, sighting.tid, surveyor.walk);
     if (isSeen(sighting)) wholes.push(sighting);
-    else if (!sighting.cut) outlines.shapes[index] = Shape.neither;
+    else outlines.shapes[index] = Shape.notWhole;
   }
 
   findThread(index: number): void {

@@ -1,10 +1,9 @@
 import { isComplete } from '../unwind/stop-reasons.ts';
 import type { Walk } from '../unwind/walk.ts';
-import { isCut } from './copy-walk.ts';
 import type { PlainRun } from './plain-stacks.ts';
 
 /** Of one that is `unwalked`, only the thread is known. Those up to `whole` may be whole. */
-export const Shape = { unknown: 0, unwalked: 1, whole: 2, cut: 3, neither: 4 } as const;
+export const Shape = { unknown: 0, unwalked: 1, whole: 2, notWhole: 3 } as const;
 
 /** The little that is kept of every sample's stack, by which joins know which are worth another walk. */
 export class Outlines {
@@ -22,7 +21,7 @@ export class Outlines {
   /** For a walk by `auto`, before anything is joined to it. */
   noteWalk(index: number, tid: number, { stop, depth, slots, machine }: Walk): void {
     const isWhole = isComplete(stop) && depth > 1 && !Number.isNaN(slots[depth - 1]);
-    this.shapes[index] = isWhole ? Shape.whole : isCut(stop) ? Shape.cut : Shape.neither;
+    this.shapes[index] = isWhole ? Shape.whole : Shape.notWhole;
     this.threads[index] = tid;
     this.edges[index] = machine.stackStart + (isWhole ? 0 : machine.needed - 8);
   }
@@ -30,7 +29,7 @@ export class Outlines {
   /** `edges` starts at the first run. */
   noteBatch(runs: PlainRun[], edges: Float64Array): void {
     for (const { from, to, tid, needed } of runs) {
-      this.shapes.fill(needed > 0 ? Shape.cut : Shape.whole, from, to);
+      this.shapes.fill(needed > 0 ? Shape.notWhole : Shape.whole, from, to);
       this.threads.fill(tid, from, to);
     }
     if (runs.length > 0)

@@ -123,14 +123,10 @@ export class PlainStacks {
       runs: new Int32Array(RUN_WORDS * MOST_RUNS),
       edges: new Float64Array(MOST_SAMPLES),
       processes: this.native.newProcessList(),
-      mixesThreads: false,
+      // That makes far fewer runs. Only the judging of cut stacks needs each one's thread.
+      mixesThreads: !takesCuts,
     };
     this.steps = isOfUse ? replay.code.plainSteps : undefined;
-  }
-
-  /** A run may then hold samples of several threads, which makes far fewer runs. */
-  mixThreads(): void {
-    this.plan.mixesThreads = true;
   }
 
   /** Undefined if it has a language whose frames are woven in, or an adviser that must see its stacks. */

@@ -39,3 +39,6 @@ export function windowEnvironment(): NodeJS.ProcessEnv {
     UNSPOOL_NODE: process.execPath,
   };
 }
+
+export const hasDisplay = (): boolean =>
+  Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);

@@ -62,9 +62,10 @@ export function isPerfScript(start: Content): boolean {
   // A name in folded stacks may hold anything, such as an address.
   if (first.length === 0 || (first[0].includes(';') && /\s[\d.]+$/.test(first[0].slice(-32))))
     return false;
-  const { seconds, event, frame, sideBand } = splitHeading(first[0]);
+  const heading = splitHeading(first[0]);
+  const { seconds, event, frame, sideBand } = heading;
   if (sideBand !== undefined) return true;
-  if (SPACED_FRAME.test(first.at(1) ?? '') && (seconds ?? event) !== undefined) return true;
+  if (SPACED_FRAME.test(first.at(1) ?? '') && hasTimeOrEvent(heading)) return true;
   if (seconds !== undefined) return (event ?? frame) !== undefined;
   // Folded stacks may have their counts in columns too.
   return (

@@ -23,7 +23,6 @@ export class Batches {
     this.looksAhead = unwinder.guesses && replay.outlinesStacks;
     const own = this.looksAhead ? replay.capture.samples() : stream;
     this.plain = new PlainStacks(replay, unwinder, own, this.looksAhead);
-    if (!this.looksAhead) this.plain.mixThreads();
     [this.replay, this.tree] = [replay, tree];
   }
 

@@ -1,6 +1,7 @@
 /** The programs that grant an administrator's rights, and how they are to be started. */
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { hasDisplay } from '../../support/environment.ts';
 
 export type Elevator = 'sudo' | 'pkexec';
 
@@ -16,8 +17,7 @@ export function findProgram(name: string): string | undefined {
 /** Those that are here, the best first. `hasTerminal` says whether the user is looking at one. */
 export function elevators(hasTerminal = false): Elevator[] {
   const asked = process.env.UNSPOOL_ELEVATE;
-  const hasDesktop = Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
-  const order: Elevator[] = hasDesktop && !hasTerminal ? ['pkexec', 'sudo'] : ['sudo', 'pkexec'];
+  const order: Elevator[] = hasDisplay() && !hasTerminal ? ['pkexec', 'sudo'] : ['sudo', 'pkexec'];
   return order.filter((each) => (!asked || asked === each) && findProgram(each));
 }
 

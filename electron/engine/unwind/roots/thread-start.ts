@@ -86,7 +86,7 @@ const isOnWayOfChild = siteTest((site, binary) => {
   return false;
 });
 
-/** A register that betrays a clone, and how near the pc or which number it then holds. native/bulk/batch.h reads it too. */
+/** A register that betrays a clone, and how near the pc or which number it then holds. native/bulk/plain_walk.h reads it too. */
 export function signOfClone({ name, instructionSet: { clone } }: Architecture): number[] {
   return name === 'arm64' ? [clone.numberRegister, 0, clone.call, clone.call3] : [RCX, REACH];
 }
